@@ -1,0 +1,140 @@
+#include "base/file.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool descriptor_read(int descriptor, const char *path, size_t limit_bytes, Text *text,
+                            Error *error)
+{
+    char block[16 * KIB];
+    for (size_t total = 0;;) {
+        ssize_t size = read(descriptor, block, sizeof block);
+        if (size < 0 && errno == EINTR)
+            continue;
+        if (size < 0)
+            return error_system(error, errno, "%s: cannot read", path);
+        total += (size_t)size;
+        if (total > limit_bytes)
+            return error_set(error, ERROR_DATA, "%s: larger than the limit of %s", path,
+                             units_bytes_binary((double)limit_bytes).text);
+        text_append_bytes(text, block, (size_t)size);
+        if (text->failed)
+            return error_no_memory(error);
+        if (size == 0)
+            return true;
+    }
+}
+
+bool file_read(const char *path, size_t limit_bytes, Text *text, Error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_system(error, errno, "%s: cannot open", path);
+    bool done = descriptor_read(descriptor, path, limit_bytes, text, error);
+    close(descriptor);
+    return done;
+}
+
+int file_write_all(int descriptor, const void *data, size_t size)
+{
+    for (const char *next = data; size > 0;) {
+        ssize_t written = write(descriptor, next, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            return written < 0 ? errno : EIO;
+        next += written;
+        size -= (size_t)written;
+    }
+    return 0;
+}
+
+static int write_through(const char *path, const void *data, size_t size)
+{
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+    int failure = file_write_all(descriptor, data, size);
+    close(descriptor);
+    return failure;
+}
+
+static int write_and_rename(const char *temporary, const char *path, const void *data, size_t size)
+{
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    int failure = file_write_all(descriptor, data, size);
+    if (!failure && fsync(descriptor) != 0 && errno != EINVAL)
+        failure = errno;
+    if (close(descriptor) != 0 && !failure)
+        failure = errno;
+    if (!failure && rename(temporary, path) != 0)
+        failure = errno;
+    if (failure)
+        unlink(temporary);
+    return failure;
+}
+
+static int write_atomically(const char *path, const void *data, size_t size)
+{
+    char *resolved = realpath(path, NULL); /* a symbolic link stays one */
+    const char *target = resolved ? resolved : path;
+    char *folder = path_folder(target);
+    char *temporary =
+        folder ? string_format("%s/.feedbench-%d-%" PRIx64 ".tmp", folder, getpid(), clock_now_ns())
+               : NULL;
+    int failure = temporary ? write_and_rename(temporary, target, data, size) : ENOMEM;
+    free(temporary);
+    free(folder);
+    free(resolved);
+    return failure;
+}
+
+bool file_replace(const char *path, const void *data, size_t size, Error *error)
+{
+    struct stat status;
+    bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    int failure = (special ? write_through : write_atomically)(path, data, size);
+    return !failure || error_system(error, failure, "%s: cannot write", path);
+}
+
+bool folder_create(const char *path, Error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISDIR(status.st_mode) ||
+               error_set(error, ERROR_DATA, "%s: exists and is not a folder", path);
+    if (errno == ENOENT && *path) {
+        char *parent = path_folder(path);
+        bool made = parent ? folder_create(parent, error) : error_no_memory(error);
+        free(parent);
+        if (!made)
+            return false;
+    }
+    return mkdir(path, 0777) == 0 || errno == EEXIST ||
+           error_system(error, errno, "%s: cannot create the folder", path);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return strdup(".");
+    return strndup(path, slash == path ? 1 : (size_t)(slash - path));
+}

@@ -1,0 +1,12 @@
+sources += files(
+  'array.c',
+  'clock.c',
+  'error.c',
+  'file.c',
+  'histogram.c',
+  'interrupt.c',
+  'parallel.c',
+  'random.c',
+  'text.c',
+  'units.c',
+)

@@ -1,0 +1,52 @@
+#include "base/parallel.h"
+
+#include "base/array.h"
+#include "base/interrupt.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct {
+    ParallelTask *task;
+    void *context;
+    size_t count;
+    atomic_size_t next_index;
+    atomic_uint next_thread;
+    atomic_bool failed;
+    Error *error;
+} Loop;
+
+static void loop_work(Loop *loop, unsigned thread)
+{
+    Error error = {0};
+    for (size_t index; !loop->failed && (index = loop->next_index++) < loop->count;) {
+        if (interrupt_check(&error) && loop->task(loop->context, index, thread, &error))
+            continue;
+        if (!atomic_exchange(&loop->failed, true))
+            error_record(loop->error, error.kind, 0, "%s", error.message);
+    }
+}
+
+static void *loop_thread(void *argument)
+{
+    Loop *loop = argument;
+    loop_work(loop, ++loop->next_thread);
+    return NULL;
+}
+
+bool parallel_for(size_t count, unsigned threads, ParallelTask *task, void *context, Error *error)
+{
+    Loop loop = {.task = task, .context = context, .count = count, .error = error};
+    size_t wanted = MAX(MIN(threads, count), 1) - 1;
+    pthread_t *extra = wanted ? calloc(wanted, sizeof *extra) : NULL;
+    size_t started = 0;
+    while (extra && started < wanted &&
+           pthread_create(&extra[started], NULL, loop_thread, &loop) == 0)
+        started++;
+    loop_work(&loop, 0);
+    for (size_t i = 0; i < started; i++)
+        pthread_join(extra[i], NULL);
+    free(extra);
+    return !loop.failed;
+}

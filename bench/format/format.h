@@ -1,0 +1,87 @@
+/* Container formats: bytes in, records out, and no I/O of their own. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { FORMAT_TFRECORD, FORMAT_WEBDATASET, FORMAT_FILES } FormatKind;
+typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZLIB } Compression;
+
+enum { FORMAT_KEY_BYTES = 128, FORMAT_BOX_LIMIT = 256, FORMAT_DETECT_BYTES = 4096 };
+
+typedef struct {
+    char image_key[FORMAT_KEY_BYTES]; /* "" tries the usual names */
+    char label_key[FORMAT_KEY_BYTES];
+    uint64_t max_record_bytes;
+} FormatSettings;
+
+typedef struct {
+    FormatKind kind;
+    Compression compression;
+} Container;
+
+/* From a file's first FORMAT_DETECT_BYTES, or all of a shorter one. Recognises TFRecord and tar,
+ * plain or compressed; false for anything else. Cheap for plain files. */
+bool format_detect(const uint8_t *head, size_t size, Container *container);
+
+typedef enum {
+    FRAME_MORE,    /* all the bytes were consumed */
+    FRAME_PAYLOAD, /* the next payload_bytes of the stream are the caller's; the framer never
+                      sees them. At most once in a record. */
+    FRAME_RECORD,  /* a record is complete; without a FRAME_PAYLOAD before it, it has none */
+    FRAME_DAMAGED, /* the error gives the cause; the rest of the stream cannot be trusted */
+} FrameEvent;
+
+/* Offsets count from the start of the uncompressed stream. */
+typedef struct {
+    uint64_t record_offset; /* with every event but FRAME_MORE */
+    uint64_t payload_bytes; /* FRAME_PAYLOAD */
+    int64_t label;          /* FRAME_RECORD: a label found outside the payload, or -1 */
+    const char *fault;      /* FRAME_RECORD: NULL, or a constant saying why this one is unusable */
+    const uint8_t *suspect; /* FRAME_DAMAGED: the bytes that failed a checksum, or NULL */
+    size_t suspect_bytes;
+    uint64_t suspect_offset;
+} Frame;
+
+/* Views into a payload, valid while it is. */
+typedef struct {
+    const uint8_t *image; /* NULL when the record has none */
+    size_t image_bytes;
+    int64_t label; /* the caller presets the frame's label; parse replaces it if it finds one */
+    size_t box_count;
+    float boxes[FORMAT_BOX_LIMIT][4]; /* ymin, xmin, ymax, xmax */
+} Sample;
+
+/* Errors give the cause alone: the caller knows the file, the index and the offset. */
+typedef struct {
+    const char *name;
+
+    /* STATE is format_state_bytes() of memory that owns nothing. SETTINGS outlive it. LABEL is
+     * the file's own (its folder's class), or -1. */
+    void (*begin)(void *state, const FormatSettings *settings, uint64_t file_bytes, int64_t label);
+
+    /* Consumes bytes up to the next event. SIZE may be 0: call until FRAME_MORE, and again after
+     * taking a payload. Any split of the stream gives the same events. */
+    FrameEvent (*next)(void *state, const uint8_t *data, size_t size, size_t *consumed,
+                       Frame *frame, Error *error);
+
+    /* At the end of the stream, outside a payload: FRAME_RECORD for a last record (then call
+     * again), FRAME_DAMAGED for a cut, FRAME_MORE for a clean end. */
+    FrameEvent (*finish)(void *state, Frame *frame, Error *error);
+
+    /* These two keep no state, and run on any thread. check verifies the payload's checksum. */
+    bool (*check)(const uint8_t *payload, size_t size, Error *error);
+    bool (*parse)(const FormatSettings *settings, const uint8_t *payload, size_t size,
+                  Sample *sample, Error *error);
+} Format;
+
+const Format *format_get(FormatKind kind);
+size_t format_state_bytes(void); /* enough for any format */
+
+/* The standard CRC-32C of SIZE bytes, continued from CRC (0 to begin). */
+uint32_t crc32c_update(uint32_t crc, const void *data, size_t size);
+
+const char *format_crc_version(void);
+const char *format_zlib_version(void);

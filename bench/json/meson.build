@@ -1,0 +1,2 @@
+sources += files('json.c', 'parse.c', 'print.c')
+libraries += dependency('libcjson')

@@ -1,0 +1,112 @@
+/* cJSON's printer passes invalid UTF-8 through and rounds integers above 10^15. */
+#include "json/json.h"
+
+#include "base/file.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void string_print(const char *string, Text *text)
+{
+    text_append(text, "\"");
+    while (*string) {
+        uint32_t point;
+        size_t length = utf8_decode(string, &point);
+        if (length == 0)
+            text_append(text, "\\ufffd");
+        else if (point == '"' || point == '\\')
+            text_format(text, "\\%c", (char)point);
+        else if (point < 0x20 || (point >= 0x7F && point < 0xA0))
+            text_format(text, "\\u%04x", point);
+        else
+            text_append_bytes(text, string, length);
+        string += length ? length : 1;
+    }
+    text_append(text, "\"");
+}
+
+static void number_print(double number, Text *text)
+{
+    char digits[32] = "null";
+    if (number == floor(number) && fabs(number) < 1e19) {
+        snprintf(digits, sizeof digits, "%.0f", number + 0.0);
+    } else if (isfinite(number)) {
+        snprintf(digits, sizeof digits, "%.15g", number);
+        if (strtod(digits, NULL) != number)
+            snprintf(digits, sizeof digits, "%.17g", number);
+    }
+    text_append(text, digits);
+}
+
+static bool spans_lines(const Json *json)
+{
+    JSON_FOR_EACH (child, json) {
+        if (json_type(json) == JSON_OBJECT || json_first(child))
+            return true;
+    }
+    return false;
+}
+
+static void value_print(const Json *json, bool indented, int depth, Text *text);
+
+static void container_print(const Json *json, bool indented, int depth, Text *text)
+{
+    bool is_object = json_type(json) == JSON_OBJECT;
+    bool lines = indented && spans_lines(json);
+    text_append(text, is_object ? "{" : "[");
+    JSON_FOR_EACH (child, json) {
+        if (lines)
+            text_format(text, "\n%*s", 2 * depth + 2, "");
+        if (is_object) {
+            string_print(json_key(child), text);
+            text_append(text, indented ? ": " : ":");
+        }
+        value_print(child, indented, depth + 1, text);
+        if (json_next(child))
+            text_append(text, indented && !lines ? ", " : ",");
+    }
+    if (lines)
+        text_format(text, "\n%*s", 2 * depth, "");
+    text_append(text, is_object ? "}" : "]");
+}
+
+static void value_print(const Json *json, bool indented, int depth, Text *text)
+{
+    switch (json_type(json)) {
+    case JSON_OBJECT:
+    case JSON_ARRAY:
+        container_print(json, indented, depth, text);
+        break;
+    case JSON_STRING:
+        string_print(json_string(json, "", ""), text);
+        break;
+    case JSON_NUMBER:
+        number_print(json_number(json, ""), text);
+        break;
+    case JSON_BOOL:
+        text_append(text, json_is_true(json, "") ? "true" : "false");
+        break;
+    case JSON_NULL:
+    case JSON_MISSING:
+        text_append(text, "null");
+        break;
+    }
+}
+
+void json_print(const Json *json, bool indented, Text *text)
+{
+    value_print(json, indented, 0, text);
+    if (indented)
+        text_append(text, "\n");
+}
+
+bool json_save(const Json *json, const char *path, Error *error)
+{
+    Text text = {0};
+    json_print(json, true, &text);
+    bool saved =
+        text.failed ? error_no_memory(error) : file_replace(path, text.data, text.length, error);
+    text_free(&text);
+    return saved;
+}

@@ -1,0 +1,32 @@
+# Each folder adds its files to `sources` and the libraries that it alone uses to `libraries`.
+bench_include = include_directories('.')
+sources = []
+libraries = [dependency('threads'), cc.find_library('m')]
+
+subdir('base')
+subdir('json')
+subdir('console')
+subdir('io')
+subdir('format')
+subdir('image')
+subdir('image/encode')
+subdir('host')
+subdir('model')
+subdir('dataset')
+subdir('cache')
+subdir('measure')
+subdir('pipeline')
+subdir('synth')
+subdir('trace')
+subdir('cli')
+
+feedbench_dep = declare_dependency(
+  link_with: static_library(
+    'feedbench',
+    sources,
+    include_directories: bench_include,
+    dependencies: libraries,
+  ),
+  include_directories: bench_include,
+  dependencies: libraries,
+)

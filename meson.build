@@ -1,0 +1,33 @@
+project(
+  'feedbench',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c17', 'buildtype=release', 'debug=true', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  # A fused multiply-add rounds differently, and output checksums must not depend on the CPU.
+  '-ffp-contract=off',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    '-Wwrite-strings',
+  ),
+  language: 'c',
+)
+
+subdir('workloads')
+subdir('bench')
+
+feedbench = executable('feedbench', main_source, dependencies: feedbench_dep, install: true)
+
+subdir('tests')

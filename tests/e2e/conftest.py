@@ -1,0 +1,11 @@
+"""Fixtures that end-to-end tests share."""
+
+import pytest
+
+from product import generate
+
+
+@pytest.fixture(scope="session")
+def shards(tmp_path_factory):
+    """A generated dataset of 32 shards and about 40 MB. Tests must not change it."""
+    return generate(tmp_path_factory.mktemp("shards"), "--size", "40MB", "--shards", 32)

@@ -1,0 +1,36 @@
+"""Runs the built program as a user would."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "tests" / "data"
+BUILD = Path(os.environ.get("FEEDBENCH_BUILD", ROOT / "build")).resolve()
+PROGRAM = BUILD / "feedbench"
+
+
+def feedbench(*arguments, status=0, prefix=(), timeout=300, cwd=None, **options):
+    """Runs one command, in an empty folder unless given one, and checks its exit status."""
+    command = [str(word) for word in (*prefix, PROGRAM, *arguments)]
+    with tempfile.TemporaryDirectory() as empty:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace",
+                              timeout=timeout, cwd=cwd or empty, **options)
+    assert done.returncode == status, f"{command} gave {done.returncode}:\n{done.stderr}"
+    return done
+
+
+def result(*arguments, **options):
+    """The JSON result of a command."""
+    return json.loads(feedbench(*arguments, "--json", "-", **options).stdout)
+
+
+def run(*arguments, **options):
+    return result("run", *arguments, **options)
+
+
+def generate(folder, *arguments, **options):
+    feedbench("generate", folder, *arguments, **options)
+    return Path(folder)
