@@ -1,0 +1,53 @@
+/* The files of a dataset. In a folder of images, each image is a shard of one record. */
+#pragma once
+
+#include "format/format.h"
+#include "json/json.h"
+
+#include <limits.h>
+
+typedef struct {
+    const char *split; /* "" takes the training split where there are several; "all" takes all */
+    const FormatSettings *format;
+    bool loose_files;   /* files of no known format are records, as in MLPerf's UNet3D */
+    bool allow_partial; /* accept what an unfinished or since damaged `generate` left */
+} DatasetQuery;
+
+typedef struct DatasetListing DatasetListing;
+
+/* Read-only once found, so any thread may use it. Shards are sorted by path. */
+typedef struct {
+    Container container; /* of most shards */
+    uint32_t shard_count;
+    uint64_t total_bytes;
+    uint64_t largest_shard_bytes;
+    uint64_t record_count;      /* exact, from a manifest or a folder of files; otherwise 0 */
+    uint64_t mean_record_bytes; /* uncompressed and at least 1; estimated if the count is unknown */
+    uint64_t listing_ns;
+    DatasetListing *listing;
+} Dataset;
+
+/* Each of PATHS is a folder, a file, a glob or a brace range. Finding reads only a few KiB of a few
+ * files, so it leaves the page cache nearly as it was. */
+Dataset *dataset_find(const char *const *paths, size_t path_count, const DatasetQuery *query,
+                      Error *error);
+void dataset_free(Dataset *dataset);
+
+/* A dataset of its own, made of evenly spaced shards of about BYTES in all, and at least one. */
+Dataset *dataset_subset(const Dataset *dataset, uint64_t bytes, Error *error);
+
+void dataset_shard_path(const Dataset *dataset, uint32_t shard, char path[PATH_MAX]);
+uint64_t dataset_shard_bytes(const Dataset *dataset, uint32_t shard);
+int64_t dataset_shard_label(const Dataset *dataset, uint32_t shard); /* its class folder, or -1 */
+
+/* The shards lie on dataset_device_count filesystems; this gives one shard on each. */
+size_t dataset_device_count(const Dataset *dataset);
+uint32_t dataset_device_shard(const Dataset *dataset, size_t device);
+
+/* Equal for the same names and sizes, wherever they are mounted. */
+uint64_t dataset_fingerprint(const Dataset *dataset);
+
+/* The "dataset" member of a result: paths, format, compression, shards, bytes, records,
+ * mean_record_bytes, listing_seconds, split, fingerprint, generated, ignored[], and notes[]:
+ * sentences for the user on which split was taken and what was ignored. */
+Json *dataset_describe(const Dataset *dataset);
