@@ -3,4 +3,5 @@ if cmocka.found()
   subdir('unit')
   subdir('beds')
   subdir('benchmarks')
+  subdir('fuzz')
 endif

@@ -2,6 +2,7 @@
 unit_tests = []
 subdir('base')
 subdir('json')
+subdir('console')
 subdir('io')
 subdir('format')
 subdir('image')
