@@ -11,10 +11,20 @@ typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZLIB } Compressio
 
 enum { FORMAT_KEY_BYTES = 128, FORMAT_BOX_LIMIT = 256, FORMAT_DETECT_BYTES = 4096 };
 
+/* How likely a member of a WebDataset sample is to be its payload, by its name. */
+typedef enum {
+    MEMBER_UNRANKED,
+    MEMBER_METADATA,    /* json, txt */
+    MEMBER_DATA,        /* npy, wav, and whatever else */
+    MEMBER_NAMED_IMAGE, /* left.jpg, depth.png */
+    MEMBER_IMAGE,       /* jpg, jpeg, png */
+} MemberRank;
+
 typedef struct {
     char image_key[FORMAT_KEY_BYTES]; /* "" tries the usual names */
     char label_key[FORMAT_KEY_BYTES];
     uint64_t max_record_bytes;
+    MemberRank payload_rank; /* no option: dataset_find learns it from the first sample */
 } FormatSettings;
 
 typedef struct {
@@ -79,6 +89,8 @@ typedef struct {
 
 const Format *format_get(FormatKind kind);
 size_t format_state_bytes(void); /* enough for any format */
+
+const char *compression_name(Compression compression); /* "none", "gzip" or "zlib" */
 
 /* The standard CRC-32C of SIZE bytes, continued from CRC (0 to begin). */
 uint32_t crc32c_update(uint32_t crc, const void *data, size_t size);

@@ -18,3 +18,6 @@ bool inflater_run(Inflater *inflater, const uint8_t *in, size_t in_size, size_t 
 
 /* At the end of the input: fails if the stream was cut short. */
 bool inflater_finish(const Inflater *inflater, Error *error);
+
+/* By the magic number alone, which other data can have by chance. */
+Compression compression_detect(const uint8_t *head, size_t size);

@@ -1,1 +1,12 @@
-sources += files()
+sources += files(
+  'crc.c',
+  'example.c',
+  'files.c',
+  'format.c',
+  'inflate.c',
+  'protobuf.c',
+  'tar.c',
+  'tfrecord.c',
+  'webdataset.c',
+)
+libraries += [dependency('libisal'), dependency('zlib')]

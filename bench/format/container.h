@@ -1,0 +1,34 @@
+/* What the containers share among themselves. */
+#pragma once
+
+#include "format/format.h"
+
+#include <endian.h>
+#include <string.h>
+
+enum { FORMAT_STATE_BYTES = 9 * 1024 };
+
+#define FAULT_TOO_LARGE                                                                            \
+    "the record is larger than the limit; raise --max-record-size if it is sound"
+
+extern const Format tfrecord_format;
+extern const Format webdataset_format;
+extern const Format files_format;
+
+/* Whether an uncompressed stream begins with a sound header. */
+bool tfrecord_recognize(const uint8_t *head, size_t size);
+
+/* `check` and `parse` for a payload that is the image itself, with no checksum. */
+bool bare_check(const uint8_t *payload, size_t size, Error *error);
+bool bare_parse(const FormatSettings *settings, const uint8_t *payload, size_t size, Sample *sample,
+                Error *error);
+
+/* Sets the error, for `return frame_damaged(...)`. */
+#define frame_damaged(error, ...) (error_record(error, ERROR_DATA, 0, __VA_ARGS__), FRAME_DAMAGED)
+
+static inline uint32_t load_le32(const uint8_t *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return le32toh(value);
+}

@@ -1,0 +1,61 @@
+#include "format/container.h"
+#include "format/inflate.h"
+#include "format/tar.h"
+
+const Format *format_get(FormatKind kind)
+{
+    static const Format *const formats[] = {
+        [FORMAT_TFRECORD] = &tfrecord_format,
+        [FORMAT_WEBDATASET] = &webdataset_format,
+        [FORMAT_FILES] = &files_format,
+    };
+    return formats[kind];
+}
+
+size_t format_state_bytes(void)
+{
+    return FORMAT_STATE_BYTES;
+}
+
+const char *compression_name(Compression compression)
+{
+    static const char *const names[] = {
+        [COMPRESSION_NONE] = "none",
+        [COMPRESSION_GZIP] = "gzip",
+        [COMPRESSION_ZLIB] = "zlib",
+    };
+    return names[compression];
+}
+
+static bool plain_detect(const uint8_t *head, size_t size, Compression compression,
+                         Container *container)
+{
+    if (tfrecord_recognize(head, size))
+        *container = (Container){FORMAT_TFRECORD, compression};
+    else if (size >= TAR_BLOCK_BYTES && tar_header_sound(head))
+        *container = (Container){FORMAT_WEBDATASET, compression};
+    else
+        return false;
+    return true;
+}
+
+bool format_detect(const uint8_t *head, size_t size, Container *container)
+{
+    /* Checksums come before magic numbers, since a record's length can begin as gzip does. */
+    if (plain_detect(head, size, COMPRESSION_NONE, container))
+        return true;
+    Compression compression = compression_detect(head, size);
+    if (compression == COMPRESSION_NONE)
+        return false;
+    Error ignored = {0};
+    Inflater *inflater = inflater_create(&ignored);
+    if (!inflater)
+        return false;
+    uint8_t plain[TAR_BLOCK_BYTES];
+    size_t consumed;
+    size_t produced;
+    inflater_begin(inflater, compression);
+    inflater_run(inflater, head, size, &consumed, plain, sizeof plain, &produced, &ignored);
+    inflater_destroy(inflater);
+    return plain_detect(plain, produced, compression, container);
+}
