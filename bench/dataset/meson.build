@@ -1,1 +1,1 @@
-sources += files()
+sources += files('manifest.c')
