@@ -1,1 +1,13 @@
+# The beds set the speeds that tests compare with, so no sanitizer may slow them.
+executable('forbid', 'forbid.c', override_options: ['b_sanitize=none'])
 
+fuse = dependency('fuse3', version: '>=3.12', required: false)
+if fuse.found()
+  executable(
+    'fuse_bed',
+    files('fuse/behaviour.c', 'fuse/main.c', 'fuse/operations.c', '../../bench/base/clock.c'),
+    include_directories: bench_include,
+    dependencies: [fuse, dependency('threads')],
+    override_options: ['b_sanitize=none'],
+  )
+endif
