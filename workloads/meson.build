@@ -1,1 +1,1 @@
-
+workload_files = files('isilon-c4140.json')

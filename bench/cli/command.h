@@ -51,3 +51,6 @@ typedef struct {
 extern const Command generate_command;
 extern const Command run_command;
 extern const Command workloads_command;
+
+/* Every command, in the order of the help, ending with NULL. */
+extern const Command *const commands[];

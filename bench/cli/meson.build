@@ -1,1 +1,9 @@
 main_source = files('main.c')
+sources += files(
+  'arguments.c',
+  'commands.c',
+  'flags.c',
+  'help.c',
+  'output.c',
+  'workloads.c',
+)

@@ -1,1 +1,28 @@
-sources += files('shape.c')
+sources += files(
+  'list.c',
+  'option.c',
+  'quantity.c',
+  'result.c',
+  'shape.c',
+  'suggest.c',
+  'workload.c',
+  'workload_file.c',
+  'workload_options.c',
+)
+
+embed = find_program('embed.py')
+sources += custom_target(
+  input: workload_files,
+  output: 'builtin_workloads.c',
+  command: [embed, 'builtin_workloads', '@OUTPUT@', '@INPUT@'],
+)
+
+sources += vcs_tag(
+  input: configure_file(
+    input: 'version.c.in',
+    output: 'version.c.tag',
+    configuration: {'VERSION': meson.project_version(), 'COMMIT': '@VCS_TAG@'},
+  ),
+  output: 'version.c',
+  fallback: 'unknown',
+)

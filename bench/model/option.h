@@ -56,3 +56,16 @@ void option_to_json(const Option *option, const void *values, Json *object);
 
 /* As it would be typed. */
 void option_format(const Option *option, const void *values, Text *text);
+
+/* Whether NAME is the option's flag, without the dashes before it, or its key. */
+bool option_is_named(const Option *option, const char *name);
+
+enum { OPTION_KEY_BYTES = 48 };
+void option_key(const Option *option, char key[OPTION_KEY_BYTES]);
+
+/* Appends the words with SEPARATOR between them. */
+void option_words_join(const Option *option, const char *separator, Text *text);
+
+/* One number of a numeric row, in the unit of its field, without regard to the row's range. */
+bool option_quantity_parse(const Option *option, const char *text, double *value, Error *error);
+void option_quantity_format(const Option *option, double value, Text *text);

@@ -105,3 +105,26 @@ bool workload_set(Workload *workload, const char *name, const char *text, Error 
 
 /* Refuses settings that contradict each other, naming the flags. */
 bool workload_validate(const Workload *workload, Error *error);
+
+/* The rows of a workload: each group, and where its structure lies within a Workload. */
+typedef struct {
+    const OptionGroup *group;
+    size_t offset;
+} WorkloadPart;
+
+extern const WorkloadPart workload_parts[]; /* ends with {0} */
+
+#define WORKLOAD_DEFAULT "isilon-c4140"
+
+/* Every row's default. */
+void workload_reset(Workload *workload);
+
+/* The row with this flag's or key's name, or NULL. Its structure is at *OFFSET in a Workload. */
+const Option *workload_option(const char *name, size_t *offset);
+
+/* After WORKLOAD was made by changing BASE: drops what it inherited and the changes replace, such
+ * as the record count once a size is given. workload_set and workload_from_json do this. */
+void workload_drop_replaced(Workload *workload, const Workload *base);
+
+/* The name of a built-in workload, or NULL past the last. */
+const char *workload_builtin_name(size_t index);

@@ -1,0 +1,6 @@
+#include "cli/command.h"
+
+const Command *const commands[] = {
+    &workloads_command,
+    NULL,
+};

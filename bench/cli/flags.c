@@ -1,0 +1,144 @@
+#include "cli/flags.h"
+
+#include "base/array.h"
+
+#include <assert.h>
+#include <string.h>
+
+#define FIELD(field) OPTION_FIELD(CommonOptions, field)
+
+static const Option workload_options[] = {
+    {"workload", 'w', OPTION_TEXT, FIELD(workload), .initial = WORKLOAD_DEFAULT,
+     .value_name = "NAME|FILE",
+     .help = "A built-in, a workload file or a result. Flags override it, and the defaults below "
+             "are those of the default workload"},
+};
+
+static const Option general_options[] = {
+    {"quiet", 'q', OPTION_SWITCH, FIELD(quiet), .help = "Print no progress or notes"},
+    {"help", 'h', OPTION_SWITCH, FIELD(help), .help = "Print the help"},
+    {"version", 0, OPTION_SWITCH, FIELD(version), .help = "Print the version and the libraries"},
+};
+
+static const OptionGroup workload_group = {"Workload", workload_options, COUNT_OF(workload_options)};
+static const OptionGroup general_group = {"General", general_options, COUNT_OF(general_options)};
+
+/* Beside those for finding the data. */
+static const char *const reading_flags[] = {
+    "until",       "stall-timeout", "cache",      "engine",  "readers", "read-size",
+    "queue-depth", "interleave",    "open-ahead", "workers", "pinning", "max-pixels",
+};
+
+static bool is_for_reading(const Option *option)
+{
+    for (size_t i = 0; i < COUNT_OF(reading_flags); i++) {
+        if (option_is_named(option, reading_flags[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool use_takes(WorkloadUse use, const WorkloadPart *part, const Option *option)
+{
+    bool is_shape = part->group == &shape_options;
+    if (use == WORKLOAD_TO_GENERATE)
+        return is_shape || option_is_named(option, "seed");
+    if (use == WORKLOAD_TO_READ)
+        return part->offset == offsetof(Workload, input) || is_for_reading(option);
+    return use == WORKLOAD_TO_QUALIFY || !is_shape;
+}
+
+static Flag *flag_add(FlagList *flags, const OptionGroup *group, size_t index, FlagOwner owner,
+                      size_t offset)
+{
+    assert(flags->count < FLAG_LIMIT);
+    const Option *option = &group->options[index];
+    flags->items[flags->count] = (Flag){option, group->title, owner, offset, option->initial};
+    return &flags->items[flags->count++];
+}
+
+static void group_add(FlagList *flags, const OptionGroup *group, FlagOwner owner, size_t offset)
+{
+    for (size_t i = 0; i < group->count; i++)
+        flag_add(flags, group, i, owner, offset);
+}
+
+static void part_add(FlagList *flags, const WorkloadPart *part, WorkloadUse use)
+{
+    for (size_t i = 0; i < part->group->count; i++) {
+        const Option *option = &part->group->options[i];
+        /* A command's own flag hides a workload's of the same name. */
+        if (!use_takes(use, part, option) || flags_find(flags, option->name))
+            continue;
+        Flag *flag = flag_add(flags, part->group, i, FLAG_WORKLOAD, part->offset);
+        if (use == WORKLOAD_TO_SWEEP && option_is_named(option, "repeat"))
+            flag->initial = SWEEP_REPEAT;
+    }
+}
+
+void flags_gather(const Command *command, FlagList *flags)
+{
+    flags->count = 0;
+    for (const OptionSection *own = command ? command->sections : NULL; own && own->group; own++)
+        group_add(flags, own->group, FLAG_COMMAND, own->offset);
+    if (command && command->workload_use != WORKLOAD_UNUSED) {
+        group_add(flags, &workload_group, FLAG_COMMON, 0);
+        /* The labels lead a workload file, but matter least on a command line. */
+        for (const WorkloadPart *part = workload_parts + 1; part->group; part++)
+            part_add(flags, part, command->workload_use);
+        part_add(flags, &workload_parts[0], command->workload_use);
+    }
+    group_add(flags, &general_group, FLAG_COMMON, 0);
+}
+
+const Flag *flags_find(const FlagList *flags, const char *name)
+{
+    for (size_t i = 0; i < flags->count; i++) {
+        if (option_is_named(flags->items[i].option, name))
+            return &flags->items[i];
+    }
+    return NULL;
+}
+
+bool flag_starts_group(const FlagList *flags, const Flag *flag)
+{
+    return flag == flags->items || strcmp(flag[-1].title, flag->title) != 0;
+}
+
+bool flag_is_on(const Flag *flag)
+{
+    bool on = false;
+    if (flag->option->type == OPTION_SWITCH && flag->initial)
+        option_parse(&(Option){.type = OPTION_SWITCH, .size = sizeof on}, flag->initial, &on,
+                     &(Error){0});
+    return on;
+}
+
+void flag_describe_use(const Flag *flag, Text *text)
+{
+    static const char *const value_names[] = {
+        [OPTION_COUNT] = "N",  [OPTION_SIZE] = "SIZE",   [OPTION_TIME] = "TIME",
+        [OPTION_NUMBER] = "X", [OPTION_SHARE] = "SHARE", [OPTION_NUMBERS] = "X,...",
+        [OPTION_CHOICE] = "",  [OPTION_TEXT] = "TEXT",
+    };
+    const Option *option = flag->option;
+    if (option->letter)
+        text_format(text, "-%c, ", option->letter);
+    text_format(text, "--%s%s", flag_is_on(flag) ? "[no-]" : "", option->name);
+    if (option->type == OPTION_SWITCH)
+        return;
+    text_format(text, " %s", option->value_name ? option->value_name : value_names[option->type]);
+    if (option->words && !option->value_name) {
+        text_append(text, option->type == OPTION_CHOICE ? "" : "|");
+        option_words_join(option, "|", text);
+    }
+}
+
+void flag_describe_meaning(const Flag *flag, Text *text)
+{
+    text_append(text, flag->option->help);
+    if (flag_is_on(flag))
+        text_append(text, " [on]");
+    else if (flag->initial && flag->option->type != OPTION_SWITCH)
+        text_format(text, " [%s]", flag->initial);
+}

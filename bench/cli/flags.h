@@ -1,0 +1,48 @@
+/* The flags of a command, gathered from the tables: for parsing, help, the manual and completions. */
+#pragma once
+
+#include "cli/command.h"
+
+#include <limits.h>
+
+typedef struct {
+    char workload[PATH_MAX];
+    bool quiet;
+    bool help;
+    bool version;
+} CommonOptions;
+
+typedef enum { FLAG_COMMON, FLAG_COMMAND, FLAG_WORKLOAD } FlagOwner;
+
+typedef struct {
+    const Option *option;
+    const char *title; /* of its group */
+    FlagOwner owner;
+    size_t offset;       /* of its group's structure, within the owner's */
+    const char *initial; /* the default for this command */
+} Flag;
+
+enum { FLAG_LIMIT = 256 };
+
+typedef struct {
+    Flag items[FLAG_LIMIT];
+    size_t count;
+} FlagList;
+
+#define SWEEP_REPEAT "3"
+
+/* In the order of the help. Without a COMMAND, those that every command takes. */
+void flags_gather(const Command *command, FlagList *flags);
+const Flag *flags_find(const FlagList *flags, const char *name);
+
+/* Whether FLAG is the first of its group in FLAGS. */
+bool flag_starts_group(const FlagList *flags, const Flag *flag);
+
+/* Whether it is a switch that is on unless --no-NAME is given. */
+bool flag_is_on(const Flag *flag);
+
+/* As in "-w, --workload NAME|FILE". */
+void flag_describe_use(const Flag *flag, Text *text);
+
+/* Its help, with the default. */
+void flag_describe_meaning(const Flag *flag, Text *text);

@@ -1,0 +1,169 @@
+#include "cli/output.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "console/console.h"
+#include "model/result.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define RESULTS_FOLDER "results"
+
+static const Option options_table[] = {
+    {"json", .type = OPTION_TEXT, OPTION_FIELD(OutputOptions, json), .value_name = "FILE|-",
+     .help = "Where the result goes; without it, a new file in ./" RESULTS_FOLDER},
+};
+
+const OptionGroup output_options = {"Output", options_table, COUNT_OF(options_table)};
+
+static bool takes_stdout(const OutputOptions *options)
+{
+    return strcmp(options->json, "-") == 0 || strcmp(options->json, "/dev/stdout") == 0;
+}
+
+static bool folder_check(const char *path, Error *error)
+{
+    char *resolved = realpath(path, NULL);
+    char *folder = path_folder(resolved ? resolved : path);
+    bool writable = folder ? access(folder, W_OK | X_OK) == 0 ||
+                                 error_system(error, errno, "%s: cannot write in the folder %s",
+                                              path, folder)
+                           : error_no_memory(error);
+    free(folder);
+    free(resolved);
+    return writable;
+}
+
+/* Sets *OCCUPIED when writing PATH would replace something. */
+static bool destination_check(const char *path, bool *occupied, Error *error)
+{
+    struct stat status;
+    *occupied = false;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT ? folder_check(path, error)
+                               : error_system(error, errno, "%s: cannot write", path);
+    if (S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode))
+        return error_set(error, ERROR_USAGE, "%s is a %s; name a file to write", path,
+                         S_ISDIR(status.st_mode) ? "folder" : "disk");
+    if (access(path, W_OK) != 0)
+        return error_system(error, errno, "%s: cannot write", path);
+    *occupied = S_ISREG(status.st_mode) && status.st_size > 0;
+    return !S_ISREG(status.st_mode) || folder_check(path, error);
+}
+
+static bool overwrite_refuse(const char *path, Error *error)
+{
+    return error_set(error, ERROR_USAGE,
+                     "%s exists and is not an earlier output of this kind, so it will not be "
+                     "overwritten; choose another name, or remove it",
+                     path);
+}
+
+static bool holds_result(const char *path)
+{
+    Json *json = result_load(path, &(Error){0});
+    bool ours = json_string(json, "feedbench_version", NULL) != NULL;
+    json_free(json);
+    return ours;
+}
+
+bool output_check(const OutputOptions *options, Error *error)
+{
+    if (!options->json[0] || takes_stdout(options))
+        return true;
+    bool occupied;
+    return destination_check(options->json, &occupied, error) &&
+           (!occupied || holds_result(options->json) || overwrite_refuse(options->json, error));
+}
+
+static bool begins_with(const char *path, const char *signature)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    while (*signature && getc(file) == (unsigned char)*signature)
+        signature++;
+    fclose(file);
+    return !*signature;
+}
+
+bool output_check_file(const char *path, const char *signature, Error *error)
+{
+    bool occupied;
+    return destination_check(path, &occupied, error) &&
+           (!occupied || (signature && begins_with(path, signature)) ||
+            overwrite_refuse(path, error));
+}
+
+FILE *output_stream(const OutputOptions *options)
+{
+    return takes_stdout(options) ? stderr : stdout;
+}
+
+bool output_print_json(const Json *json, Error *error)
+{
+    Text text = {0};
+    json_print(json, true, &text);
+    bool whole = json && !text.failed;
+    if (whole)
+        puts(text_string(&text));
+    text_free(&text);
+    return whole || error_no_memory(error);
+}
+
+/* Creating the file claims its name against a run that ends in the same second. */
+static bool name_claim(const char *kind, char path[PATH_MAX], Error *error)
+{
+    char stamp[32];
+    time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &(struct tm){0}));
+    snprintf(path, PATH_MAX, RESULTS_FOLDER "/%s-%s.json", kind, stamp);
+    for (unsigned number = 2;; number++) {
+        int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor >= 0) {
+            close(descriptor);
+            return true;
+        }
+        if (errno != EEXIST)
+            return error_system(error, errno, "%s: cannot write", path);
+        snprintf(path, PATH_MAX, RESULTS_FOLDER "/%s-%s_%u.json", kind, stamp, number);
+    }
+}
+
+static void default_save(const Json *result)
+{
+    Error error = {0};
+    char path[PATH_MAX];
+    if (folder_create(RESULTS_FOLDER, &error) &&
+        name_claim(json_string(result, "kind", "result"), path, &error)) {
+        if (json_save(result, path, &error)) {
+            console_note("Result saved as %s", path);
+            return;
+        }
+        unlink(path);
+    }
+    console_warn("the result was not saved: %s; --json FILE chooses another place", error.message);
+}
+
+bool output_save(const OutputOptions *options, const Json *result, Error *error)
+{
+    if (takes_stdout(options))
+        return output_print_json(result, error);
+    if (!options->json[0]) {
+        default_save(result);
+        return true;
+    }
+    /* Checked again, since hours may have passed; and hours of measuring are worth a second try. */
+    if (!output_check(options, error) || !json_save(result, options->json, error)) {
+        default_save(result);
+        return false;
+    }
+    console_note("Result saved as %s", options->json);
+    return true;
+}

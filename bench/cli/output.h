@@ -1,0 +1,30 @@
+/* Where a command's result and other files go. Nothing of the user's is overwritten. */
+#pragma once
+
+#include "model/option.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+typedef struct {
+    char json[PATH_MAX]; /* "" for a new file under results/, "-" for standard output */
+} OutputOptions;
+
+extern const OptionGroup output_options;
+
+/* Call before any work starts. The folder must be writable, and a file that exists must be empty
+ * or an earlier result. */
+bool output_check(const OutputOptions *options, Error *error);
+
+/* The same for a page, a table or a workload: a file that exists must be empty or begin with
+ * SIGNATURE, which only feedbench writes. With a NULL SIGNATURE it must be empty. */
+bool output_check_file(const char *path, const char *signature, Error *error);
+
+/* For what people read: standard output, or standard error where the result takes that. */
+FILE *output_stream(const OutputOptions *options);
+
+/* Writes RESULT atomically and says where. Failing to write under results/ is only a warning. */
+bool output_save(const OutputOptions *options, const Json *result, Error *error);
+
+/* Prints a document on standard output; main reports a write that failed. */
+bool output_print_json(const Json *json, Error *error);

@@ -1,0 +1,45 @@
+#include "model/result.h"
+
+#include "model/version.h"
+
+#include <math.h>
+#include <time.h>
+
+Json *result_start(const char *kind, const char *command_line)
+{
+    char started[32];
+    time_t now = time(NULL);
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    Json *result = json_new_object();
+    json_put_count(result, "schema", RESULT_SCHEMA);
+    json_put_string(result, "kind", kind);
+    json_put_string(result, "feedbench_version", version_number);
+    json_put_string(result, "feedbench_commit", version_commit);
+    json_put_string(result, "started", started);
+    json_put_string(result, "command_line", command_line);
+    return result;
+}
+
+bool result_check(const Json *json, Error *error)
+{
+    double schema = json_number(json, "schema");
+    if (schema != floor(schema) || schema < 1 || !json_string(json, "kind", NULL))
+        return error_set(error, ERROR_DATA,
+                         "not a feedbench result, which has a \"schema\" number and a \"kind\"");
+    if (schema > RESULT_SCHEMA)
+        return error_set(error, ERROR_DATA,
+                         "this result has schema %g, and feedbench %s reads up to schema %d; use a "
+                         "newer feedbench",
+                         schema, version_number, RESULT_SCHEMA);
+    return true;
+}
+
+Json *result_load(const char *path, Error *error)
+{
+    Json *json = json_load(path, RESULT_LIMIT_BYTES, ERROR_DATA, error);
+    if (!json || result_check(json, error))
+        return json;
+    error_prefix(error, "%s", path);
+    json_free(json);
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* The frame that every kind of result document shares. */
+#pragma once
+
+#include "base/units.h"
+#include "json/json.h"
+
+enum { RESULT_SCHEMA = 1 };
+#define RESULT_LIMIT_BYTES (256 * MIB)
+
+/* A document with schema, kind, feedbench_version, feedbench_commit, started (now, in UTC) and
+ * command_line. The caller frees it. */
+Json *result_start(const char *kind, const char *command_line);
+
+/* Refuses, with ERROR_DATA, a document that is no result or has a newer schema. */
+bool result_check(const Json *json, Error *error);
+
+/* Reads and checks a result of any kind. Errors name the file. The caller frees it. */
+Json *result_load(const char *path, Error *error);
