@@ -1,1 +1,17 @@
-workload_files = files('isilon-c4140.json')
+# In the order that `feedbench workloads` lists them.
+workload_files = files(
+  'isilon-c4140.json',
+  'isilon-c4140-resnet50.json',
+  'isilon-c4140-alexnet.json',
+  'isilon-c4140-vgg16.json',
+  'torchvision-folders.json',
+  'torchvision-webdataset.json',
+  'imagenet-evaluation.json',
+  'segmentation-small.json',
+  'segmentation-medium.json',
+  'segmentation-large.json',
+  'mlperf-resnet50.json',
+  'mlperf-retinanet.json',
+  'mlperf-cosmoflow.json',
+  'mlperf-unet3d.json',
+)

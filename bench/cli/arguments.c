@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "cli/manual.h"
 #include "model/list.h"
 #include "model/suggest.h"
 
@@ -27,6 +28,8 @@ static bool command_find(const char *name, const Command **found, Error *error)
         if (strcmp((*command)->name, name) == 0)
             *found = *command;
     }
+    if (strcmp(manual_command.name, name) == 0)
+        *found = &manual_command;
     if (*found)
         return true;
     if (near.best)
@@ -110,7 +113,8 @@ static bool flag_take(Parser *parser, const Flag *flag, const char *text, Error 
     const Option *option = flag->option;
     const char *following = *parser->next;
     if (!text && option->type == OPTION_SWITCH) {
-        if (following && (strcasecmp(following, "true") == 0 || strcasecmp(following, "false") == 0))
+        if (following &&
+            (strcasecmp(following, "true") == 0 || strcasecmp(following, "false") == 0))
             return error_set(error, ERROR_USAGE, "--%s is a switch; write --%s=%s", option->name,
                              option->name, following);
         text = "true";
@@ -218,9 +222,9 @@ static bool operands_check(const Command *command, const Invocation *invocation,
         return error_set(error, ERROR_USAGE, "%s needs %s; see `feedbench %s --help`",
                          command->name, command->operands, command->name);
     if (invocation->operand_count > command->most_operands)
-        return error_set(error, ERROR_USAGE, "'%s' is one argument too many: it is `feedbench %s %s`",
-                         invocation->operands[command->most_operands], command->name,
-                         command->operands);
+        return error_set(
+            error, ERROR_USAGE, "'%s' is one argument too many: it is `feedbench %s %s`",
+            invocation->operands[command->most_operands], command->name, command->operands);
     return true;
 }
 

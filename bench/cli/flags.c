@@ -20,7 +20,8 @@ static const Option general_options[] = {
     {"version", 0, OPTION_SWITCH, FIELD(version), .help = "Print the version and the libraries"},
 };
 
-static const OptionGroup workload_group = {"Workload", workload_options, COUNT_OF(workload_options)};
+static const OptionGroup workload_group = {"Workload", workload_options,
+                                           COUNT_OF(workload_options)};
 static const OptionGroup general_group = {"General", general_options, COUNT_OF(general_options)};
 
 /* Beside those for finding the data. */

@@ -1,4 +1,5 @@
-/* The flags of a command, gathered from the tables: for parsing, help, the manual and completions. */
+/* The flags of a command, gathered from the tables: for parsing, help, the manual and completions.
+ */
 #pragma once
 
 #include "cli/command.h"

@@ -2,8 +2,10 @@ main_source = files('main.c')
 sources += files(
   'arguments.c',
   'commands.c',
+  'completion.c',
   'flags.c',
   'help.c',
+  'manual.c',
   'output.c',
   'workloads.c',
 )

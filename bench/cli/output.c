@@ -31,10 +31,10 @@ static bool folder_check(const char *path, Error *error)
 {
     char *resolved = realpath(path, NULL);
     char *folder = path_folder(resolved ? resolved : path);
-    bool writable = folder ? access(folder, W_OK | X_OK) == 0 ||
-                                 error_system(error, errno, "%s: cannot write in the folder %s",
-                                              path, folder)
-                           : error_no_memory(error);
+    bool writable =
+        folder ? access(folder, W_OK | X_OK) == 0 ||
+                     error_system(error, errno, "%s: cannot write in the folder %s", path, folder)
+               : error_no_memory(error);
     free(folder);
     free(resolved);
     return writable;

@@ -27,8 +27,8 @@ static bool value_add(const Option *option, const char *text, ValueList *list, E
     if (!option_parse(option, text, &scratch, error))
         return false;
     if (list->count == LIST_LIMIT)
-        return error_set(error, ERROR_USAGE, "more than %d values; take a larger step, as in 1..64x2",
-                         LIST_LIMIT);
+        return error_set(error, ERROR_USAGE,
+                         "more than %d values; take a larger step, as in 1..64x2", LIST_LIMIT);
     Text formatted = {0};
     option_format(option, &scratch, &formatted);
     char *value = list->values[list->count];

@@ -12,7 +12,8 @@
 
 enum { NUMBERS_LIMIT = 128 };
 
-static const char *const switch_words[] = {"false", "true", "off", "on", "no", "yes", "0", "1", NULL};
+static const char *const switch_words[] = {"false", "true", "off", "on", "no",
+                                           "yes",   "0",    "1",   NULL};
 
 static bool is_whole(const Option *option)
 {
@@ -237,7 +238,8 @@ void option_group_reset(const OptionGroup *group, void *values)
 static bool is_unset(const Option *option, const void *values)
 {
     const char *field = field_of(option, values);
-    return !option->initial && option->least > 0 && !field[0] && memcmp(field, field + 1, option->size - 1) == 0;
+    return !option->initial && option->least > 0 && !field[0] &&
+           memcmp(field, field + 1, option->size - 1) == 0;
 }
 
 static bool type_refuse(const Option *option, const Json *json, Error *error)

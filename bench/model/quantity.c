@@ -18,8 +18,8 @@ typedef struct {
 
 /* Largest first. A bare k, M or G is binary, as in fio. */
 static const Unit size_units[] = {
-    {{"PiB", "Pi", "P"}, 0x1p50}, {{"PB"}, 1e15}, {{"TiB", "Ti", "T"}, 0x1p40}, {{"TB"}, 1e12},
-    {{"GiB", "Gi", "G"}, 0x1p30}, {{"GB"}, 1e9},  {{"MiB", "Mi", "M"}, 0x1p20}, {{"MB"}, 1e6},
+    {{"PiB", "Pi", "P"}, 0x1p50}, {{"PB"}, 1e15}, {{"TiB", "Ti", "T"}, 0x1p40},    {{"TB"}, 1e12},
+    {{"GiB", "Gi", "G"}, 0x1p30}, {{"GB"}, 1e9},  {{"MiB", "Mi", "M"}, 0x1p20},    {{"MB"}, 1e6},
     {{"KiB", "Ki", "k"}, 0x1p10}, {{"kB"}, 1e3},  {{"", "B", "byte", "bytes"}, 1}, {{NULL}, 0},
 };
 
@@ -120,7 +120,8 @@ bool quantity_parse_count(const char *text, double *count, Error *error)
     bool read = term_read_whole(text, &term);
     if (read && strlen(term.unit) == 1 && strchr("kKmMgG", term.unit[0]))
         return error_set(error, ERROR_USAGE,
-                         "'%.80s' could count in 1000s or in 1024s; write the number in full", text);
+                         "'%.80s' could count in 1000s or in 1024s; write the number in full",
+                         text);
     if (!read || term.unit[0] || term.has_point || term.number != floor(term.number))
         return refuse(text, "a whole number", error);
     return whole_store(text, term.number, count, error);

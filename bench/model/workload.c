@@ -84,7 +84,8 @@ static bool read_validate(const ReadSettings *read, Error *error)
     return require(!read->cache_limit_bytes,
                    "--cache direct bypasses the page cache, so leave out --cache-limit", error) &&
            require(!read->evict_each_epoch,
-                   "--cache direct bypasses the page cache, so leave out --evict-each-epoch", error);
+                   "--cache direct bypasses the page cache, so leave out --evict-each-epoch",
+                   error);
 }
 
 static bool transform_validate(const Workload *workload, Error *error)
