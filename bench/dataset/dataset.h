@@ -1,8 +1,7 @@
 /* The files of a dataset. In a folder of images, each image is a shard of one record. */
 #pragma once
 
-#include "format/format.h"
-#include "json/json.h"
+#include "dataset/manifest.h"
 
 #include <limits.h>
 
@@ -24,6 +23,7 @@ typedef struct {
     uint64_t record_count;      /* exact, from a manifest or a folder of files; otherwise 0 */
     uint64_t mean_record_bytes; /* uncompressed and at least 1; estimated if the count is unknown */
     uint64_t listing_ns;
+    FormatSettings format; /* the query's, with what finding learnt: give these to the framers */
     DatasetListing *listing;
 } Dataset;
 
@@ -44,10 +44,21 @@ int64_t dataset_shard_label(const Dataset *dataset, uint32_t shard); /* its clas
 size_t dataset_device_count(const Dataset *dataset);
 uint32_t dataset_device_shard(const Dataset *dataset, size_t device);
 
+/* The manifests of the generated datasets that the shards belong to; a subset has none. */
+size_t dataset_manifest_count(const Dataset *dataset);
+const Manifest *dataset_manifest(const Dataset *dataset, size_t index);
+
+/* What a manifest says of a shard, or NULL. */
+const ManifestShard *dataset_shard_manifest(const Dataset *dataset, uint32_t shard);
+
+/* Whether every manifest is complete, and the shards are theirs: all, no others, at full size. */
+bool dataset_matches_manifests(const Dataset *dataset);
+
 /* Equal for the same names and sizes, wherever they are mounted. */
 uint64_t dataset_fingerprint(const Dataset *dataset);
 
 /* The "dataset" member of a result: paths, format, compression, shards, bytes, records,
  * mean_record_bytes, listing_seconds, split, fingerprint, generated, ignored[], and notes[]:
- * sentences for the user on which split was taken and what was ignored. */
+ * sentences for the user on which split was taken and what was ignored. Each of ignored[] is
+ * {reason, count, bytes, examples[]}. */
 Json *dataset_describe(const Dataset *dataset);

@@ -1,1 +1,21 @@
-sources += files('manifest.c')
+sources += files(
+  'argument.c',
+  'braces.c',
+  'choose.c',
+  'classify.c',
+  'dataset.c',
+  'find.c',
+  'generated.c',
+  'ignored.c',
+  'labels.c',
+  'listing.c',
+  'manifest.c',
+  'names.c',
+  'peek.c',
+  'probe.c',
+  'repeats.c',
+  'series.c',
+  'split.c',
+  'subset.c',
+  'walk.c',
+)

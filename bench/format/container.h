@@ -18,6 +18,9 @@ extern const Format files_format;
 /* Whether an uncompressed stream begins with a sound header. */
 bool tfrecord_recognize(const uint8_t *head, size_t size);
 
+/* Whether it begins with an Example whose size agrees with the length or with its checksum. */
+bool tfrecord_resemble(const uint8_t *head, size_t size);
+
 /* `check` and `parse` for a payload that is the image itself, with no checksum. */
 bool bare_check(const uint8_t *payload, size_t size, Error *error);
 bool bare_parse(const FormatSettings *settings, const uint8_t *payload, size_t size, Sample *sample,

@@ -59,3 +59,12 @@ bool format_detect(const uint8_t *head, size_t size, Container *container)
     inflater_destroy(inflater);
     return plain_detect(plain, produced, compression, container);
 }
+
+bool format_detect_damaged(const uint8_t *head, size_t size, Container *container)
+{
+    bool tar = size >= TAR_BLOCK_BYTES && tar_header_has_magic(head);
+    if (!tar && !tfrecord_resemble(head, size))
+        return false;
+    *container = (Container){tar ? FORMAT_WEBDATASET : FORMAT_TFRECORD, COMPRESSION_NONE};
+    return true;
+}

@@ -36,6 +36,9 @@ typedef struct {
  * plain or compressed; false for anything else. Cheap for plain files. */
 bool format_detect(const uint8_t *head, size_t size, Container *container);
 
+/* For a head that format_detect refused: recognises a plain shard whose first header is damaged. */
+bool format_detect_damaged(const uint8_t *head, size_t size, Container *container);
+
 typedef enum {
     FRAME_MORE,    /* all the bytes were consumed */
     FRAME_PAYLOAD, /* the next payload_bytes of the stream are the caller's; the framer never

@@ -8,9 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-/* Deflate reaches 1,032 to 1 on nothing but a repeated byte; images give 1 and sparse tensors
- * some tens. The allowance lets a small or a locally empty file through. */
-enum { EXPANSION_LIMIT = 500 };
+/* On top of the limit, so that a small or a locally empty file gets through. */
 #define EXPANSION_ALLOWANCE_BYTES (64 * MIB)
 
 enum { GZIP_WINDOW_FLAG = 16 };
@@ -69,11 +67,12 @@ static bool status_check(const Inflater *inflater, int status, Error *error)
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
         return error_set(error, ERROR_DATA, "the %s stream is damaged (%s)", name,
                          inflater->stream.msg ? inflater->stream.msg : zError(status));
-    if (inflater->out_bytes > EXPANSION_ALLOWANCE_BYTES + inflater->in_bytes * EXPANSION_LIMIT)
+    if (inflater->out_bytes >
+        EXPANSION_ALLOWANCE_BYTES + inflater->in_bytes * INFLATE_EXPANSION_LIMIT)
         return error_set(error, ERROR_DATA,
                          "the %s stream expands past the limit of %d to 1; decompress the file "
                          "first if it is sound",
-                         name, EXPANSION_LIMIT);
+                         name, INFLATE_EXPANSION_LIMIT);
     return true;
 }
 

@@ -3,6 +3,9 @@
 
 #include "format/format.h"
 
+/* Deflate reaches 1,032 to 1 on one repeated byte; images give 1 and sparse tensors some tens. */
+enum { INFLATE_EXPANSION_LIMIT = 500 };
+
 typedef struct Inflater Inflater;
 
 Inflater *inflater_create(Error *error);

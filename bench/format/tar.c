@@ -54,6 +54,12 @@ bool tar_header_sound(const uint8_t block[TAR_BLOCK_BYTES])
     return stored == sum || stored == sum - 256 * high_bytes; /* old writers summed signed bytes */
 }
 
+bool tar_header_has_magic(const uint8_t block[TAR_BLOCK_BYTES])
+{
+    return memcmp(block + MAGIC_AT, "ustar", sizeof "ustar") == 0 ||
+           memcmp(block + MAGIC_AT, "ustar  ", sizeof "ustar  ") == 0;
+}
+
 void tar_begin(TarReader *reader)
 {
     memset(reader, 0, offsetof(TarReader, block));

@@ -43,6 +43,7 @@ typedef struct {
 } TarReader;
 
 bool tar_header_sound(const uint8_t block[TAR_BLOCK_BYTES]);
+bool tar_header_has_magic(const uint8_t block[TAR_BLOCK_BYTES]);
 
 void tar_begin(TarReader *reader);
 

@@ -4,6 +4,7 @@
 #include "format/container.h"
 #include "format/crc.h"
 #include "format/example.h"
+#include "format/protobuf.h"
 
 #include <inttypes.h>
 
@@ -23,6 +24,19 @@ bool tfrecord_recognize(const uint8_t *head, size_t size)
 {
     return size >= HEADER_BYTES &&
            crc32c_masked(head, LENGTH_BYTES) == load_le32(head + LENGTH_BYTES);
+}
+
+bool tfrecord_resemble(const uint8_t *head, size_t size)
+{
+    if (size <= HEADER_BYTES || head[HEADER_BYTES] != WIRE_TAG(1, WIRE_BYTES))
+        return false;
+    Bytes rest = {head + HEADER_BYTES + 1, size - HEADER_BYTES - 1};
+    uint64_t features_bytes;
+    if (!wire_varint(&rest, &features_bytes))
+        return false;
+    uint64_t length = htole64(features_bytes + (size - HEADER_BYTES - rest.size));
+    return memcmp(head, &length, LENGTH_BYTES) == 0 ||
+           crc32c_masked(&length, LENGTH_BYTES) == load_le32(head + LENGTH_BYTES);
 }
 
 static void tfrecord_begin(void *state, const FormatSettings *settings, uint64_t file_bytes,

@@ -1,0 +1,98 @@
+/* Decides which one format the dataset has, and makes shards of the files in it. */
+#include "dataset/listing.h"
+
+enum { KIND_COUNT = FORMAT_FILES + 1, KIND_NONE = KIND_COUNT };
+
+typedef struct {
+    uint64_t count;
+    uint64_t bytes;
+    bool named;
+} Candidate;
+
+static unsigned entry_kind(const Entry *entry, bool loose_files)
+{
+    if (entry->verdict == VERDICT_TFRECORD)
+        return FORMAT_TFRECORD;
+    if (entry->verdict == VERDICT_WEBDATASET)
+        return FORMAT_WEBDATASET;
+    if (entry->verdict == VERDICT_IMAGE || (loose_files && entry->verdict == VERDICT_UNKNOWN))
+        return FORMAT_FILES;
+    return KIND_NONE;
+}
+
+/* Single files must outnumber the shards, or they are previews. Then they need only half the bytes,
+ * since they often lie beside the archive that they came from. */
+static unsigned kind_prevailing(const Candidate candidates[KIND_COUNT])
+{
+    for (unsigned kind = 0; kind < KIND_COUNT; kind++)
+        if (candidates[kind].named)
+            return kind;
+    const Candidate *tar = &candidates[FORMAT_WEBDATASET];
+    const Candidate *files = &candidates[FORMAT_FILES];
+    bool tar_leads = tar->count > 0 && tar->bytes >= candidates[FORMAT_TFRECORD].bytes;
+    unsigned sharded = tar_leads ? FORMAT_WEBDATASET : FORMAT_TFRECORD;
+    const Candidate *shards = &candidates[sharded];
+    if (files->count > 0 &&
+        (shards->bytes == 0 || (files->count > shards->count && files->bytes > shards->bytes / 2)))
+        return FORMAT_FILES;
+    return shards->count > 0 ? sharded : KIND_NONE;
+}
+
+/* A named file is never ignored: it is read as the others are, or refused here. */
+static bool named_accept(const DatasetListing *listing, const Entry *entry, unsigned kind,
+                         bool loose_files, Error *error)
+{
+    char path[PATH_MAX];
+    entry_path(listing, entry, path);
+    unsigned own = entry_kind(entry, loose_files);
+    if (entry->verdict == VERDICT_SPECIAL)
+        return error_set(error, ERROR_DATA,
+                         "%s: a pipe, socket or device; a dataset must be in regular files", path);
+    if (own != KIND_NONE)
+        return error_set(error, ERROR_DATA,
+                         "%s: its format is %s and another path's is %s; measure one at a time",
+                         path, format_get((FormatKind)own)->name,
+                         format_get((FormatKind)kind)->name);
+    if (entry->verdict == VERDICT_SIDECAR)
+        return error_set(
+            error, ERROR_DATA,
+            "%s: an index, checksum or text file, not a shard; name its folder, or put "
+            "the pattern in quotes, to have such files ignored",
+            path);
+    if (kind != KIND_NONE)
+        return true;
+    if (entry->verdict == VERDICT_UNREADABLE)
+        return error_set(error, ERROR_DATA, "%s: cannot be read; check its permissions", path);
+    return error_set(error, ERROR_DATA,
+                     "%s: not a TFRecord file, a tar, a JPEG or a PNG; to read it as one record, "
+                     "add --loose-files --until read",
+                     path);
+}
+
+bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
+                           Error *error)
+{
+    Candidate candidates[KIND_COUNT + 1] = {0};
+    for (size_t i = 0; i < listing->entry_count; i++) {
+        const Entry *entry = &listing->entries[i];
+        Candidate *candidate = &candidates[entry_kind(entry, loose_files)];
+        candidate->count++;
+        candidate->bytes += entry->bytes;
+        if (entry_folder(listing, entry)->origin == ORIGIN_NAMED &&
+            entry->verdict != VERDICT_UNKNOWN)
+            candidate->named = true;
+    }
+    unsigned chosen = kind_prevailing(candidates);
+    for (size_t i = 0; i < listing->entry_count; i++) {
+        Entry *entry = &listing->entries[i];
+        bool named = entry_folder(listing, entry)->origin == ORIGIN_NAMED &&
+                     entry->verdict != VERDICT_ENTERED && entry->verdict != VERDICT_REPEATED;
+        bool fits = chosen != KIND_NONE && entry_kind(entry, loose_files) == chosen;
+        if (named && !fits && !named_accept(listing, entry, chosen, loose_files, error))
+            return false;
+        if (named || fits)
+            entry->verdict = VERDICT_SHARD;
+    }
+    *kind = chosen == KIND_NONE ? FORMAT_TFRECORD : (FormatKind)chosen;
+    return true;
+}

@@ -1,0 +1,130 @@
+/* What the steps of dataset_find share. Private to this folder. */
+#pragma once
+
+#include "dataset/dataset.h"
+
+#include <sys/types.h>
+
+/* What an entry is, or why it is left out. */
+typedef enum {
+    VERDICT_PENDING,
+    VERDICT_FOLDER,
+    VERDICT_ENTERED, /* a folder that has a Folder of its own */
+    VERDICT_SHARD,   /* chosen for the dataset */
+    VERDICT_MANIFEST,
+    VERDICT_TFRECORD, /* from here on, reported as ignored unless chosen */
+    VERDICT_WEBDATASET,
+    VERDICT_IMAGE,
+    VERDICT_UNKNOWN,
+    VERDICT_SIDECAR,
+    VERDICT_UNFINISHED,
+    VERDICT_HIDDEN,
+    VERDICT_SPECIAL,
+    VERDICT_BROKEN_LINK,
+    VERDICT_UNREADABLE,
+    VERDICT_REPEATED,
+    VERDICT_OTHER_SPLIT,
+    VERDICT_COUNT,
+} Verdict;
+
+typedef enum { ORIGIN_WALKED, ORIGIN_MATCHED, ORIGIN_NAMED } Origin;
+
+typedef enum { SPLIT_NONE, SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST, SPLIT_CUSTOM } Split;
+
+/* Names that share a folder: all that it holds, or those that one PATH gave. */
+typedef struct {
+    char *path; /* ends in a slash, or is empty */
+    Text names; /* each with its terminator */
+    Origin origin;
+    size_t argument;     /* which PATH led here */
+    size_t typed_length; /* how much of the path the user spelt out */
+    size_t class_offset; /* where in the path a class's name may begin */
+    Split split;
+    int64_t label;
+} Folder;
+
+/* There may be many millions, so this is kept to 32 bytes. */
+typedef struct {
+    const char *name;
+    uint64_t bytes;
+    uint64_t inode;
+    uint32_t folder;
+    uint16_t device;
+    uint8_t verdict;
+    unsigned compression : 2;
+    bool symbolic : 1;
+    bool aliased : 1; /* another entry may be the same file */
+} Entry;
+
+typedef struct {
+    Manifest *manifest;
+    uint32_t folder;
+} FoundManifest;
+
+struct DatasetListing {
+    Folder *folders;
+    size_t folder_count;
+    size_t folder_capacity;
+    Entry *entries; /* sorted by path after the walk; only shards in the end */
+    size_t entry_count;
+    size_t entry_capacity;
+    uint32_t *device_shards;
+    size_t device_count;
+    FoundManifest *manifests;
+    size_t manifest_count;
+    size_t manifest_capacity;
+    const ManifestShard **listed; /* NULL, or one for each shard */
+    bool matches_manifests;
+    Json *description; /* paths, split, generated, ignored and notes */
+};
+
+/* Copies LENGTH bytes of PATH, and the other members of MODEL. Moves the other folders. */
+Folder *listing_add_folder(DatasetListing *listing, const char *path, size_t length,
+                           const Folder *model, Error *error);
+
+/* Adds an entry for each of a folder's names, which may not change afterwards. */
+bool listing_add_entries(DatasetListing *listing, size_t folder, Error *error);
+
+void listing_free(DatasetListing *listing);
+void listing_sort(DatasetListing *listing);
+
+/* In a sorted listing, the first entry whose path is not before FOLDER_PATH followed by NAME. */
+size_t listing_search(const DatasetListing *listing, const char *folder_path, const char *name);
+
+/* The folders that hold a shard directly, in no order. The caller frees the array. */
+Folder **listing_shard_folders(const DatasetListing *listing, size_t *count, Error *error);
+
+void listing_note(DatasetListing *listing, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline Folder *entry_folder(const DatasetListing *listing, const Entry *entry)
+{
+    return &listing->folders[entry->folder];
+}
+
+/* Returns PATH. */
+const char *entry_path(const DatasetListing *listing, const Entry *entry, char path[PATH_MAX]);
+
+/* How many threads may each wait on storage with one file open. */
+unsigned listing_threads(void);
+
+/* The steps, in their order. Each has a file of its own. */
+bool listing_add_argument(DatasetListing *listing, const char *path, size_t argument, Error *error);
+bool listing_walk(DatasetListing *listing, Error *error);
+bool listing_load_manifests(DatasetListing *listing, Error *error);
+bool listing_classify(DatasetListing *listing, Error *error);
+bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
+                           Error *error);
+bool listing_choose_split(DatasetListing *listing, const char *wanted, FormatKind kind,
+                          size_t argument_count, Error *error);
+bool listing_drop_repeats(DatasetListing *listing, Error *error);
+void listing_report_ignored(DatasetListing *listing);
+bool dataset_check_manifests(Dataset *dataset, bool allow_partial, Error *error);
+bool listing_check_series(DatasetListing *listing, Error *error);
+bool listing_assign_labels(DatasetListing *listing, Error *error);
+bool dataset_probe_records(Dataset *dataset, Error *error);
+
+/* With an empty listing. */
+Dataset *dataset_create(Error *error);
+
+/* Fills in what follows from the shards alone: counts, sizes, compression and devices. */
+bool dataset_sum_up(Dataset *dataset, Error *error);
