@@ -31,8 +31,8 @@ typedef struct {
     double device_reads;  /* of the block devices under the paths */
     double device_read_bytes;
     double device_read_seconds;
-    double device_busy_seconds;
-    double nfs_reads; /* READ operations of the NFS mounts under the paths */
+    double device_busy_seconds; /* the mean over the devices */
+    double nfs_reads;           /* READ operations of the NFS mounts under the paths */
     double nfs_read_bytes;
     double nfs_round_trip_seconds;
     double nfs_queue_seconds;
@@ -52,3 +52,10 @@ void host_sampler_destroy(HostSampler *sampler);
 
 /* The bytes that this process has caused to be fetched from storage. Any thread may ask. */
 double host_fetched_bytes(void);
+double host_thread_fetched_bytes(void); /* the calling thread's part of them */
+
+/* The same for a made-up machine, whose /proc and /sys lie in the folder ROOT. */
+Json *host_describe_at(const char *root, const Topology *topology, const char *const *paths,
+                       size_t path_count);
+HostSampler *host_sampler_create_at(const char *root, const char *const *paths, size_t path_count,
+                                    Error *error);

@@ -1,1 +1,13 @@
-sources += files()
+sources += files(
+  'cgroup.c',
+  'describe.c',
+  'device.c',
+  'kernel.c',
+  'mount.c',
+  'nfs.c',
+  'placement.c',
+  'process.c',
+  'sampler.c',
+  'topology.c',
+)
+libraries += dependency('hwloc', version: '>=2.1')

@@ -1,9 +1,8 @@
 /* The CPUs that this process may use, and where its threads go. */
 #pragma once
 
+#include "host/placement.h"
 #include "json/json.h"
-
-typedef enum { PIN_CORE, PIN_NODE, PIN_NONE } Pinning;
 
 typedef struct Topology Topology;
 
@@ -25,3 +24,11 @@ void topology_bind_worker(const Topology *topology, Pinning pinning, unsigned wo
                           unsigned worker_count);
 void topology_bind_near(const Topology *topology, Pinning pinning, unsigned worker,
                         unsigned worker_count);
+
+/* Valid until the topology is shared or destroyed. */
+CpuList topology_cpus(const Topology *topology);
+
+/* The "cpu" member of a host: the machine's counts, and the part of it that is allowed. */
+Json *topology_describe(const Topology *topology);
+
+const char *topology_library_version(void);
