@@ -228,6 +228,14 @@ static bool operands_check(const Command *command, const Invocation *invocation,
     return true;
 }
 
+static bool typed_refuse(const TypedFlag *flag, Error *error)
+{
+    ValueList list;
+    if (list_expand(flag->option, flag->text, &list, &(Error){0}))
+        error_append(error, "; `feedbench sweep` takes lists");
+    return error_wrap(error, "--%s", flag->option->name);
+}
+
 static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
 {
     Workload *workload = &invocation->workload;
@@ -241,7 +249,7 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
         if (use == WORKLOAD_TO_SWEEP && list_recognize(flag->option, flag->text))
             list_left = true;
         else if (!option_parse(flag->option, flag->text, (char *)workload + offset, error))
-            return error_wrap(error, "--%s", flag->option->name);
+            return typed_refuse(flag, error);
         epochs_typed |= option_is_named(flag->option, "epochs");
     }
     workload_drop_replaced(workload, &base);
@@ -263,7 +271,11 @@ static bool workload_resolve(Arguments *arguments, Error *error)
     if (use == WORKLOAD_TO_SWEEP && workload->run.repeat == 1 &&
         !workload_set(workload, "repeat", SWEEP_REPEAT, error))
         return false;
-    return flags_apply(&arguments->invocation, use, error);
+    if (flags_apply(&arguments->invocation, use, error))
+        return true;
+    if (*name)
+        error_append(error, " (with the workload %s)", name);
+    return false;
 }
 
 bool arguments_parse(const char *const *words, Arguments *arguments, Error *error)

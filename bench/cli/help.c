@@ -103,5 +103,10 @@ void help_print_version(void)
 {
     console_line(stdout, STYLE_PLAIN, "feedbench %s", version_number);
     console_field(stdout, "commit", "%s", version_commit);
+    console_field(stdout, "SIMD", "%s", image_simd_name(SIMD_AUTO));
+    console_field(stdout, "libjpeg-turbo", "%s", image_jpeg_version());
+    console_field(stdout, "libpng", "%s", image_png_version());
+    console_field(stdout, "ISA-L", "%s", format_crc_version());
+    console_field(stdout, "zlib", "%s", format_zlib_version());
     console_field(stdout, "cJSON", "%s", json_library_version());
 }

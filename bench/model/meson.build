@@ -17,7 +17,11 @@ sources += custom_target(
   command: [embed, 'builtin_workloads', '@OUTPUT@', '@INPUT@'],
 )
 
+# An archive unpacked inside another repository must not take that one's commit.
+in_checkout = import('fs').exists(meson.project_source_root() / '.git')
+has_commit = in_checkout and find_program('git', required: false).found()
 sources += vcs_tag(
+  command: has_commit ? ['git', 'describe', '--always', '--dirty'] : ['false'],
   input: configure_file(
     input: 'version.c.in',
     output: 'version.c.tag',
