@@ -47,16 +47,41 @@ static void quoted_append(Text *text, const char *string, const char *specials)
     }
 }
 
-static void bash_command_write(Text *text, const Command *command)
+typedef void FlagWriter(Text *text, const Option *option, bool negated);
+
+/* A switch that is on comes twice, the second time as --no-NAME. */
+static void flags_write(Text *text, const Command *command, FlagWriter *writer)
 {
     FlagList flags;
     flags_gather(command, &flags);
-    text_format(text, "    %s)\n        flags='", command->name);
     for (const Flag *flag = flags.items; flag < flags.items + flags.count; flag++) {
-        text_format(text, " --%s", flag->option->name);
+        writer(text, flag->option, false);
         if (flag_is_on(flag))
-            text_format(text, " --no-%s", flag->option->name);
+            writer(text, flag->option, true);
     }
+}
+
+static void bash_name_write(Text *text, const Option *option, bool negated)
+{
+    text_format(text, " --%s%s", negated ? "no-" : "", option->name);
+}
+
+static void bash_values_write(Text *text, const Option *option, bool negated)
+{
+    if (negated || option->type == OPTION_SWITCH)
+        return;
+    text_format(text, "        --%s", option->name);
+    if (option->letter)
+        text_format(text, " | -%c", option->letter);
+    text_append(text, ") words='");
+    values_append(text, option);
+    text_format(text, "'%s ;;\n", takes_path(option) ? "" : " paths=");
+}
+
+static void bash_command_write(Text *text, const Command *command)
+{
+    text_format(text, "    %s)\n        flags='", command->name);
+    flags_write(text, command, bash_name_write);
     text_append(text, "'\n");
     if (command == &workloads_command) {
         text_append(text, "        words='");
@@ -64,17 +89,7 @@ static void bash_command_write(Text *text, const Command *command)
         text_append(text, "'\n");
     }
     text_append(text, "        case $previous in\n");
-    for (const Flag *flag = flags.items; flag < flags.items + flags.count; flag++) {
-        const Option *option = flag->option;
-        if (option->type == OPTION_SWITCH)
-            continue;
-        text_format(text, "        --%s", option->name);
-        if (option->letter)
-            text_format(text, " | -%c", option->letter);
-        text_append(text, ") words='");
-        values_append(text, option);
-        text_format(text, "'%s ;;\n", takes_path(option) ? "" : " paths=");
-    }
+    flags_write(text, command, bash_values_write);
     text_append(text, "        esac\n        ;;\n");
 }
 
@@ -107,8 +122,8 @@ void completion_write_bash(Text *text)
 }
 
 /* JOINT is zsh's mark for how a value joins the flag. */
-static void zsh_flag_write(Text *text, const Option *option, const char *dashes, const char *name,
-                           const char *joint)
+static void zsh_spelling_write(Text *text, const Option *option, const char *dashes,
+                               const char *name, const char *joint)
 {
     bool is_switch = option->type == OPTION_SWITCH;
     text_format(text, " \\\n        '%s%s%s[", dashes, name, is_switch ? "" : joint);
@@ -129,18 +144,11 @@ static void zsh_flag_write(Text *text, const Option *option, const char *dashes,
     text_append(text, "'");
 }
 
-static void zsh_flags_write(Text *text, const Command *command)
+static void zsh_flag_write(Text *text, const Option *option, bool negated)
 {
-    FlagList flags;
-    flags_gather(command, &flags);
-    for (const Flag *flag = flags.items; flag < flags.items + flags.count; flag++) {
-        const Option *option = flag->option;
-        zsh_flag_write(text, option, "--", option->name, "=");
-        if (flag_is_on(flag))
-            zsh_flag_write(text, option, "--no-", option->name, "");
-        if (option->letter)
-            zsh_flag_write(text, option, "-", (char[]){option->letter, '\0'}, "+");
-    }
+    zsh_spelling_write(text, option, negated ? "--no-" : "--", option->name, "=");
+    if (option->letter && !negated)
+        zsh_spelling_write(text, option, "-", (char[]){option->letter, '\0'}, "+");
 }
 
 void completion_write_zsh(Text *text)
@@ -156,25 +164,16 @@ void completion_write_zsh(Text *text)
         text_append(text, "'\n");
     }
     text_append(text, ")\n_arguments '1: :->command' '*:: :->rest'");
-    zsh_flags_write(text, NULL);
+    flags_write(text, NULL, zsh_flag_write);
     text_append(text, " && return\ncase $state:$words[1] in\n"
                       "command:* | rest:help) _describe command subcommands ;;\n");
     for (const Command *const *command = commands; *command; command++) {
         text_format(text, "rest:%s)\n    _arguments -S '*:argument:%s'", (*command)->name,
                     *command == &workloads_command ? "_feedbench_workloads" : "_files");
-        zsh_flags_write(text, *command);
+        flags_write(text, *command, zsh_flag_write);
         text_append(text, "\n    ;;\n");
     }
     text_append(text, "esac\n");
-}
-
-static void fish_line_begin(Text *text, const Command *command)
-{
-    if (command)
-        text_format(text, "complete -c feedbench -n '__fish_seen_subcommand_from %s'",
-                    command->name);
-    else
-        text_append(text, "complete -c feedbench -n __fish_use_subcommand");
 }
 
 static void fish_line_end(Text *text, const char *lead, const char *description)
@@ -184,45 +183,33 @@ static void fish_line_end(Text *text, const char *lead, const char *description)
     text_append(text, "'\n");
 }
 
-static void fish_flags_write(Text *text, const Command *command)
+static void fish_flag_write(Text *text, const Option *option, bool negated)
 {
-    FlagList flags;
-    flags_gather(command, &flags);
-    for (const Flag *flag = flags.items; flag < flags.items + flags.count; flag++) {
-        const Option *option = flag->option;
-        fish_line_begin(text, command);
-        text_format(text, " -l %s", option->name);
-        if (option->letter)
-            text_format(text, " -s %c", option->letter);
-        if (option->type != OPTION_SWITCH) {
-            text_append(text, takes_path(option) ? " -r -a '" : " -x -a '");
-            values_append(text, option);
-            text_append(text, "'");
-        }
-        fish_line_end(text, "", option->help);
-        if (flag_is_on(flag)) {
-            fish_line_begin(text, command);
-            text_format(text, " -l no-%s", option->name);
-            fish_line_end(text, "Turn off: ", option->help);
-        }
+    text_format(text, "complete -c feedbench -n $when -l %s%s", negated ? "no-" : "", option->name);
+    if (option->letter && !negated)
+        text_format(text, " -s %c", option->letter);
+    if (option->type != OPTION_SWITCH) {
+        text_append(text, takes_path(option) ? " -r -a '" : " -x -a '");
+        values_append(text, option);
+        text_append(text, "'");
     }
+    fish_line_end(text, negated ? "Turn off: " : "", option->help);
 }
 
 void completion_write_fish(Text *text)
 {
-    fish_flags_write(text, NULL);
+    text_append(text, "set -l when __fish_use_subcommand\n");
+    flags_write(text, NULL, fish_flag_write);
     for (const Command *const *command = commands; *command; command++) {
-        fish_line_begin(text, NULL);
-        text_format(text, " -f -a %s", (*command)->name);
+        text_format(text, "complete -c feedbench -n __fish_use_subcommand -f -a %s",
+                    (*command)->name);
         fish_line_end(text, "", (*command)->summary);
-        fish_flags_write(text, *command);
+        text_format(text, "set when '__fish_seen_subcommand_from %s'\n", (*command)->name);
+        flags_write(text, *command, fish_flag_write);
     }
-    fish_line_begin(text, &workloads_command);
-    text_append(text, " -a '");
+    text_append(text, "complete -c feedbench -n '__fish_seen_subcommand_from workloads' -a '");
     builtins_append(text);
-    text_append(text, "'\n");
-    fish_line_begin(text, &(Command){.name = "help"});
-    text_append(text, " -f -a '");
+    text_append(text, "'\ncomplete -c feedbench -n '__fish_seen_subcommand_from help' -f -a '");
     commands_append(text);
     text_append(text, "'\n");
 }

@@ -272,7 +272,7 @@ static bool type_fits(const Option *option, const Json *json)
         return option->type != OPTION_CHOICE && option->type != OPTION_TEXT &&
                json_type(json) == JSON_NUMBER;
     JSON_FOR_EACH (element, json) {
-        if (json_type(element) != JSON_NUMBER)
+        if (json_type(element) != JSON_NUMBER && json_type(element) != JSON_STRING)
             return false;
     }
     return json_type(json) == JSON_ARRAY;
@@ -292,7 +292,10 @@ bool option_from_json(const Option *option, const Json *json, void *values, Erro
     if (json_type(json) != JSON_ARRAY)
         json_print(json, false, &typed);
     JSON_FOR_EACH (element, json) {
-        json_print(element, false, &typed);
+        if (json_type(element) == JSON_STRING)
+            text_append(&typed, json_string(element, "", ""));
+        else
+            json_print(element, false, &typed);
         text_append(&typed, json_next(element) ? "," : "");
     }
     bool parsed = option_parse(option, text_string(&typed), values, error);

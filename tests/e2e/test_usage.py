@@ -45,7 +45,8 @@ def test_the_version_names_the_commit_and_the_libraries():
 
 def test_a_full_standard_output_is_reported():
     with open("/dev/full", "w") as full:
-        done = subprocess.run([PROGRAM, "workloads"], stdout=full, stderr=subprocess.PIPE, text=True)
+        done = subprocess.run([PROGRAM, "workloads"], stdout=full, stderr=subprocess.PIPE,
+                              text=True)
     assert done.returncode == 1 and "cannot write to standard output" in done.stderr
 
 
@@ -56,7 +57,7 @@ def test_a_mistyped_word_cannot_drive_the_terminal():
 @pytest.mark.parametrize("kind", ["man", "bash", "zsh", "fish"])
 def test_the_manual_and_completions_hold_every_flag(kind, helps):
     text = feedbench("manual", kind).stdout.replace("\\-", "-").replace("[no-]", "")
-    flags = re.findall(r"^  (?:-\w, )?--(?:\[no-\])?([\w-]+)", "".join(helps.values()), re.MULTILINE)
+    flags = re.findall(r"^  (?:-\w, )?--(?:\[no-\])?([\w-]+)", "".join(helps.values()), re.M)
     lead = "-l " if kind == "fish" else "--"
     assert flags and [flag for flag in flags if lead + flag not in text] == []
 

@@ -41,6 +41,11 @@ def test_encodings_and_spellings_give_the_same_workload(encoding, size, tmp_path
     assert resolved(saved(tmp_path, content, encoding)) == expected
 
 
+def test_numbers_in_quotes_are_numbers(tmp_path):
+    workload = resolved(saved(tmp_path, '{"crop_area": ["0.5", "1"], "batch_size": "8"}'))
+    assert (workload["crop_area"], workload["batch_size"]) == ([0.5, 1], 8)
+
+
 def test_a_result_gives_its_workload(tmp_path):
     workload = resolved(DATA / "stored" / "workload-1.json")
     result = {"schema": 1, "kind": "run", "workload": workload}
