@@ -70,9 +70,14 @@ static int write_through(const char *path, const void *data, size_t size)
 
 static int write_and_rename(const char *temporary, const char *path, const void *data, size_t size)
 {
-    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct stat old;
+    bool replaces = stat(path, &old) == 0;
+    mode_t mode = replaces ? old.st_mode & 0777 : 0666;
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0)
         return errno;
+    if (replaces) /* undoes the umask, where the filesystem has modes */
+        fchmod(descriptor, mode);
     int failure = file_write_all(descriptor, data, size);
     if (!failure && fsync(descriptor) != 0 && errno != EINVAL)
         failure = errno;
@@ -121,8 +126,14 @@ bool folder_create(const char *path, Error *error)
         if (!made)
             return false;
     }
-    return mkdir(path, 0777) == 0 || errno == EEXIST ||
-           error_system(error, errno, "%s: cannot create the folder", path);
+    if (mkdir(path, 0777) == 0)
+        return true;
+    if (errno != EEXIST)
+        return error_system(error, errno, "%s: cannot create the folder", path);
+    /* Someone else has just made it, which an NFS client's stat may still deny; or it is a link. */
+    bool broken_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    return !broken_link ||
+           error_set(error, ERROR_DATA, "%s: a link to a folder that is not there", path);
 }
 
 const char *path_name(const char *path)

@@ -9,8 +9,8 @@
 
 static bool text_reserve(Text *text, size_t extra)
 {
-    if (!text->failed && !array_reserve(&text->data, &text->capacity, text->length + extra + 1, 1))
-        text->failed = true;
+    text->failed = text->failed || extra >= SIZE_MAX - text->length ||
+                   !array_reserve(&text->data, &text->capacity, text->length + extra + 1, 1);
     return !text->failed;
 }
 
@@ -35,7 +35,7 @@ void text_format(Text *text, const char *format, ...)
     va_start(arguments, format);
     int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (length < 0 || !text_reserve(text, (size_t)length))
+    if (!text_reserve(text, length < 0 ? SIZE_MAX : (size_t)length))
         return;
     va_start(arguments, format);
     vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
@@ -43,11 +43,12 @@ void text_format(Text *text, const char *format, ...)
     text->length += (size_t)length;
 }
 
-/* C0 and C1 controls move the cursor; bidirectional controls reorder what is shown. */
+/* Controls and line separators move the cursor; bidirectional controls reorder what is shown. */
 static bool code_point_controls(uint32_t point)
 {
-    return point < 0x20 || (point >= 0x7F && point < 0xA0) ||
-           (point >= 0x202A && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+    return point < 0x20 || (point >= 0x7F && point < 0xA0) || point == 0x061C || point == 0x200E ||
+           point == 0x200F || (point >= 0x2028 && point <= 0x202E) ||
+           (point >= 0x2066 && point <= 0x2069);
 }
 
 void text_append_printable(Text *text, const char *string)

@@ -28,7 +28,7 @@ Quantity units_count(double count)
     Quantity digits = quantity_format("%.0f", fabs(count));
     Quantity grouped = {{0}};
     char *out = grouped.text;
-    if (count <= -0.5)
+    if (count < -0.5)
         *out++ = '-';
     size_t length = strlen(digits.text);
     for (size_t i = 0; i < length; i++) {
@@ -82,24 +82,27 @@ Quantity units_seconds(double seconds)
         return unknown;
     if (seconds == 0)
         return quantity_format("0 s");
-    if (seconds < 0.9995e-3)
+    if (fabs(seconds) < 0.9995e-3)
         return quantity_format("%s us", units_number(seconds * 1e6).text);
-    if (seconds < 0.9995)
+    if (fabs(seconds) < 0.9995)
         return quantity_format("%s ms", units_number(seconds * 1e3).text);
-    if (seconds < 99.95)
+    if (fabs(seconds) < 99.95)
         return quantity_format("%s s", units_number(seconds).text);
-    double whole = round(seconds);
+    const char *sign = seconds < 0 ? "-" : "";
+    double whole = round(fabs(seconds));
     if (whole < 3600)
-        return quantity_format("%.0fm %02.0fs", floor(whole / 60), fmod(whole, 60));
-    double minutes = round(seconds / 60);
-    return quantity_format("%.0fh %02.0fm", floor(minutes / 60), fmod(minutes, 60));
+        return quantity_format("%s%.0fm %02.0fs", sign, floor(whole / 60), fmod(whole, 60));
+    double minutes = round(fabs(seconds) / 60);
+    return quantity_format("%s%.0fh %02.0fm", sign, floor(minutes / 60), fmod(minutes, 60));
 }
 
 Quantity units_percent(double share)
 {
     if (!isfinite(share))
         return unknown;
-    double percent = share * 100;
-    bool near_an_end = (percent > 0.05 && percent < 1) || (percent > 99 && percent < 99.95);
-    return quantity_format("%.*f%%", near_an_end ? 1 : 0, percent);
+    double percent = fabs(share) * 100;
+    if (percent <= 0.05)
+        return quantity_format("0%%");
+    bool near_an_end = percent < 1 || (percent > 99 && percent < 99.95);
+    return quantity_format("%.*f%%", near_an_end ? 1 : 0, share * 100);
 }

@@ -126,11 +126,24 @@ void console_wrap(FILE *stream, Style style, unsigned indent, const char *format
     text_free(&text);
 }
 
+/* printf would pad by bytes, and before escaping. */
+static void label_write(FILE *stream, const char *label)
+{
+    Text text = {0};
+    text_append(&text, "  ");
+    text_append_printable(&text, label);
+    size_t unpadded = text.length;
+    text_format(&text, "%*s", FIELD_COLUMN, "");
+    size_t length = MAX(columns_span(text_string(&text), FIELD_COLUMN), unpadded + 1);
+    styled_write(stream, STYLE_DIM, text_string(&text), MIN(length, text.length));
+    text_free(&text);
+}
+
 void console_field(FILE *stream, const char *label, const char *format, ...)
 {
     Text text = {0};
     PRINTABLE_FORMAT(&text, format);
-    console_print(stream, STYLE_DIM, "  %-*s ", FIELD_COLUMN - 3, label);
+    label_write(stream, label);
     wrapped_write(stream, STYLE_PLAIN, FIELD_COLUMN, text_string(&text));
     text_free(&text);
 }

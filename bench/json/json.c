@@ -1,6 +1,7 @@
 #include "json/json.h"
 
 #include <cJSON.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -107,7 +108,8 @@ static Json *child_find(const Json *parent, const char *name, size_t length)
     if (cJSON_IsArray(parent)) {
         char *end;
         long index = strtol(name, &end, 10);
-        return end == name + length ? cJSON_GetArrayItem(parent, (int)index) : NULL;
+        bool is_index = length > 0 && end == name + length && index >= 0 && index <= INT_MAX;
+        return is_index ? cJSON_GetArrayItem(parent, (int)index) : NULL;
     }
     JSON_FOR_EACH (member, parent) {
         if (strncmp(member->string, name, length) == 0 && member->string[length] == '\0')

@@ -64,25 +64,28 @@ static void error_locate(Error *error, ErrorKind kind, const char *start, const 
 }
 
 typedef struct {
-    const char *too_deep; /* where nesting passes the limit */
+    const char *too_deep;     /* where nesting passes the limit */
+    const char *escaped_zero; /* where cJSON would end a string early */
     bool unclosed;
-} Nesting;
+} Outline;
 
-static Nesting nesting_scan(const char *at)
+static Outline outline_scan(const char *at)
 {
     long depth = 0;
     bool in_string = false;
     for (; *at; at++) {
+        if (in_string && *at == '\\' && strncmp(at + 1, "u0000", 5) == 0)
+            return (Outline){.escaped_zero = at};
         if (in_string && *at == '\\' && at[1])
             at++;
         else if (*at == '"')
             in_string = !in_string;
         else if (!in_string && (*at == '[' || *at == '{') && ++depth > JSON_DEPTH_LIMIT)
-            return (Nesting){.too_deep = at};
+            return (Outline){.too_deep = at};
         else if (!in_string && (*at == ']' || *at == '}'))
             depth--;
     }
-    return (Nesting){.unclosed = depth > 0};
+    return (Outline){.unclosed = depth > 0};
 }
 
 /* cJSON points one character past the place where it wanted a key. */
@@ -121,17 +124,21 @@ static Json *utf8_parse(const char *start, size_t size, ErrorKind kind, Error *e
         error_locate(error, kind, start, start + strlen(start), "not JSON: it holds a zero byte");
         return NULL;
     }
-    Nesting nesting = nesting_scan(start);
-    if (nesting.too_deep) {
-        error_locate(error, kind, start, nesting.too_deep, "nested deeper than the limit");
+    Outline outline = outline_scan(start);
+    if (outline.too_deep) {
+        error_locate(error, kind, start, outline.too_deep, "nested deeper than the limit");
         error_append(error, " of %d levels", JSON_DEPTH_LIMIT);
+        return NULL;
+    }
+    if (outline.escaped_zero) {
+        error_locate(error, kind, start, outline.escaped_zero, "a string cannot hold a zero byte");
         return NULL;
     }
     const char *end = start;
     Json *json = cJSON_ParseWithOpts(start, &end, true);
     if (!json) {
         end = syntax_place(start, end);
-        error_locate(error, kind, start, end, syntax_cause(start, end, nesting.unclosed));
+        error_locate(error, kind, start, end, syntax_cause(start, end, outline.unclosed));
     }
     return json;
 }

@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['base/file', 'base/histogram', 'base/random', 'base/text', 'base/threads', 'base/units']
