@@ -1,6 +1,7 @@
 """The beds are the truth for other tests, so they are checked against fio and the kernel."""
 
 import errno
+import hashlib
 import json
 import os
 import random
@@ -14,6 +15,7 @@ import pytest
 
 import beds
 from beds import fuse_bed
+from nfs_bed import as_user, nfs_run
 from product import feedbench
 
 MIB = 1 << 20
@@ -231,3 +233,29 @@ def test_a_cpu_cgroup_throttles():
         output(*cgroup.prefix, sys.executable, "-c",
                "import time\nwhile time.process_time() < 0.2: pass")
         assert time.monotonic() - start > 0.7
+
+
+@pytest.mark.heavy
+def test_the_guest_reads_and_writes_a_folder_over_nfs(source):
+    digest, counters, written, refused, version = nfs_run(source, [
+        as_user("md5sum </mnt/a"),
+        "awk '$1 == \"bytes:\" { print $6 }' /proc/self/mountstats",
+        "cp /mnt/a /mnt/copy",
+        as_user("id -u; touch /mnt/new"),
+        as_user("feedbench --version"),
+    ], mount_options="vers=4.1,nconnect=2")
+    assert digest.stdout.split()[0] == hashlib.md5(CONTENT).hexdigest()
+    assert int(counters.stdout) == len(CONTENT)
+    assert written.status == 0 and (source / "copy").read_bytes() == CONTENT
+    assert refused[:2] == (1, "65534\n") and "Permission denied" in refused.stderr
+    assert version.stdout.split()[:2] == feedbench("--version").stdout.split()[:2]
+
+
+@pytest.mark.heavy
+def test_the_guest_meets_the_faults_of_an_exported_fuse_bed(source):
+    with fuse_bed(source, direct_io=True) as bed:
+        bed.fault("eio", "b", 0)
+        good, bad = nfs_run(bed.path, ["md5sum </mnt/a", "head -c 1 /mnt/b"])
+        assert bed.counts().read_bytes >= len(CONTENT)
+    assert good.stdout.split()[0] == hashlib.md5(CONTENT).hexdigest()
+    assert bad.status == 1 and "Input/output error" in bad.stderr
