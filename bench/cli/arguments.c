@@ -228,12 +228,19 @@ static bool operands_check(const Command *command, const Invocation *invocation,
     return true;
 }
 
-static bool typed_refuse(const TypedFlag *flag, Error *error)
+static bool flag_apply(const TypedFlag *flag, Workload *workload, Error *error)
 {
+    const Option *option = flag->option;
     ValueList list;
-    if (list_expand(flag->option, flag->text, &list, &(Error){0}))
-        error_append(error, "; `feedbench sweep` takes lists");
-    return error_wrap(error, "--%s", flag->option->name);
+    if (list_expand(option, flag->text, &list, &(Error){0}) && list.count > 1)
+        return error_set(error, ERROR_USAGE,
+                         "--%s takes one value, and '%.80s' reads as %zu; lists and ranges are for "
+                         "`feedbench sweep`",
+                         option->name, flag->text, list.count);
+    size_t offset = 0;
+    workload_option(option->name, &offset);
+    return option_parse(option, flag->text, (char *)workload + offset, error) ||
+           error_wrap(error, "--%s", option->name);
 }
 
 static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
@@ -244,12 +251,10 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
     bool epochs_typed = false;
     for (size_t i = 0; i < invocation->flag_count; i++) {
         const TypedFlag *flag = &invocation->flags[i];
-        size_t offset = 0;
-        workload_option(flag->option->name, &offset);
         if (use == WORKLOAD_TO_SWEEP && list_recognize(flag->option, flag->text))
             list_left = true;
-        else if (!option_parse(flag->option, flag->text, (char *)workload + offset, error))
-            return typed_refuse(flag, error);
+        else if (!flag_apply(flag, workload, error))
+            return false;
         epochs_typed |= option_is_named(flag->option, "epochs");
     }
     workload_drop_replaced(workload, &base);

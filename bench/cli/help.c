@@ -108,5 +108,6 @@ void help_print_version(void)
     console_field(stdout, "libpng", "%s", image_png_version());
     console_field(stdout, "ISA-L", "%s", format_crc_version());
     console_field(stdout, "zlib", "%s", format_zlib_version());
+    console_field(stdout, "hwloc", "%s", topology_library_version());
     console_field(stdout, "cJSON", "%s", json_library_version());
 }

@@ -110,7 +110,9 @@ static bool whole_store(const char *text, double value, double *whole, Error *er
 {
     *whole = round(value);
     if (*whole > (double)QUANTITY_LIMIT)
-        return error_set(error, ERROR_USAGE, "'%.80s' is too large", text);
+        return error_set(error, ERROR_USAGE,
+                         "'%.80s' is too large: values stay below 2^53, which is 8 PiB or 104 days",
+                         text);
     return *whole > 0 || value == 0 || error_set(error, ERROR_USAGE, "'%.80s' is too small", text);
 }
 
