@@ -192,25 +192,15 @@ static bool slots_read(const Features *features, Slot first, Slot last, uint64_t
     return true;
 }
 
-static bool malformed(Error *error)
-{
-    return error_set(
-        error, ERROR_DATA,
-        "the record is not a tf.train.Example; --until read takes records of any kind");
-}
-
-static bool boxes_read(const Features *features, Sample *sample, Error *error)
+/* Four lists that differ in length describe no boxes. */
+static bool boxes_read(const Features *features, Sample *sample)
 {
     size_t count = 0;
     for (Slot slot = SLOT_YMIN; slot <= SLOT_XMAX; slot++) {
         Values edges = {.sample = sample, .edge = slot - SLOT_YMIN};
         if (!slots_read(features, slot, slot, TAG_FLOAT_LIST, &edges))
-            return malformed(error);
-        if (slot != SLOT_YMIN && edges.count != count)
-            return error_set(error, ERROR_DATA,
-                             "the image/object/bbox lists differ in length (%zu and %zu)", count,
-                             edges.count);
-        count = edges.count;
+            return false;
+        count = slot == SLOT_YMIN || edges.count == count ? edges.count : 0;
     }
     sample->box_count = MIN(count, FORMAT_BOX_LIMIT);
     return true;
@@ -226,11 +216,14 @@ bool example_parse(const FormatSettings *settings, const uint8_t *data, size_t s
     Values label = {0};
     if (!features_index(&features, (Bytes){data, size}) ||
         !slots_read(&features, SLOT_IMAGE_NAMED, last_image, TAG_BYTES_LIST, &image) ||
-        !slots_read(&features, SLOT_LABEL_NAMED, last_label, TAG_INT64_LIST, &label))
-        return malformed(error);
+        !slots_read(&features, SLOT_LABEL_NAMED, last_label, TAG_INT64_LIST, &label) ||
+        !boxes_read(&features, sample))
+        return error_set(
+            error, ERROR_DATA,
+            "the record is not a tf.train.Example; --until read takes records of any kind");
     sample->image = image.count ? image.first_string.data : NULL;
     sample->image_bytes = image.count ? image.first_string.size : 0;
     if (label.count)
         sample->label = (int64_t)label.first_integer;
-    return boxes_read(&features, sample, error);
+    return true;
 }
