@@ -1,0 +1,72 @@
+"""seed.py TARGET FOLDER: writes a fuzz target's first inputs, made from the tests' data."""
+
+import gzip
+import json
+import pathlib
+import struct
+import sys
+import zlib
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+
+
+def files(*patterns):
+    paths = sorted(path for pattern in patterns for path in ROOT.glob(pattern) if path.is_file())
+    return [path.read_bytes() for path in paths]
+
+
+def examples():
+    kinds = ["plain", "x-train", "int64", "proto", "variants", "badimages"]
+    for shard in files(*(f"tests/data/tfrecord/{kind}*" for kind in kinds)):
+        while shard:
+            (length,) = struct.unpack_from("<Q", shard)
+            yield shard[12:12 + length]
+            shard = shard[16 + length:]
+
+
+def images():
+    yield from files("tests/data/images/*.jpg", "tests/data/images/*.png")
+    for example in examples():
+        starts = [example.find(magic) for magic in (b"\xff\xd8\xff", b"\x89PNG") if magic in example]
+        if starts:
+            yield example[min(starts):]
+
+
+def compressed():
+    for shard in files("tests/data/tfrecord/proto*", "tests/data/webdataset/python-ustar.tar"):
+        yield from (shard, zlib.compress(shard), gzip.compress(shard[:700]) + gzip.compress(shard[700:]))
+    yield from files("tests/data/tfrecord/*gzip*", "tests/data/webdataset/*.gz")
+
+
+def manifests():
+    shard = {"name": "train-00000-of-00001", "bytes": 90, "records": 2, "crc32c": "0123abcd"}
+    yield json.dumps({"version": 1, "complete": True, "recipe": {"seed": 1}, "format": "tfrecord",
+                      "compression": "none", "records": 2, "bytes": 90, "label_sum": 7,
+                      "shards": [shard]}).encode()
+
+
+def documents():
+    for text in files("workloads/*.json"):
+        yield from (text, text.decode().encode("utf-16"), b"\xef\xbb\xbf" + text)
+
+
+SEEDS = {
+    "example": examples,
+    "image": images,
+    "inflate": compressed,
+    "json": documents,
+    "manifest": manifests,
+    "patterns": lambda: [b"a-{000..012}.tar.gz", b"{a,{b,c}}/train-0000{3..1}-of-00004"],
+    "tar": lambda: files("tests/data/webdataset/*.tar"),
+    "tfrecord": lambda: files("tests/data/tfrecord/*-of-*"),
+    "workload": lambda: files("workloads/*.json"),
+}
+
+
+def main(target, folder):
+    for index, seed in enumerate(SEEDS[target]()):
+        pathlib.Path(folder, f"seed-{index}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
