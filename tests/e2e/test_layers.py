@@ -1,0 +1,28 @@
+"""The layering check must refuse what it is there to refuse."""
+
+import subprocess
+import sys
+
+import pytest
+
+from product import ROOT
+
+
+@pytest.mark.parametrize("file, include, fault", [
+    ("cache/a.c", '"host/host.h"', ""),
+    ("image/encode/a.c", "<jpeglib.h>", ""),
+    ("format/write/a.c", '"format/format.h"', ""),
+    ("base/a.c", '"json/json.h"', "not on a lower layer"),
+    ("io/a.h", '"format/format.h"', "not on a lower layer"),
+    ("io/a.c", '"../cli/command.h"', "not through '..'"),
+    ("synth/a.c", "<isa-l/crc.h>", "only bench/format"),
+    ("new/a.c", "<stdio.h>", "has no layer"),
+])
+def test_includes_run_one_way(tmp_path, file, include, fault):
+    path = tmp_path / "bench" / file
+    path.parent.mkdir(parents=True)
+    path.write_text(f"#include {include}\n")
+    done = subprocess.run([sys.executable, ROOT / "tests/tools/check_layers.py", f"bench/{file}"],
+                          cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == bool(fault)
+    assert fault in done.stderr
