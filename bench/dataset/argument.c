@@ -100,7 +100,8 @@ static bool expansion_add(void *context, const char *path, Error *error)
     const Argument *argument = context;
     if (!*path)
         return error_set(error, ERROR_USAGE, "a dataset's path is empty");
-    bool literal = !strpbrk(path, WILDCARDS) || path_exists(path);
+    bool literal = !strpbrk(path, WILDCARDS) || path_exists(path) ||
+                   !strpbrk(path + literal_length(path), WILDCARDS);
     return interrupt_check(error) && (literal ? name_add(argument, path, ORIGIN_NAMED, 0, error)
                                               : matches_add(argument, path, error));
 }

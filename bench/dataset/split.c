@@ -28,6 +28,11 @@ typedef struct {
     unsigned left;
 } Splitter;
 
+static bool word_equals(const char *word, size_t length, const char *other)
+{
+    return strlen(other) == length && strncasecmp(word, other, length) == 0;
+}
+
 static Split word_split(const char *word, size_t length)
 {
     static const struct {
@@ -41,7 +46,7 @@ static Split word_split(const char *word, size_t length)
         {"testing", SPLIT_TEST},
     };
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strlen(words[i].word) == length && strncasecmp(word, words[i].word, length) == 0)
+        if (word_equals(word, length, words[i].word))
             return words[i].split;
     return SPLIT_NONE;
 }
@@ -49,6 +54,14 @@ static Split word_split(const char *word, size_t length)
 static bool is_letter(char character)
 {
     return isalpha((unsigned char)character) || (unsigned char)character >= 0x80;
+}
+
+static size_t word_length(const char *word)
+{
+    size_t length = 0;
+    while (is_letter(word[length]))
+        length++;
+    return length;
 }
 
 /* By the last word that names a split, as in imagenet2012-train.tfrecord and val2017. */
@@ -63,11 +76,29 @@ static Split name_split(const Splitter *splitter, const char *name, size_t lengt
             strncasecmp(name + at, splitter->custom, custom_length) == 0 &&
             !is_letter(name[at + custom_length]))
             return SPLIT_CUSTOM;
-        size_t end = at;
-        while (is_letter(name[end]))
-            end++;
-        Split word = word_split(name + at, end - at);
+        Split word = word_split(name + at, word_length(name + at));
         split = word == SPLIT_NONE ? split : word;
+    }
+    return split;
+}
+
+/* A folder of single files is named for a split alone, as val, train2017 and test_images are and
+ * the class test_tube is not. */
+static Split folder_split(const Splitter *splitter, const char *name, size_t length)
+{
+    static const char *const fillers[] = {"", "set", "data", "split", "images", "imgs"};
+    Split split = name_split(splitter, name, length);
+    if (splitter->sharded || split == SPLIT_NONE)
+        return split;
+    if (split == SPLIT_CUSTOM)
+        return length == strlen(splitter->custom) ? split : SPLIT_NONE;
+    for (size_t at = 0, size; at < length; at += size + 1) {
+        size = word_length(name + at);
+        bool fits = word_split(name + at, size) != SPLIT_NONE;
+        for (size_t i = 0; i < COUNT_OF(fillers); i++)
+            fits |= word_equals(name + at, size, fillers[i]);
+        if (!fits)
+            return SPLIT_NONE;
     }
     return split;
 }
@@ -105,7 +136,7 @@ static bool level_has_splits(const Splitter *splitter, Folder *const *folders, s
     int64_t lead = 0;
     for (size_t at = 0, size, length; at < count; at += size) {
         size = branch_size(folders + at, count - at, offset, &length);
-        Split split = name_split(splitter, folder_rest(folders[at], offset), length);
+        Split split = folder_split(splitter, folder_rest(folders[at], offset), length);
         if (split == SPLIT_CUSTOM)
             return true;
         if (length > 0)
@@ -123,7 +154,7 @@ static void level_mark(const Splitter *splitter, Folder *const *folders, size_t 
     for (size_t at = 0, size, length; at < count; at += size) {
         size = branch_size(folders + at, count - at, offset, &length);
         const char *name = folder_rest(folders[at], offset);
-        Split split = has_splits ? name_split(splitter, name, length) : SPLIT_NONE;
+        Split split = has_splits ? folder_split(splitter, name, length) : SPLIT_NONE;
         for (size_t i = at; split != SPLIT_NONE && i < at + size; i++) {
             folders[i]->split = split;
             folders[i]->class_offset = folders[i]->typed_length + offset + length + 1;

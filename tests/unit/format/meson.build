@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['format/example', 'format/files', 'format/inflate', 'format/tfrecord', 'format/webdataset']
