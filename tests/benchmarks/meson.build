@@ -1,1 +1,3 @@
 executable('bare_loop', 'bare_loop.c', dependencies: feedbench_dep)
+executable('framing', 'framing.c', dependencies: feedbench_dep)
+executable('listing', 'listing.c', dependencies: feedbench_dep)
