@@ -20,6 +20,7 @@
 enum { THREAD_LIMIT = 32 };
 
 #define TOLERATED_SHARE 0.01
+#define SETTLE_NS (250 * NS_PER_MS)
 #define QUIET_NS (500 * NS_PER_MS)
 
 /* Acts on an open file, and says as cache_resident_bytes does what is cached afterwards. */
@@ -129,18 +130,29 @@ static void note_eviction(const Job *job, CacheState *state)
                  units_percent(state->resident_share).text);
 }
 
-bool cache_evict(const Dataset *dataset, CacheState *state, Error *error)
+/* Pages stay that were still being read or written, or are dirty where only fdatasync reaches
+ * them. So it tries again after a pause, for as long as that helps. */
+static bool job_evict(const Job *job, double *share, Error *error)
 {
     static const char title[] = "Evicting the dataset from the page cache";
+    if (!job_measure(job, title, pages_evict, share, error))
+        return false;
+    for (double before = INFINITY; *share > TOLERATED_SHARE && *share < 0.9 * before;) {
+        before = *share;
+        clock_sleep_until(clock_now_ns() + SETTLE_NS);
+        if (!job_measure(job, title, file_sync_and_evict, share, error))
+            return false;
+    }
+    return true;
+}
+
+bool cache_evict(const Dataset *dataset, CacheState *state, Error *error)
+{
     *state = (CacheState){.resident_share = 1};
     Job job;
     job_begin(&job, dataset, NULL, 0);
-    double *share = &state->resident_share;
     bool done = survey_allows(&job.survey, CACHE_METHOD_MEMORY) ||
-                job_measure(&job, title, pages_evict, share, error);
-    /* Pages stay that were still being read, or dirty where only fdatasync reaches them. */
-    if (done && *share > TOLERATED_SHARE && !*job.survey.in_memory)
-        done = job_measure(&job, title, file_sync_and_evict, share, error);
+                job_evict(&job, &state->resident_share, error);
     if (done)
         note_eviction(&job, state);
     state->seconds = clock_seconds(clock_now_ns() - job.start_ns);

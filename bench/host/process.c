@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -37,7 +38,7 @@ static uint64_t open_files_count(uint64_t limit)
         return errno == EMFILE ? limit : STANDARD_STREAMS;
     uint64_t count = 0;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        count += entry->d_name[0] != '.';
+        count += entry->d_name[0] != '.' && strtoull(entry->d_name, NULL, 10) < limit;
     closedir(folder);
     return count - 1; /* the listing's own */
 }

@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['cache/flush', 'cache/limit', 'cache/meter', 'cache/reuse']

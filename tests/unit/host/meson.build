@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['host/cgroup', 'host/describe', 'host/placement', 'host/process', 'host/sampler']
