@@ -17,6 +17,7 @@ BUILD = ROOT / "build"
 LOGS = BUILD / "test-logs"
 COMMAND_LIMIT = "40m"
 FAILURE_LINES = 300
+ROUTINE = re.compile(r"\[\d+/\d+\] |\[ +(RUN|OK) +\] | *\d+/\d+ .* OK ")
 PYTEST_NONE_SELECTED = 5
 
 # A sanitizer's default status is 1, which a test of bad input would take for the right answer.
@@ -34,16 +35,21 @@ class Stage:
         self.name, self.log = name, LOGS / f"{name}.log"
         self.log.write_text("")
         self.folder, self.environment, self.prefix = BUILD, {}, []
-        self.counts, self.skips = Counter(), []
+        self.counts, self.skips, self.failures = Counter(), [], []
 
     def command(self, *words, good=(0,)):
         environment = {**os.environ, **self.environment, "FEEDBENCH_BUILD": str(self.folder)}
         with self.log.open("a") as log:
+            start = log.tell()
             print("$", *words, file=log, flush=True)
-            return subprocess.run(
+            status = subprocess.run(
                 ["timeout", "--foreground", "--verbose", "-k", "30", COMMAND_LIMIT, *words],
                 cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-            ).returncode in good
+            ).returncode
+        if status not in good:
+            lines = self.log.read_bytes()[start:].decode(errors="replace").splitlines()
+            self.failures += [line for line in lines if not ROUTINE.match(line)][-FAILURE_LINES:]
+        return status in good
 
     def check(self, *words):
         """A command that counts as one test."""
@@ -120,8 +126,7 @@ class Stage:
         lines = [f"{self.name:<15}{seconds:5.0f} s  {outcome}"]
         lines += [f"    skipped {skip}" for skip in self.skips]
         if self.counts["failed"]:
-            lines += self.log.read_text(errors="replace").splitlines()[-FAILURE_LINES:]
-            lines.append(f"The whole log of {self.name} is {self.log}")
+            lines += [*self.failures, f"The whole log of {self.name} is {self.log}"]
         print("\n".join(lines), flush=True)
 
 
