@@ -6,7 +6,7 @@
 
 typedef enum { CONTENT_JPEG, CONTENT_RANDOM } Content;
 
-/* A distribution is given by its values at these percentiles, and is linear between them. */
+/* A distribution is given by its values at these percentiles, and is geometric between them. */
 enum { SHAPE_PERCENTILES = 9 };
 extern const double shape_percentiles[SHAPE_PERCENTILES]; /* 0, 1, 5, 25, 50, 75, 95, 99, 100 */
 

@@ -1,1 +1,11 @@
-sources += files()
+sources += files(
+  'folder.c',
+  'generate.c',
+  'ledger.c',
+  'output.c',
+  'pictures.c',
+  'plan.c',
+  'recipe.c',
+  'records.c',
+  'write.c',
+)

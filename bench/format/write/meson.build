@@ -1,1 +1,2 @@
-sources += files()
+sources += files('deflate.c', 'example.c', 'wrapper.c')
+libraries += dependency('zlib')

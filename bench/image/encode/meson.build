@@ -1,1 +1,2 @@
-sources += files()
+sources += files('coefficients.c', 'scan.c', 'template.c')
+libraries += dependency('libjpeg')

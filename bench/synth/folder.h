@@ -1,0 +1,44 @@
+/* The folder that a dataset goes into. A file is written in the hidden work folder, and takes its
+ * real name only when it is whole and synced. */
+#pragma once
+
+#include "synth/plan.h"
+
+#define WORK_FOLDER ".feedbench-work"
+#define DRAFT_PREFIX "draft-"
+#define JOURNAL_PREFIX "journal-"
+
+typedef struct {
+    const char *path;
+    int descriptor; /* -1 until it is open */
+} Folder;
+
+/* Does nothing when it is open. */
+bool folder_open(Folder *folder, Error *error);
+void folder_close(Folder *folder);
+
+/* Until it is closed. The lock may hold on this host alone; nothing but tidiness depends on it. */
+bool folder_lock(const Folder *folder, Error *error);
+
+/* Refuses a folder with entries that PLAN's files would replace, or be read together with. */
+bool folder_check_unused(const Folder *folder, const Plan *plan, Error *error);
+
+/* PATH need not exist yet. */
+bool folder_check_room(const char *path, uint64_t bytes, uint64_t files, Error *error);
+
+/* NAME may exist, as a real folder. */
+bool folder_add(const Folder *folder, const char *name, Error *error);
+
+/* Renames a file, unless that would replace one. */
+bool folder_publish(const Folder *folder, const char *from, const char *to, Error *error);
+
+/* Makes a file, or the entries of a folder, durable, and drops it from the page cache. */
+bool folder_sync(const Folder *folder, const char *name, Error *error);
+
+/* Calls VISIT for each entry of the folder NAME, which need not exist. */
+typedef bool FolderVisit(const Folder *folder, const char *entry, void *context, Error *error);
+bool folder_visit(const Folder *folder, const char *name, FolderVisit *visit, void *context,
+                  Error *error);
+
+/* Empties the work folder of drafts; with EVERYTHING, of journals too, and removes it. */
+bool folder_tidy(const Folder *folder, bool everything, Error *error);

@@ -1,0 +1,108 @@
+#include "synth/ledger.h"
+
+#include "base/file.h"
+#include "base/random.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    uint64_t file;
+    Receipt receipt;
+    uint64_t seal; /* a crash may leave zeros, or part of an entry */
+} Entry;
+
+static uint64_t entry_seal(const Entry *entry)
+{
+    return random_derive(random_derive(entry->file, entry->receipt.bytes), entry->receipt.crc32c);
+}
+
+static bool journal_read(const Folder *folder, const char *name, void *context, Error *error)
+{
+    Ledger *ledger = context;
+    if (strncmp(name, JOURNAL_PREFIX, strlen(JOURNAL_PREFIX)) != 0)
+        return true;
+    char *path = string_format("%s/" WORK_FOLDER "/%s", folder->path, name);
+    Text journal = {0};
+    bool done = path ? file_read(path, GIB, &journal, error) : error_no_memory(error);
+    for (size_t at = 0; done && at + sizeof(Entry) <= journal.length; at += sizeof(Entry)) {
+        Entry entry;
+        memcpy(&entry, journal.data + at, sizeof entry);
+        if (entry.seal == entry_seal(&entry) && entry.file < ledger->plan->files)
+            ledger->receipts[entry.file] = entry.receipt;
+    }
+    text_free(&journal);
+    free(path);
+    return done;
+}
+
+bool ledger_load(Ledger *ledger, const Plan *plan, const Folder *folder, const Manifest *manifest,
+                 Error *error)
+{
+    *ledger = (Ledger){.plan = plan, .folder = folder};
+    if (plan->shape.format == FORMAT_FILES)
+        return true;
+    ledger->receipts = calloc(plan->files, sizeof *ledger->receipts);
+    if (!ledger->receipts)
+        return error_no_memory(error);
+    for (size_t i = 0; manifest->shard_count == plan->files && i < plan->files; i++)
+        ledger->receipts[i] = (Receipt){manifest->shards[i].bytes, manifest->shards[i].crc32c};
+    return folder_visit(folder, WORK_FOLDER, journal_read, ledger, error);
+}
+
+void ledger_free(Ledger *ledger)
+{
+    free(ledger->receipts);
+    ledger->receipts = NULL;
+}
+
+static uint64_t expected_bytes(const Ledger *ledger, uint64_t file)
+{
+    if (ledger->receipts)
+        return ledger->receipts[file].bytes;
+    RecordFacts facts;
+    plan_record(ledger->plan, file, &facts);
+    return facts.content_bytes;
+}
+
+bool ledger_find(const Ledger *ledger, uint64_t file, uint64_t *bytes, Error *error)
+{
+    const Folder *folder = ledger->folder;
+    char name[PLAN_NAME_BYTES];
+    plan_file_name(ledger->plan, file, name);
+    struct stat status;
+    *bytes = 0;
+    if (fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT || error_system(error, errno, "%s/%s", folder->path, name);
+    uint64_t expected = expected_bytes(ledger, file);
+    if (!S_ISREG(status.st_mode) || expected == 0 || (uint64_t)status.st_size != expected)
+        return error_set(error, ERROR_DATA,
+                         "%s/%s: is not the file that feedbench writes there, and was left as it "
+                         "is. Move it away and repeat the command",
+                         folder->path, name);
+    *bytes = expected;
+    return true;
+}
+
+bool ledger_note(const Folder *folder, const char *name, uint64_t first, const Receipt *receipts,
+                 size_t count, Error *error)
+{
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC;
+    int descriptor = openat(folder->descriptor, name, flags, 0666);
+    int failure = descriptor < 0 ? errno : 0;
+    for (size_t i = 0; i < count && !failure; i++) {
+        Entry entry = {.file = first + i, .receipt = receipts[i]};
+        entry.seal = entry_seal(&entry);
+        if (entry.receipt.bytes > 0)
+            failure = file_write_all(descriptor, &entry, sizeof entry);
+    }
+    if (descriptor >= 0 && close(descriptor) != 0 && !failure)
+        failure = errno;
+    return failure ? error_system(error, failure, "%s/%s: cannot write", folder->path, name)
+                   : folder_sync(folder, name, error);
+}

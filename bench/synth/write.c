@@ -1,0 +1,284 @@
+#include "synth/write.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/parallel.h"
+#include "base/units.h"
+#include "synth/output.h"
+#include "synth/records.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* A writer waits for each of its writes, so there are more of them than CPUs. Small files are
+ * synced in batches, which lets a filesystem commit many at once. */
+enum { WRITERS_LEAST = 8, WRITERS_MOST = 48, BATCH_FILES = 256, SURVEY_THREADS = 16 };
+#define BATCH_BYTES (16 * MIB)
+#define SCRATCH_MEMORY_BYTES GIB
+#define PROGRESS_STEP_BYTES (256 * KIB)
+
+typedef struct {
+    Survey *survey;
+    const Ledger *ledger;
+    _Atomic uint64_t bytes;
+} Search;
+
+static bool file_search(void *context, size_t index, unsigned thread, Error *error)
+{
+    (void)thread;
+    Search *search = context;
+    uint64_t bytes;
+    if (!ledger_find(search->ledger, search->survey->first_file + index, &bytes, error))
+        return false;
+    search->survey->present[index] = bytes > 0;
+    search->bytes += bytes;
+    return true;
+}
+
+bool survey_take(Survey *survey, const Ledger *ledger, bool empty, Error *error)
+{
+    survey->present = calloc(survey->file_count + 1, sizeof *survey->present);
+    if (!survey->present)
+        return error_no_memory(error);
+    Search search = {.survey = survey, .ledger = ledger};
+    if (!empty && !parallel_for(survey->file_count, SURVEY_THREADS, file_search, &search, error))
+        return false;
+    survey->present_bytes = search.bytes;
+    for (uint64_t i = 0, file = survey->first_file; i < survey->file_count; i++, file++) {
+        survey->present_files += survey->present[i];
+        survey->missing_bytes += survey->present[i] ? 0 : plan_bytes(ledger->plan, file, file + 1);
+    }
+    return true;
+}
+
+typedef struct Job Job;
+
+typedef struct {
+    Job *job;
+    uint8_t *scratch;
+    Output output;
+    Deflater *deflater;
+    uint64_t unreported_bytes;
+} Writer;
+
+struct Job {
+    const GenerateRequest *request;
+    const Plan *plan;
+    const Folder *folder;
+    const Survey *survey;
+    GeneratePart *part;
+    Records records;
+    uint64_t token; /* sets this process's drafts and journals apart */
+    uint64_t batch_files;
+    uint64_t start_ns;
+    atomic_bool failed;
+    pthread_mutex_t mutex; /* for the part's totals and the two below */
+    uint64_t done_bytes;
+    uint64_t next_progress_ns;
+    Writer writers[WRITERS_MOST];
+};
+
+static void progress_add(Writer *writer)
+{
+    Job *job = writer->job;
+    uint64_t now_ns = clock_now_ns();
+    pthread_mutex_lock(&job->mutex);
+    job->done_bytes += writer->unreported_bytes;
+    if (job->request->progress && now_ns >= job->next_progress_ns) {
+        uint64_t total_bytes = job->survey->missing_bytes;
+        job->next_progress_ns = now_ns + 100 * NS_PER_MS;
+        job->request->progress(job->request->progress_context, MIN(job->done_bytes, total_bytes),
+                               total_bytes, clock_seconds(now_ns - job->start_ns));
+    }
+    pthread_mutex_unlock(&job->mutex);
+    writer->unreported_bytes = 0;
+}
+
+/* Fails without an error when another writer has one. */
+static bool writer_take(void *context, const uint8_t *data, size_t size, Error *error)
+{
+    Writer *writer = context;
+    writer->unreported_bytes += size;
+    if (writer->unreported_bytes >= PROGRESS_STEP_BYTES) {
+        progress_add(writer);
+        if (writer->job->failed || !interrupt_check(error))
+            return false;
+    }
+    return writer->deflater ? deflater_write(writer->deflater, data, size, error)
+                            : output_write(&writer->output, data, size, error);
+}
+
+static bool writer_init(Writer *writer, Job *job, Error *error)
+{
+    writer->job = job;
+    writer->scratch = malloc(job->records.scratch_bytes);
+    if (!writer->scratch)
+        return error_no_memory(error);
+    if (!output_init(&writer->output, error))
+        return false;
+    Compression compression = job->plan->shape.compression;
+    if (compression == COMPRESSION_NONE)
+        return true;
+    writer->deflater = deflater_create(compression, output_write, &writer->output, error);
+    return writer->deflater != NULL;
+}
+
+static void writer_free(Writer *writer)
+{
+    deflater_destroy(writer->deflater);
+    output_free(&writer->output);
+    free(writer->scratch);
+}
+
+static void work_name(const Job *job, const char *prefix, uint64_t number,
+                      char name[PLAN_NAME_BYTES])
+{
+    snprintf(name, PLAN_NAME_BYTES, WORK_FOLDER "/%s%016" PRIx64 "-%" PRIu64, prefix, job->token,
+             number);
+}
+
+static bool draft_write(Writer *writer, uint64_t file, Receipt *receipt, Error *error)
+{
+    const Job *job = writer->job;
+    char name[PLAN_NAME_BYTES];
+    work_name(job, DRAFT_PREFIX, file, name);
+    uint64_t expected_bytes = plan_bytes(job->plan, file, file + 1);
+    if (output_open(&writer->output, job->folder, name, expected_bytes, error) &&
+        records_emit(&job->records, file, writer->scratch, writer_take, writer, error) &&
+        (!writer->deflater || deflater_finish(writer->deflater, error)) &&
+        output_close(&writer->output, error)) {
+        *receipt = writer->output.receipt;
+        return true;
+    }
+    plan_file_name(job->plan, file, name);
+    if (error->kind == ERROR_DATA)
+        error_prefix(error, "%s/%s", job->folder->path, name);
+    return false;
+}
+
+static bool draft_publish(Job *job, uint64_t file, Receipt receipt, Error *error)
+{
+    char draft[PLAN_NAME_BYTES];
+    char name[PLAN_NAME_BYTES];
+    work_name(job, DRAFT_PREFIX, file, draft);
+    plan_file_name(job->plan, file, name);
+    if (!folder_publish(job->folder, draft, name, error))
+        return false;
+    pthread_mutex_lock(&job->mutex);
+    job->part->written_files++;
+    job->part->written_bytes += receipt.bytes;
+    if (job->plan->shape.format != FORMAT_FILES)
+        job->part->receipts[file - job->part->first_file] = receipt;
+    pthread_mutex_unlock(&job->mutex);
+    return true;
+}
+
+static bool batch_commit(Job *job, unsigned thread, uint64_t first, const Receipt *receipts,
+                         size_t count, Error *error)
+{
+    char name[PLAN_NAME_BYTES];
+    for (size_t i = 0; i < count; i++) {
+        work_name(job, DRAFT_PREFIX, first + i, name);
+        if (receipts[i].bytes > 0 && !folder_sync(job->folder, name, error))
+            return false;
+    }
+    work_name(job, JOURNAL_PREFIX, thread, name);
+    if (job->plan->shape.format != FORMAT_FILES &&
+        !ledger_note(job->folder, name, first, receipts, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (receipts[i].bytes > 0 && !draft_publish(job, first + i, receipts[i], error))
+            return false;
+    return true;
+}
+
+static bool budget_is_spent(const Job *job)
+{
+    return job->request->budget_ns && clock_now_ns() - job->start_ns > job->request->budget_ns;
+}
+
+static bool batch_write(void *context, size_t batch, unsigned thread, Error *error)
+{
+    Job *job = context;
+    Writer *writer = &job->writers[thread];
+    uint64_t offset = batch * job->batch_files;
+    uint64_t first = job->survey->first_file + offset;
+    size_t count = MIN(job->batch_files, job->survey->file_count - offset);
+    Receipt receipts[BATCH_FILES] = {0};
+    bool any = false;
+    bool done = !job->failed;
+    for (size_t i = 0; done && i < count && (offset + i == 0 || !budget_is_spent(job)); i++) {
+        if (job->survey->present[offset + i])
+            continue;
+        any = true;
+        done = (writer->job || writer_init(writer, job, error)) &&
+               draft_write(writer, first + i, &receipts[i], error);
+    }
+    if (done && (!any || batch_commit(job, thread, first, receipts, count, error)))
+        return true;
+    job->failed = true;
+    return error->kind == ERROR_NONE; /* the writer that failed first reports */
+}
+
+static bool job_run(Job *job, Error *error)
+{
+    const Survey *survey = job->survey;
+    uint64_t begin_ns = clock_now_ns();
+    if (getrandom(&job->token, sizeof job->token, GRND_NONBLOCK) < 0)
+        job->token = begin_ns ^ (uint64_t)getpid() << 40;
+    if (!records_init(&job->records, job->plan, job->request->cpus, error))
+        return false;
+    uint64_t writers = MIN(MAX(2 * job->request->cpus, WRITERS_LEAST), WRITERS_MOST);
+    writers = MAX(MIN(writers, SCRATCH_MEMORY_BYTES / job->records.scratch_bytes), 1);
+    uint64_t files = MIN(BATCH_BYTES / plan_bytes(job->plan, 0, 1), survey->file_count / writers);
+    job->batch_files = MIN(MAX(files, 1), BATCH_FILES);
+    job->start_ns = clock_now_ns();
+    bool done = parallel_for(divide_up(survey->file_count, job->batch_files), (unsigned)writers,
+                             batch_write, job, error);
+    job->part->startup_ns = job->start_ns - begin_ns;
+    job->part->write_ns = clock_now_ns() - job->start_ns;
+    return done;
+}
+
+static GeneratePart *part_create(const Ledger *ledger, const Survey *survey)
+{
+    size_t receipts = ledger->receipts ? survey->file_count : 0;
+    size_t bytes = sizeof(GeneratePart) + receipts * sizeof(Receipt);
+    GeneratePart *part = calloc(1, bytes);
+    if (!part)
+        return NULL;
+    part->part_bytes = bytes;
+    part->first_file = survey->first_file;
+    part->file_count = survey->file_count;
+    part->present_files = survey->present_files;
+    part->present_bytes = survey->present_bytes;
+    for (size_t i = 0; i < receipts; i++)
+        if (survey->present[i])
+            part->receipts[i] = ledger->receipts[survey->first_file + i];
+    return part;
+}
+
+GeneratePart *part_write(const GenerateRequest *request, const Ledger *ledger, const Survey *survey,
+                         Error *error)
+{
+    Job job = {.request = request,
+               .plan = ledger->plan,
+               .folder = ledger->folder,
+               .survey = survey,
+               .part = part_create(ledger, survey),
+               .mutex = PTHREAD_MUTEX_INITIALIZER};
+    bool done = job.part ? survey->present_files == survey->file_count || job_run(&job, error)
+                         : error_no_memory(error);
+    for (size_t i = 0; i < WRITERS_MOST; i++)
+        writer_free(&job.writers[i]);
+    records_free(&job.records);
+    if (done)
+        return job.part;
+    free(job.part);
+    return NULL;
+}
