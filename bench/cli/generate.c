@@ -19,21 +19,6 @@ static bool flag_is_typed(const Invocation *invocation, const char *name)
     return false;
 }
 
-/* A typed --size or --records overrides whichever of the two the workload sets. */
-static bool shape_resolve(const Invocation *invocation, DatasetShape *shape, Error *error)
-{
-    *shape = invocation->workload.shape;
-    bool size = flag_is_typed(invocation, "size");
-    bool records = flag_is_typed(invocation, "records");
-    if (size && records)
-        return error_set(error, ERROR_USAGE, "give --size or --records, not both");
-    if ((size && shape->size_bytes == 0) || (records && shape->records == 0))
-        return error_set(error, ERROR_USAGE, "--%s must be above 0", size ? "size" : "records");
-    if (size)
-        shape->records = 0;
-    return true;
-}
-
 static void progress_show(void *context, uint64_t done_bytes, uint64_t total_bytes, double seconds)
 {
     (void)context;
@@ -151,10 +136,9 @@ static bool dataset_write(Generation *generation, Error *error)
 static bool generate_execute(const Invocation *invocation, Error *error)
 {
     GenerateRequest request = {.folder = invocation->operands[0],
+                               .shape = invocation->workload.shape,
                                .seed = invocation->workload.run.seed,
                                .progress = progress_show};
-    if (!shape_resolve(invocation, &request.shape, error))
-        return false;
     Topology *topology = topology_load(error);
     if (!topology)
         return false;

@@ -4,6 +4,7 @@ sources += files(
   'commands.c',
   'completion.c',
   'flags.c',
+  'generate.c',
   'help.c',
   'manual.c',
   'output.c',

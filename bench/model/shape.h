@@ -27,7 +27,7 @@ typedef struct {
     Compression compression;
     Content content;
     uint64_t size_bytes; /* 0 when `records` decides, or neither does */
-    uint64_t records;    /* likewise; it decides where both are set */
+    uint64_t records;    /* likewise */
     uint64_t shards;
     uint64_t record_bytes; /* the mean, of the image or random bytes without the container */
     uint64_t record_deviation_bytes;

@@ -169,6 +169,8 @@ static uint64_t records_for_size(const DatasetShape *shape, double stored_record
 
 static bool shape_check(const DatasetShape *shape, Error *error)
 {
+    if (shape->size_bytes > 0 && shape->records > 0)
+        return error_set(error, ERROR_USAGE, "give --size or --records, not both");
     if (shape->format == FORMAT_FILES && shape->compression != COMPRESSION_NONE)
         return error_set(error, ERROR_USAGE,
                          "--compression is for shards; --format files has none");
