@@ -243,7 +243,8 @@ static bool flag_apply(const TypedFlag *flag, Workload *workload, Error *error)
            error_wrap(error, "--%s", option->name);
 }
 
-static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
+static bool flags_apply(Invocation *invocation, WorkloadUse use, const char *workload_name,
+                        Error *error)
 {
     Workload *workload = &invocation->workload;
     Workload base = *workload;
@@ -263,7 +264,11 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
     if (epochs_typed && !workload->run.epochs && !workload->run.duration_ns)
         return error_set(error, ERROR_USAGE,
                          "--epochs 0 means as many as fit, so it needs --duration");
-    return workload_validate(workload, error);
+    if (workload_validate(workload, error))
+        return true;
+    if (*workload_name)
+        error_append(error, " (with the workload %s)", workload_name);
+    return false;
 }
 
 static bool workload_resolve(Arguments *arguments, Error *error)
@@ -276,11 +281,7 @@ static bool workload_resolve(Arguments *arguments, Error *error)
     if (use == WORKLOAD_TO_SWEEP && workload->run.repeat == 1 &&
         !workload_set(workload, "repeat", SWEEP_REPEAT, error))
         return false;
-    if (flags_apply(&arguments->invocation, use, error))
-        return true;
-    if (*name)
-        error_append(error, " (with the workload %s)", name);
-    return false;
+    return flags_apply(&arguments->invocation, use, name, error);
 }
 
 bool arguments_parse(const char *const *words, Arguments *arguments, Error *error)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from product import DATA, ROOT, feedbench
+from product import DATA, ROOT, feedbench, generate
 
 BUILTINS = sorted(path.stem for path in (ROOT / "workloads").glob("*.json"))
 
@@ -88,3 +88,15 @@ def test_a_bad_file_is_named_with_the_cause(content, cause, tmp_path):
 ])
 def test_a_missing_workload_is_a_usage_error(name, cause):
     assert cause in feedbench("workloads", name, status=2).stderr
+
+
+@pytest.mark.parametrize("name, pattern", [
+    ("torchvision-folders", "*/*.[jJ][pP]*"),
+    ("torchvision-webdataset", "*.tar"),
+    ("segmentation-large", "*/*.[jJ][pP]*"),
+    ("mlperf-cosmoflow", "train*"),
+    ("mlperf-retinanet", "**/*.bin"),
+])
+def test_a_builtin_generates_its_layout_at_any_size(name, pattern, tmp_path):
+    generate(tmp_path, "-w", name, "--records", 3)
+    assert len(list(tmp_path.glob(pattern))) == 3
