@@ -19,6 +19,7 @@ COMMAND_LIMIT = "40m"
 FAILURE_LINES = 300
 ROUTINE = re.compile(r"\[\d+/\d+\] |\[ +(RUN|OK) +\] | *\d+/\d+ .* OK ")
 PYTEST_NONE_SELECTED = 5
+CHECK_SKIPPED = 77
 
 # A sanitizer's default status is 1, which a test of bad input would take for the right answer.
 SANITIZER_OPTIONS = {
@@ -49,17 +50,20 @@ class Stage:
         if status not in good:
             lines = self.log.read_bytes()[start:].decode(errors="replace").splitlines()
             self.failures += [line for line in lines if not ROUTINE.match(line)][-FAILURE_LINES:]
-        return status in good
+        return status
 
     def check(self, *words):
         """A command that counts as one test."""
-        self.counts["passed" if self.command(*words) else "failed"] += 1
+        status = self.command(*words)
+        self.counts[{0: "passed", CHECK_SKIPPED: "skipped"}.get(status, "failed")] += 1
+        if status == CHECK_SKIPPED:
+            self.skips += self.log.read_text(errors="replace").splitlines()[-1:]
 
     def build(self, *options):
         again = ["--reconfigure"] if (self.folder / "build.ninja").exists() else []
         built = (self.command("meson", "setup", *again, self.folder, "-Dwerror=true",
-                              "-Dtests=enabled", *options)
-                 and self.command("ninja", "-C", self.folder))
+                              "-Dtests=enabled", *options) == 0
+                 and self.command("ninja", "-C", self.folder) == 0)
         self.counts["failed"] += not built
         return built
 
@@ -67,7 +71,7 @@ class Stage:
         """A failed command is a failure even where its report shows none, or is missing."""
         report.unlink(missing_ok=True)
         failed_before = self.counts["failed"]
-        passed = self.command(*self.prefix, *words, good=good)
+        passed = self.command(*self.prefix, *words, good=good) in good
         if report.exists():
             count(report)
         if not passed and self.counts["failed"] == failed_before:
