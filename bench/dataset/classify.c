@@ -134,8 +134,8 @@ static bool member_is_sample(Group *group, const Entry *entry)
     (void)entry;
     uint64_t steps = (group->mixed ? MIXED_SAMPLES : SAMPLES) - 1;
     uint64_t place = group->passed++;
-    return place == 0 ||
-           place * steps / (group->count - 1) != (place - 1) * steps / (group->count - 1);
+    uint64_t last = MAX(group->count, 2) - 1;
+    return place == 0 || place * steps / last != (place - 1) * steps / last;
 }
 
 /* Whether the samples leave a member in doubt. */

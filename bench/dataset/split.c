@@ -90,7 +90,7 @@ static Split folder_split(const Splitter *splitter, const char *name, size_t len
     Split split = name_split(splitter, name, length);
     if (splitter->sharded || split == SPLIT_NONE)
         return split;
-    if (split == SPLIT_CUSTOM)
+    if (splitter->custom && split == SPLIT_CUSTOM)
         return length == strlen(splitter->custom) ? split : SPLIT_NONE;
     for (size_t at = 0, size; at < length; at += size + 1) {
         size = word_length(name + at);

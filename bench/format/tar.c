@@ -36,22 +36,37 @@ static bool number_read(const uint8_t *field, size_t size, uint64_t *number)
     return at == size || field[at] == ' ' || field[at] == '\0';
 }
 
+/* Adds up the bytes after an exclusive or with FLIP. The loop has the shape that compilers turn
+ * into a few vector instructions. */
+static inline uint32_t bytes_sum(const uint8_t *bytes, size_t size, uint8_t flip)
+{
+    uint32_t sum = 0;
+    for (size_t start = 0; start < size; start += 256) {
+        uint16_t part = 0;
+        for (size_t i = start; i < MIN(start + 256, size); i++)
+            part = (uint16_t)(part + (bytes[i] ^ flip));
+        sum += part;
+    }
+    return sum;
+}
+
+/* The checksum's own field counts as spaces. */
+static inline uint32_t header_sum(const uint8_t *block, uint8_t flip)
+{
+    return bytes_sum(block, TAR_BLOCK_BYTES, flip) -
+           bytes_sum(block + CHECKSUM_AT, CHECKSUM_BYTES, flip) +
+           CHECKSUM_BYTES * (' ' ^ (unsigned)flip);
+}
+
 bool tar_header_sound(const uint8_t block[TAR_BLOCK_BYTES])
 {
     uint64_t stored;
     if (!number_read(block + CHECKSUM_AT, CHECKSUM_BYTES, &stored) || stored == 0)
         return false;
-    uint32_t sum = 0;
-    uint32_t high_bytes = 0;
-    for (size_t i = 0; i < TAR_BLOCK_BYTES; i++) {
-        sum += block[i];
-        high_bytes += block[i] >> 7;
-    }
-    for (size_t i = CHECKSUM_AT; i < CHECKSUM_AT + CHECKSUM_BYTES; i++) {
-        sum = sum - block[i] + ' ';
-        high_bytes -= block[i] >> 7;
-    }
-    return stored == sum || stored == sum - 256 * high_bytes; /* old writers summed signed bytes */
+    /* Old writers added signed bytes, each of which is 128 less than itself with the top bit
+     * flipped. */
+    return stored == header_sum(block, 0) ||
+           stored == header_sum(block, 0x80) - 128 * TAR_BLOCK_BYTES;
 }
 
 bool tar_header_has_magic(const uint8_t block[TAR_BLOCK_BYTES])

@@ -98,6 +98,17 @@ TEST(a_flipped_or_blanked_header_is_damage_and_no_end)
     text_free(&tar);
 }
 
+TEST(a_checksum_of_signed_bytes_is_accepted)
+{
+    Text tar = {0};
+    member_put(&tar, '0', "\xE9.jpg", "a"); /* the size has a high byte too */
+    text_append_bytes(&tar, zeros, sizeof zeros);
+    snprintf(tar.data + 148, 8, "%06o",
+             (unsigned)(strtoul(tar.data + 148, NULL, 8) - 512) & 0xFFFF);
+    assert_int_equal(read_every_way(plain, &default_settings, &tar).count, 1);
+    text_free(&tar);
+}
+
 TEST(joined_archives_are_read_to_the_end)
 {
     Text one = sample_load("webdataset", "python-gnu.tar");
@@ -174,6 +185,7 @@ int main(void)
         cmocka_unit_test(every_writer_s_tar_gives_what_webdataset_read),
         cmocka_unit_test(a_cut_before_the_end_marker_is_damage),
         cmocka_unit_test(a_flipped_or_blanked_header_is_damage_and_no_end),
+        cmocka_unit_test(a_checksum_of_signed_bytes_is_accepted),
         cmocka_unit_test(joined_archives_are_read_to_the_end),
         cmocka_unit_test(malformed_extended_headers_are_damage),
         cmocka_unit_test(members_of_no_sample_are_passed_over),
