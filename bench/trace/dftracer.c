@@ -185,7 +185,7 @@ static void call_take(Tracer *tracer, uint32_t process, const Event *event, Tran
     bool read = token_has(name, "read") && !folder && !token_has(name, "link");
     Use *use = job_use(job, process, name_find(job, event->file_name, event->file_hash));
     tracer->unnamed_reads += read && (!use || !event->result.text);
-    double seconds = transfer.end - transfer.start;
+    double seconds = (double)token_integer(event->duration, 0) / 1e6;
     if (!use || result < 0)
         return;
     if (read || token_has(name, "write")) {

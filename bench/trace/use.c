@@ -3,6 +3,8 @@
 
 #include "base/units.h"
 
+#include <math.h>
+
 enum {
     SPARE_SPANS = 1 << 16,
     NEAR_BYTES = 64 << 10, /* read-ahead hides a shorter jump */
@@ -79,6 +81,12 @@ static void transfer_note(Job *job, const Use *use, const Transfer *transfer, bo
     job_add_span(job, (Span){transfer->start, transfer->end, transfer->offset,
                              transfer->offset + transfer->bytes, transfer->bytes, 1,
                              (uint32_t)(use - job->uses), write});
+}
+
+/* Near 2^31 a double holds only a fifth of a microsecond, and the error would add up. */
+static double transfer_seconds(const Transfer *transfer)
+{
+    return rint((transfer->end - transfer->start) * 1e6) / 1e6;
 }
 
 void use_open(Use *use, double seconds)
@@ -179,7 +187,7 @@ void use_read(Job *job, Use *use, const Transfer *read)
         return;
     use->totals.reads++;
     use->totals.bytes += read->bytes;
-    use->totals.read_seconds += read->end - read->start;
+    use->totals.read_seconds += transfer_seconds(read);
     if (!read->bytes)
         return;
     if (read->thread >= 0)
@@ -195,7 +203,7 @@ void use_write(Job *job, Use *use, const Transfer *write)
         return;
     use->totals.writes++;
     use->totals.written_bytes += write->bytes;
-    use->totals.write_seconds += write->end - write->start;
+    use->totals.write_seconds += transfer_seconds(write);
     transfer_note(job, use, write, true);
 }
 
@@ -203,7 +211,7 @@ void use_write_wait(Job *job, Use *use, const Transfer *wait)
 {
     if (!use || !use->totals.writes)
         return;
-    use->totals.write_seconds += wait->end - wait->start;
+    use->totals.write_seconds += transfer_seconds(wait);
     job_add_span(job, (Span){.start = wait->start,
                              .end = wait->end,
                              .use = (uint32_t)(use - job->uses),

@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['trace/darshan', 'trace/dftracer', 'trace/evidence', 'trace/strace', 'trace/workload']
