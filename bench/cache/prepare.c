@@ -190,7 +190,7 @@ static void note_loading(const Job *job, double room_bytes, CacheState *state)
         note_unchecked(job, "Loading", state);
     else
         snprintf(state->note, sizeof state->note,
-                 "Only %s of the dataset stayed cached after loading. Memory is short, or the "
+                 "%s of the dataset stayed cached after loading. Memory is short, or the "
                  "filesystem keeps no pages between opens, as FUSE without keep_cache.",
                  units_percent(state->resident_share).text);
 }

@@ -82,7 +82,7 @@ static unsigned specimen_refetch(Specimen file, uint64_t start)
     visible = visible && cache_resident_bytes(file.descriptor, file.bytes, &after);
     /* A compressing or mirroring layer counts other bytes than those that were read. */
     bool counted =
-        fetched_bytes >= 0.97 * (double)size && fetched_bytes <= (double)(size + MIB / 8);
+        fetched_bytes >= 0.97 * (double)size && fetched_bytes <= (double)(size + 128 * KIB);
     return (counted ? ACCOUNTING : 0U) | (visible && after > before ? RESIDENCY : 0U);
 }
 

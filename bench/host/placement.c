@@ -83,7 +83,7 @@ Placement placement_share(CpuList list, unsigned index, unsigned count)
     count = MAX(count, 1);
     index %= count;
     if (count > list.count)
-        return (Placement){index % list.count, 1, true};
+        return (Placement){(unsigned)((uint64_t)index * list.count / count), 1, true};
     unsigned cores = placement_count_cores(list);
     unsigned bounds[2];
     for (unsigned i = 0; i < 2; i++)

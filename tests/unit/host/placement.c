@@ -129,7 +129,7 @@ TEST(shares_cover_the_machine_without_overlap)
         }
         assert_int_equal(next, 80);
     }
-    assert_placement(placement_share(list, 83, 100), 3, 1, true);
+    assert_placement(placement_share(list, 83, 100), 66, 1, true);
     topology_destroy(topology);
 }
 
