@@ -40,8 +40,14 @@ static void concurrency_describe(const View *view, Json *document)
     free(visits);
 }
 
-/* Among the readers that were alive in the middle of the busiest one's life, so that a short last
- * epoch with new workers is not taken for imbalance. */
+/* Neither began in the second half of the other's life, or after it. */
+static bool processes_are_peers(const Process *a, const Process *b)
+{
+    return a->start <= (b->start + b->end) / 2 && b->start <= (a->start + a->end) / 2;
+}
+
+/* Restarted workers are compared within the busiest one's generation, so that a short last epoch
+ * is not taken for imbalance. */
 static void balance_describe(const View *view, Json *document)
 {
     const Job *job = view->job;
@@ -56,10 +62,10 @@ static void balance_describe(const View *view, Json *document)
     double count = 0;
     bool restarted = (double)view->reader_count >= 2 * view->concurrent;
     for (size_t i = 0; !view->has_shared && i < job->process_count; i++) {
-        double middle = (job->processes[busiest].start + job->processes[busiest].end) / 2;
+
         double bytes = (double)view->processes[i].totals.bytes;
         if (!view->processes[i].files ||
-            (restarted && (job->processes[i].start > middle || job->processes[i].end < middle)))
+            (restarted && !processes_are_peers(&job->processes[i], &job->processes[busiest])))
             continue;
         least = fmin(least, bytes);
         greatest = fmax(greatest, bytes);

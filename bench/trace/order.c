@@ -238,6 +238,7 @@ static void within_files_describe(const View *view, Json *order, Json *evidence)
     uint64_t jumps = 0;
     uint64_t reads = 0;
     double jumping_bytes = 0;
+    bool known = true;
     for (size_t i = 0; i < view->reading_count; i++) {
         const Use *use = view->reading[i];
         uint64_t filled = 0;
@@ -245,12 +246,15 @@ static void within_files_describe(const View *view, Json *order, Json *evidence)
             filled += use->sizes[bucket];
         jumps += MIN(use->jumps, filled);
         reads += filled;
+        known &= view->ordered || __builtin_popcountll(use->threads) < 2;
         jumping_bytes += filled && use->jumps > filled / 2 ? (double)use->totals.bytes : 0;
     }
-    double share = ratio((double)jumps, (double)reads);
+    if (!known)
+        jumping_bytes = NAN;
+    double share = known ? ratio((double)jumps, (double)reads) : NAN;
     const char *word = share < 0.1 ? "sequential" : share < 0.5 ? "mixed" : "random";
     json_put_string(order, "within_files", isnan(share) ? NULL : word);
-    json_put_count(evidence, "reads", jumps);
+    json_put_number(evidence, "reads", known ? (double)jumps : NAN);
     json_put_rounded(evidence, "share", share);
     json_put_rounded(evidence, "share_of_bytes", ratio(jumping_bytes, (double)view->totals.bytes));
     json_put_bool(evidence, "estimated", view->has_counters);

@@ -33,6 +33,22 @@ bool strace_detect(const char *head)
     return head_parse(head, &line);
 }
 
+/* On standard error, strace's note of a new process lands in the middle of a line. */
+static const char *line_mend(Strace *strace, const char *text, size_t *length)
+{
+    Text *broken = &strace->broken_line;
+    const char *note =
+        ends_with(text, *length, " attached") ? strstr(text, "strace: Process ") : NULL;
+    if (!note && !broken->length)
+        return text;
+    if (broken->length < INPUT_LINE_LIMIT)
+        text_append_bytes(broken, text, note ? (size_t)(note - text) : *length);
+    job_allocated(strace->job, !broken->failed);
+    *length = note ? 0 : broken->length;
+    broken->length -= *length;
+    return note ? "" : text_string(broken);
+}
+
 /* False at the end, and on failure. */
 static bool line_next(Strace *strace, Input *input, StraceLine *line, Error *error)
 {
@@ -40,6 +56,8 @@ static bool line_next(Strace *strace, Input *input, StraceLine *line, Error *err
     for (const char *text; !strace->job->failure && (text = input_line(input, &length, error));) {
         if (!input_line_ended(input))
             return input_fail(input, "the log is cut short; drop this line to use the rest", error);
+        if (!job_source(strace->job)->in_parts)
+            text = line_mend(strace, text, &length);
         if (strace_line_parse(text, length, line))
             return true;
         strace->unread_lines += length && !starts_with(text, "strace: ");

@@ -49,7 +49,7 @@ typedef struct {
     Task **tasks;
     size_t task_count, task_capacity, cloning_count, holding_count;
     Table task_table;
-    Text path;
+    Text path, broken_line;
     uint64_t lines, unread_lines;
     uint64_t known_bytes, unknown_bytes; /* read from descriptors of known and unknown files */
     double latest, days_seconds;

@@ -229,4 +229,5 @@ void strace_end(Strace *strace)
     free(strace->tasks);
     table_free(&strace->task_table);
     text_free(&strace->path);
+    text_free(&strace->broken_line);
 }

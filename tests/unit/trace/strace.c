@@ -66,12 +66,13 @@ TEST(children_that_appear_early_find_their_own_parents)
 
 TEST(a_number_may_be_reused_before_its_close_returns)
 {
-    Json *document = string_analyze("open(\"/data/a.bin\", O_RDONLY) = 3\n" THREAD ") = 2\n"
-                                    "strace: Process 2 attached\n"
-                                    "[pid     1] close(3 <unfinished ...>\n"
-                                    "[pid     2] open(\"/data/b.bin\", O_RDONLY) = 3\n"
-                                    "[pid     1] <... close resumed>) = 0\n"
-                                    "[pid     1] read(3, \"\"..., 10) = 10\n");
+    Json *document =
+        string_analyze("open(\"/data/a.bin\", O_RDONLY) = 3\n" THREAD "strace: Process 2 attached\n"
+                       ") = 2\n"
+                       "[pid     1] close(3 <unfinished ...>\n"
+                       "[pid     2] open(\"/data/b.bin\", O_RDONLY) = 3\n"
+                       "[pid     1] <... close resumed>) = 0\n"
+                       "[pid     1] read(3, \"\"..., 10) = 10\n");
     assert_summary(document, 1, 1, 1, 1, 10);
     assert_text(document, "job.files.0.path", "/data/b.bin");
     json_free(document);
