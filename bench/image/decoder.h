@@ -4,7 +4,11 @@
 #include "image/crop.h"
 #include "image/scratch.h"
 
-enum { IMAGE_SIDE_LIMIT = 65535, JPEG_SCAN_LIMIT = 100, PIXELS_MARGIN_BYTES = 64 };
+enum { IMAGE_SIDE_LIMIT = 65535, JPEG_SCAN_LIMIT = 100 };
+
+/* The margin also keeps every row of a JPEG off a 16-byte boundary. libjpeg-turbo writes aligned
+ * rows past the cache, which slows both it and the resize that reads them back. */
+enum { PIXELS_MARGIN_BYTES = 40, JPEG_STRIDE_MULTIPLE = 16 };
 
 /* Kernels read past the pixels they need and give the excess no weight. So PIXELS_MARGIN_BYTES
  * before the first row are readable, and a row and as many bytes again after the last. */

@@ -153,8 +153,8 @@ static bool read_window(JpegDecoder *decoder, const DecodeRequest *request, Wind
         jpeg_crop_scanline(jpeg, &decoded.x, &decoded.width); /* widens it to an MCU's left edge */
         jpeg_skip_scanlines(jpeg, decoded.y);
     }
-    /* libjpeg-turbo's colour conversion takes a slower path for rows that are not aligned. */
-    size_t stride = round_up((size_t)decoded.width * (size_t)jpeg->output_components, 32);
+    size_t stride =
+        round_up((size_t)decoded.width * (size_t)jpeg->output_components, JPEG_STRIDE_MULTIPLE);
     uint8_t *rows = decoder_reserve(request->memory, decoded, stride, window, pixels);
     if (!rows)
         return error_no_memory(decoder->error);

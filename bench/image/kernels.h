@@ -72,7 +72,9 @@ const Kernels *kernels_neon(void);
 
 static inline const Kernels *kernels_choose(SimdChoice choice)
 {
-    const Kernels *vector = kernels_avx2() ? kernels_avx2() : kernels_neon();
+    const Kernels *vector = kernels_avx2();
+    if (!vector)
+        vector = kernels_neon();
     return choice == SIMD_AUTO && vector ? vector : kernels_plain();
 }
 

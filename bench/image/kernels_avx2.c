@@ -4,6 +4,7 @@
 
 #include <cpuid.h>
 #include <immintrin.h>
+#include <string.h>
 
 #define VECTOR_NAME "avx2"
 #define KERNEL static __attribute__((target("avx2,f16c")))
@@ -16,7 +17,9 @@ typedef int32_t Ints __attribute__((vector_size(32)));
 /* A broadcast from memory is only a load, and a blend is cheaper than a shuffle or a gather. */
 HELPER __m256i load_pair(const uint8_t *pair)
 {
-    return _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)pair));
+    double bytes;
+    memcpy(&bytes, pair, sizeof bytes);
+    return _mm256_castpd_si256(_mm256_set1_pd(bytes));
 }
 
 HELPER Ints join_pairs(__m256i first, __m256i second, __m256i third, __m256i fourth)

@@ -165,6 +165,12 @@ KERNEL void recolor(const float *source, const ColorMap *map, size_t count, floa
     }
 }
 
+/* A page ahead. That may lie past the tensor, which a prefetch does not mind. */
+HELPER void prefetch_for_write(const uint8_t *out, size_t at)
+{
+    __builtin_prefetch((const void *)((uintptr_t)out + at + 4096), 1);
+}
+
 /* Inlined with a constant DTYPE and STREAM, so that the loop has no branch. */
 HELPER void store_as(Dtype dtype, bool stream, Blend blend, const Conversion *conversion,
                      size_t count, uint8_t *out)
@@ -179,6 +185,10 @@ HELPER void store_as(Dtype dtype, bool stream, Blend blend, const Conversion *co
     }
     size_t i = 0;
     for (; i + GROUP <= count; i += GROUP) {
+        if (!stream) {
+            prefetch_for_write(out, i * value_bytes);
+            prefetch_for_write(out, (i + GROUP / 2) * value_bytes);
+        }
         FOR_EACH_VECTOR(v)
         {
             size_t at = i + v * LANES;

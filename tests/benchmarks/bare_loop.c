@@ -147,7 +147,8 @@ static void decode(Loop *loop, Span image, uint64_t seed)
     uint8_t *rows = scratch_reserve(&loop->rows, stride * (window.height + 4));
     if (!rows)
         fail("out of memory");
-    rows += stride; /* the resize reads a little around the pixels */
+    /* The resize reads a little around the pixels, and libjpeg-turbo is fastest off alignment. */
+    rows += stride + 8;
     for (size_t y = 0; y < window.height; y++)
         jpeg_read_scanlines(jpeg, &(JSAMPROW){rows + y * stride}, 1);
     jpeg_abort_decompress(jpeg);
