@@ -8,6 +8,7 @@ foreach name : [
   'patterns',
   'tar',
   'tfrecord',
+  'trace',
   'workload',
 ]
   build_target(

@@ -27,14 +27,15 @@ def examples():
 def images():
     yield from files("tests/data/images/*.jpg", "tests/data/images/*.png")
     for example in examples():
-        starts = [example.find(magic) for magic in (b"\xff\xd8\xff", b"\x89PNG") if magic in example]
+        starts = [example.find(mark) for mark in (b"\xff\xd8\xff", b"\x89PNG") if mark in example]
         if starts:
             yield example[min(starts):]
 
 
 def compressed():
     for shard in files("tests/data/tfrecord/proto*", "tests/data/webdataset/python-ustar.tar"):
-        yield from (shard, zlib.compress(shard), gzip.compress(shard[:700]) + gzip.compress(shard[700:]))
+        joined = gzip.compress(shard[:700]) + gzip.compress(shard[700:])
+        yield from (shard, zlib.compress(shard), joined)
     yield from files("tests/data/tfrecord/*gzip*", "tests/data/webdataset/*.gz")
 
 
@@ -50,6 +51,19 @@ def documents():
         yield from (text, text.decode().encode("utf-16"), b"\xef\xbb\xbf" + text)
 
 
+def traces():
+    """A long text trace is cut at lines into pieces that the fuzzer can hold."""
+    for trace in files("tests/data/traces/**/*"):
+        yield trace
+        text = gzip.decompress(trace) if trace.startswith(b"\x1f\x8b") else trace
+        lines = text.splitlines(keepends=True)
+        for start in range(0, len(lines), len(lines) // 8 + 1):
+            yield b"".join(lines[:20] + lines[start:start + 60])
+    event = {"name": "read", "cat": "POSIX", "pid": 7, "tid": 7, "ts": 10, "dur": 5, "ph": "X",
+             "args": {"fname": "/data/train-0.npz", "ret": 4096}}
+    yield b"[\n" + 3 * (json.dumps(event).encode() + b"\n")
+
+
 SEEDS = {
     "example": examples,
     "image": images,
@@ -59,6 +73,7 @@ SEEDS = {
     "patterns": lambda: [b"a-{000..012}.tar.gz", b"{a,{b,c}}/train-0000{3..1}-of-00004"],
     "tar": lambda: files("tests/data/webdataset/*.tar"),
     "tfrecord": lambda: files("tests/data/tfrecord/*-of-*"),
+    "trace": traces,
     "workload": lambda: files("workloads/*.json"),
 }
 

@@ -43,7 +43,8 @@ def write_with_tarfile():
         with tarfile.open(FOLDER / f"python-{name}.tar", "w", format=style) as archive:
             for member in members():
                 add(archive, *member)
-    with tarfile.open(FOLDER / "python-pax.tar.gz", "w:gz", pax_headers={"comment": "x"}) as archive:
+    path = FOLDER / "python-pax.tar.gz"
+    with tarfile.open(path, "w:gz", pax_headers={"comment": "x"}) as archive:
         for name, data in members("JPEG", "CLS"):
             add(archive, name, data, size=str(len(data)))
 
