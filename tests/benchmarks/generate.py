@@ -1,0 +1,115 @@
+#!/usr/bin/python3
+"""Measures `feedbench generate` against fio, zstd and real photographs, and prints ratios.
+
+Exits with 3 when a target is missed.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from product import BUILD, feedbench, generate  # noqa: E402
+
+
+def output_of(*command):
+    return subprocess.run([str(word) for word in command], check=True, capture_output=True).stdout
+
+
+def shards_of(folder):
+    return sorted(folder.glob("train-*"))
+
+
+def generate_timed(folder, size_mb, shards):
+    """Bytes a second by this script's clock, less the start-up that generate reports; and that."""
+    begin = time.monotonic()
+    summary = feedbench("generate", folder, "--size", f"{size_mb}MB", "--shards", shards,
+                        timeout=None).stdout
+    seconds = time.monotonic() - begin
+    number, unit = re.search(r"after ([\d.]+) (us|ms|s) of start-up", summary).groups()
+    startup = float(number) * {"us": 1e-6, "ms": 1e-3, "s": 1}[unit]
+    return sum(path.stat().st_size for path in shards_of(folder)) / (seconds - startup), startup
+
+
+def fio_rate(folder, size_mb):
+    """The better of a deep direct write and a buffered one, each with its final sync."""
+    rates = []
+    for mode in (["--direct=1", "--ioengine=libaio", "--iodepth=16"], ["--ioengine=psync"]):
+        folder.mkdir()
+        report = output_of("fio", "--name=write", "--rw=write", "--bs=1M", f"--size={size_mb}M",
+                           "--end_fsync=1", "--output-format=json", f"--directory={folder}", *mode)
+        rates.append(json.loads(report)["jobs"][0]["write"]["bw_bytes"])
+        shutil.rmtree(folder)
+    return max(rates)
+
+
+def measure_writing(scratch, options):
+    ratios, startups = [], []
+    for _ in range(options.rounds):
+        reference = fio_rate(scratch / "fio", options.size_mb)
+        rate, startup = generate_timed(scratch / "timed", options.size_mb, options.shards)
+        shutil.rmtree(scratch / "timed")
+        print(f"  fio {reference / 1e6:.0f} MB/s, generate {rate / 1e6:.0f} MB/s")
+        ratios.append(rate / reference)
+        startups.append(startup)
+    yield "write speed / fio's", statistics.median(ratios), 0.8, float("inf")
+    yield "start-up seconds", max(startups), 0, 5
+
+
+def measure_compression(scratch, _options):
+    [shard] = shards_of(generate(scratch / "one", "--size", "300MB", "--shards", 1))
+    packed = output_of("zstd", "-3", "--long=27", "-c", shard)
+    yield "share that zstd saves", 1 - len(packed) / shard.stat().st_size, -1, 0.03
+
+
+def decode_cost(files, *flags):
+    loop = json.loads(output_of(BUILD / "tests/benchmarks/bare_loop", "--seconds", 1, *flags, *files))
+    return loop["cpu_seconds"] / loop["bytes"]
+
+
+def measure_decoding(scratch, options):
+    if not options.photos:
+        print("  skipped: name a folder of ImageNet's JPEGs with --photos")
+        return
+    photos = [path for path in sorted(options.photos.rglob("*"))
+              if path.suffix.lower() in (".jpg", ".jpeg")][:1000]
+    if not photos:
+        sys.exit(f"{options.photos}: holds no JPEGs")
+    ours = shards_of(generate(scratch / "decode", "--size", "100MB", "--shards", 1))
+    for name, flags in (("cropped", []), ("whole", ["--whole"])):
+        ratios = [decode_cost(ours, *flags) / decode_cost(photos, *flags)
+                  for _ in range(options.rounds)]
+        yield f"{name} decode per byte / photographs'", statistics.median(ratios), 0.9, 1.1
+
+
+def main():
+    measures = {"writing": measure_writing, "compression": measure_compression,
+                "decoding": measure_decoding}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="on the disk to measure")
+    parser.add_argument("--photos", type=Path, help="a folder of ImageNet's JPEGs")
+    parser.add_argument("--size-mb", type=int, default=4000)
+    parser.add_argument("--shards", type=int, default=1024)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=measures)
+    options = parser.parse_args()
+    missed = False
+    with tempfile.TemporaryDirectory(dir=options.folder.resolve()) as scratch:
+        for name in [options.only] if options.only else measures:
+            print(name)
+            for label, value, least, most in measures[name](Path(scratch), options):
+                met = least <= value <= most
+                missed |= not met
+                print(f"  {label:<42}{value:8.3f}  {'ok' if met else 'MISSED'}")
+    return 3 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
