@@ -53,15 +53,9 @@ static void plan_announce(const Invocation *invocation, const GenerateRequest *r
     if (shape->format == FORMAT_FILES && flag_is_typed(invocation, "shards"))
         console_note("--shards is not used: with --format files, each record is a file.");
     if (shape->format != FORMAT_FILES && report->files < shape->shards)
-        console_note("Writing %s shard%s, not %s: the dataset has only %s %s%s. All of them need "
-                     "--size %s.",
+        console_note("Writing %s shard%s, not %s, so that each holds one %s. Raise --size for more.",
                      units_count((double)report->files).text, plural(report->files),
-                     units_count((double)shape->shards).text,
-                     units_count((double)report->records).text, record_noun(shape),
-                     plural(report->records),
-                     units_bytes(1.02 * (double)report->planned_bytes / (double)report->files *
-                                 (double)shape->shards)
-                         .text);
+                     units_count((double)shape->shards).text, record_noun(shape));
     if (report->found == FOUND_UNFINISHED)
         console_note("Resuming: %s of %s %ss are already in %s.",
                      units_count((double)report->found_files).text,

@@ -44,8 +44,8 @@ static const struct {
 #define SIDE_LIMIT 65500.0
 #define PIXEL_LIMIT 0x1p27
 
-/* Encoding a picture costs about this many nanoseconds for each byte and for each block. */
-enum { COST_PER_BYTE = 50, COST_PER_BLOCK = 600 };
+/* Encoding a picture costs about this many nanoseconds. */
+enum { COST_PER_PICTURE = 800000, COST_PER_BYTE = 40, COST_PER_BLOCK = 500 };
 enum { PICTURES_LEAST = 6, PICTURES_MOST = 4096, SURVEY_PICTURES = 256 };
 
 typedef struct {
@@ -204,17 +204,17 @@ static void drafts_make(const DatasetShape *shape, Random *random, Draft *drafts
     }
 }
 
-/* As many as can be encoded in 0.3 to 3 seconds of one core, by the size of the dataset. It must
+/* As many as can be encoded in 0.25 to 2 seconds of one core, by the size of the dataset. It must
  * not depend on the host, since the images do not. */
 static size_t pictures_count(const DatasetShape *shape, Draft *drafts)
 {
     Random random = {0};
     drafts_make(shape, &random, drafts, SURVEY_PICTURES);
-    double cost_ns = (double)shape->record_bytes * COST_PER_BYTE + 100e3;
+    double cost_ns = (double)shape->record_bytes * COST_PER_BYTE + COST_PER_PICTURE;
     for (size_t i = 0; i < SURVEY_PICTURES; i++)
         cost_ns += (double)picture_blocks(&drafts[i].picture) * COST_PER_BLOCK / SURVEY_PICTURES;
     double bytes = (double)shape->records * (double)shape->record_bytes;
-    double budget_ns = fmin(fmax(4 * bytes, 0.3e9), 3e9);
+    double budget_ns = fmin(fmax(4 * bytes, 0.25e9), 2e9);
     size_t count = (size_t)fmin(fmax(budget_ns / cost_ns, PICTURES_LEAST), PICTURES_MOST);
     return MIN(count, shape->records);
 }
@@ -243,9 +243,11 @@ static bool bytes_fit(const DatasetShape *shape, Draft *drafts, size_t count, Er
     double most = bytes_scale(drafts, count, shape->records, high);
     if (wanted < least || wanted > most)
         return error_set(error, ERROR_USAGE,
-                         "--record-size %s does not suit JPEGs of these dimensions, which take "
-                         "from %s to %s. Change it or --long-sides, or use --content random",
-                         units_bytes(wanted).text, units_bytes(least).text, units_bytes(most).text);
+                         "--record-size %s is too %s for JPEGs of these dimensions, which take at "
+                         "%s %s. Change it or --long-sides, or use --content random",
+                         units_bytes(wanted).text, wanted < least ? "small" : "large",
+                         wanted < least ? "least" : "most",
+                         units_bytes(wanted < least ? least : most).text);
     for (int step = 0; step < 48; step++) {
         double middle = sqrt(low * high);
         *(bytes_scale(drafts, count, shape->records, middle) < wanted ? &low : &high) = middle;
