@@ -7,7 +7,6 @@
 #include "host/host.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,9 +52,14 @@ static void plan_announce(const Invocation *invocation, const GenerateRequest *r
     if (shape->format == FORMAT_FILES && flag_is_typed(invocation, "shards"))
         console_note("--shards is not used: with --format files, each record is a file.");
     if (shape->format != FORMAT_FILES && report->files < shape->shards)
-        console_note("Writing %s shard%s, not %s, so that each holds one %s. Raise --size for more.",
-                     units_count((double)report->files).text, plural(report->files),
-                     units_count((double)shape->shards).text, record_noun(shape));
+        console_note(
+            "Writing %s shard%s, not %s, so that each holds one %s. Raise --size for more.",
+            units_count((double)report->files).text, plural(report->files),
+            units_count((double)shape->shards).text, record_noun(shape));
+    double size_bytes = (double)shape->size_bytes;
+    if (size_bytes > 0 && fabs((double)report->planned_bytes / size_bytes - 1) > 0.02)
+        console_note("Records are whole, so the nearest size to %s is %s.",
+                     units_bytes(size_bytes).text, units_bytes((double)report->planned_bytes).text);
     if (report->found == FOUND_UNFINISHED)
         console_note("Resuming: %s of %s %ss are already in %s.",
                      units_count((double)report->found_files).text,
@@ -81,11 +85,21 @@ static void size_advise(const GenerateReport *report)
 
 static void next_command_show(const Invocation *invocation, const GenerateRequest *request)
 {
+    const Workload *workload = &invocation->workload;
+    bool usual = strcmp(workload->label.name, WORKLOAD_DEFAULT) == 0;
+    bool builtin = false;
+    for (size_t i = 0; workload_builtin_name(i); i++)
+        builtin |= strcmp(workload_builtin_name(i), workload->label.name) == 0;
     Text command = {0};
     text_append(&command, "feedbench run ");
     text_append_shell_word(&command, request->folder);
-    if (request->shape.content == CONTENT_RANDOM && invocation->workload.run.until == UNTIL_DECODE)
+    if (!usual)
+        text_format(&command, " -w %s", builtin ? workload->label.name : "FILE");
+    if (request->shape.content == CONTENT_RANDOM && workload->run.until == UNTIL_DECODE)
         text_append(&command, " --until parse");
+    if (request->shape.content == CONTENT_RANDOM && request->shape.format == FORMAT_FILES &&
+        !workload->input.loose_files)
+        text_append(&command, " --loose-files");
     console_field(stdout, "Next", "%s", text_string(&command));
     text_free(&command);
 }
@@ -138,7 +152,6 @@ static bool generate_execute(const Invocation *invocation, Error *error)
         return false;
     request.cpus = topology_usable_cpus(topology);
     topology_destroy(topology);
-    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files then fails a write, with a message */
 
     Generation *generation = generation_create(&request, error);
     bool done = generation && generation_prepare(generation, error);
@@ -149,7 +162,7 @@ static bool generate_execute(const Invocation *invocation, Error *error)
     if (done)
         summary_show(invocation, &request, generation_report(generation));
     generation_destroy(generation);
-    return done;
+    return done && interrupt_check(error); /* a signal may have come too late to stop it */
 }
 
 const Command generate_command = {

@@ -235,7 +235,9 @@ static bool job_run(Job *job, Error *error)
         return false;
     uint64_t writers = MIN(MAX(2 * job->request->cpus, WRITERS_LEAST), WRITERS_MOST);
     writers = MAX(MIN(writers, SCRATCH_MEMORY_BYTES / job->records.scratch_bytes), 1);
-    uint64_t files = MIN(BATCH_BYTES / plan_bytes(job->plan, 0, 1), survey->file_count / writers);
+    /* With several batches each, the writers end together. */
+    uint64_t files =
+        MIN(BATCH_BYTES / plan_bytes(job->plan, 0, 1), survey->file_count / writers / 4);
     job->batch_files = MIN(MAX(files, 1), BATCH_FILES);
     job->start_ns = clock_now_ns();
     bool done = parallel_for(divide_up(survey->file_count, job->batch_files), (unsigned)writers,
