@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['synth/generate', 'synth/plan', 'synth/template']
