@@ -108,15 +108,15 @@ static bool dataset_begin(Generation *generation, Error *error)
     return generation->claimed;
 }
 
-static bool dataset_continue(Generation *generation, Manifest *manifest, const Survey *survey,
+static bool dataset_continue(Generation *generation, Manifest *manifest, const Inventory *inventory,
                              Error *error)
 {
     const Folder *folder = &generation->folder;
     GenerateReport *report = &generation->report;
-    report->found_files = survey->present_files;
-    report->complete = manifest->complete && survey->present_files == report->files;
+    report->found_files = inventory->present_files;
+    report->complete = manifest->complete && inventory->present_files == report->files;
     report->found = report->complete ? FOUND_FINISHED : FOUND_UNFINISHED;
-    report->bytes = survey->present_bytes;
+    report->bytes = inventory->present_bytes;
     generation->claimed = true;
     if (!folder_tidy(folder, report->complete, error))
         return false;
@@ -124,7 +124,7 @@ static bool dataset_continue(Generation *generation, Manifest *manifest, const S
         return true;
     bool lost_files = manifest->complete;
     manifest->complete = false;
-    return room_check(generation, survey->missing_bytes, report->files - report->found_files,
+    return room_check(generation, inventory->missing_bytes, report->files - report->found_files,
                       error) &&
            folder_add(folder, WORK_FOLDER, error) &&
            (!lost_files || manifest_save(manifest, folder->path, error));
@@ -134,11 +134,11 @@ static bool dataset_resume(Generation *generation, Error *error)
 {
     Manifest *manifest = NULL;
     Ledger ledger = {0};
-    Survey survey = {.file_count = generation->plan.files};
+    Inventory inventory = {.file_count = generation->plan.files};
     bool done = dataset_open(generation, &manifest, &ledger, error) &&
-                survey_take(&survey, &ledger, false, error) &&
-                dataset_continue(generation, manifest, &survey, error);
-    free(survey.present);
+                inventory_take(&inventory, &ledger, false, error) &&
+                dataset_continue(generation, manifest, &inventory, error);
+    free(inventory.present);
     ledger_free(&ledger);
     manifest_free(manifest);
     return done;
@@ -179,19 +179,20 @@ bool generation_prepare(Generation *generation, Error *error)
 GeneratePart *generation_write(Generation *generation, unsigned index, unsigned count, Error *error)
 {
     uint64_t first = share_start(generation->plan.files, index, count);
-    Survey survey = {.first_file = first,
-                     .file_count = share_start(generation->plan.files, index + 1, count) - first};
+    Inventory inventory = {.first_file = first,
+                           .file_count =
+                               share_start(generation->plan.files, index + 1, count) - first};
     bool empty = generation->claimed && generation->report.found == FOUND_NOTHING;
     Manifest *manifest = NULL;
     Ledger ledger = {0};
     bool ready = dataset_open(generation, &manifest, &ledger, error);
     manifest_free(manifest);
-    GeneratePart *part = ready && survey_take(&survey, &ledger, empty, error)
-                             ? part_write(&generation->request, &ledger, &survey, error)
+    GeneratePart *part = ready && inventory_take(&inventory, &ledger, empty, error)
+                             ? part_write(&generation->request, &ledger, &inventory, error)
                              : NULL;
     if (ready && !part && count == 1) /* other parts may still need their drafts */
         folder_tidy(&generation->folder, false, error);
-    free(survey.present);
+    free(inventory.present);
     ledger_free(&ledger);
     return part;
 }

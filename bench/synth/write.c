@@ -17,13 +17,13 @@
 
 /* A writer waits for each of its writes, so there are more of them than CPUs. Small files are
  * synced in batches, which lets a filesystem commit many at once. */
-enum { WRITERS_LEAST = 8, WRITERS_MOST = 48, BATCH_FILES = 256, SURVEY_THREADS = 16 };
+enum { WRITERS_LEAST = 8, WRITERS_MOST = 48, BATCH_FILES = 256, SEARCH_THREADS = 16 };
 #define BATCH_BYTES (16 * MIB)
 #define SCRATCH_MEMORY_BYTES GIB
 #define PROGRESS_STEP_BYTES (256 * KIB)
 
 typedef struct {
-    Survey *survey;
+    Inventory *inventory;
     const Ledger *ledger;
     _Atomic uint64_t bytes;
 } Search;
@@ -33,25 +33,26 @@ static bool file_search(void *context, size_t index, unsigned thread, Error *err
     (void)thread;
     Search *search = context;
     uint64_t bytes;
-    if (!ledger_find(search->ledger, search->survey->first_file + index, &bytes, error))
+    if (!ledger_find(search->ledger, search->inventory->first_file + index, &bytes, error))
         return false;
-    search->survey->present[index] = bytes > 0;
+    search->inventory->present[index] = bytes > 0;
     search->bytes += bytes;
     return true;
 }
 
-bool survey_take(Survey *survey, const Ledger *ledger, bool empty, Error *error)
+bool inventory_take(Inventory *inventory, const Ledger *ledger, bool empty, Error *error)
 {
-    survey->present = calloc(survey->file_count + 1, sizeof *survey->present);
-    if (!survey->present)
+    inventory->present = calloc(inventory->file_count + 1, sizeof *inventory->present);
+    if (!inventory->present)
         return error_no_memory(error);
-    Search search = {.survey = survey, .ledger = ledger};
-    if (!empty && !parallel_for(survey->file_count, SURVEY_THREADS, file_search, &search, error))
+    Search search = {.inventory = inventory, .ledger = ledger};
+    if (!empty && !parallel_for(inventory->file_count, SEARCH_THREADS, file_search, &search, error))
         return false;
-    survey->present_bytes = search.bytes;
-    for (uint64_t i = 0, file = survey->first_file; i < survey->file_count; i++, file++) {
-        survey->present_files += survey->present[i];
-        survey->missing_bytes += survey->present[i] ? 0 : plan_bytes(ledger->plan, file, file + 1);
+    inventory->present_bytes = search.bytes;
+    for (uint64_t i = 0, file = inventory->first_file; i < inventory->file_count; i++, file++) {
+        inventory->present_files += inventory->present[i];
+        inventory->missing_bytes +=
+            inventory->present[i] ? 0 : plan_bytes(ledger->plan, file, file + 1);
     }
     return true;
 }
@@ -70,7 +71,7 @@ struct Job {
     const GenerateRequest *request;
     const Plan *plan;
     const Folder *folder;
-    const Survey *survey;
+    const Inventory *inventory;
     GeneratePart *part;
     Records records;
     uint64_t token; /* sets this process's drafts and journals apart */
@@ -90,7 +91,7 @@ static void progress_add(Writer *writer)
     pthread_mutex_lock(&job->mutex);
     job->done_bytes += writer->unreported_bytes;
     if (job->request->progress && now_ns >= job->next_progress_ns) {
-        uint64_t total_bytes = job->survey->missing_bytes;
+        uint64_t total_bytes = job->inventory->missing_bytes;
         job->next_progress_ns = now_ns + 100 * NS_PER_MS;
         job->request->progress(job->request->progress_context, MIN(job->done_bytes, total_bytes),
                                total_bytes, clock_seconds(now_ns - job->start_ns));
@@ -207,13 +208,13 @@ static bool batch_write(void *context, size_t batch, unsigned thread, Error *err
     Job *job = context;
     Writer *writer = &job->writers[thread];
     uint64_t offset = batch * job->batch_files;
-    uint64_t first = job->survey->first_file + offset;
-    size_t count = MIN(job->batch_files, job->survey->file_count - offset);
+    uint64_t first = job->inventory->first_file + offset;
+    size_t count = MIN(job->batch_files, job->inventory->file_count - offset);
     Receipt receipts[BATCH_FILES] = {0};
     bool any = false;
     bool done = !job->failed;
     for (size_t i = 0; done && i < count && (offset + i == 0 || !budget_is_spent(job)); i++) {
-        if (job->survey->present[offset + i])
+        if (job->inventory->present[offset + i])
             continue;
         any = true;
         done = (writer->job || writer_init(writer, job, error)) &&
@@ -227,7 +228,7 @@ static bool batch_write(void *context, size_t batch, unsigned thread, Error *err
 
 static bool job_run(Job *job, Error *error)
 {
-    const Survey *survey = job->survey;
+    const Inventory *inventory = job->inventory;
     uint64_t begin_ns = clock_now_ns();
     if (getrandom(&job->token, sizeof job->token, GRND_NONBLOCK) < 0)
         job->token = begin_ns ^ (uint64_t)getpid() << 40;
@@ -237,44 +238,44 @@ static bool job_run(Job *job, Error *error)
     writers = MAX(MIN(writers, SCRATCH_MEMORY_BYTES / job->records.scratch_bytes), 1);
     /* With several batches each, the writers end together. */
     uint64_t files =
-        MIN(BATCH_BYTES / plan_bytes(job->plan, 0, 1), survey->file_count / writers / 4);
+        MIN(BATCH_BYTES / plan_bytes(job->plan, 0, 1), inventory->file_count / writers / 4);
     job->batch_files = MIN(MAX(files, 1), BATCH_FILES);
     job->start_ns = clock_now_ns();
-    bool done = parallel_for(divide_up(survey->file_count, job->batch_files), (unsigned)writers,
+    bool done = parallel_for(divide_up(inventory->file_count, job->batch_files), (unsigned)writers,
                              batch_write, job, error);
     job->part->startup_ns = job->start_ns - begin_ns;
     job->part->write_ns = clock_now_ns() - job->start_ns;
     return done;
 }
 
-static GeneratePart *part_create(const Ledger *ledger, const Survey *survey)
+static GeneratePart *part_create(const Ledger *ledger, const Inventory *inventory)
 {
-    size_t receipts = ledger->receipts ? survey->file_count : 0;
+    size_t receipts = ledger->receipts ? inventory->file_count : 0;
     size_t bytes = sizeof(GeneratePart) + receipts * sizeof(Receipt);
     GeneratePart *part = calloc(1, bytes);
     if (!part)
         return NULL;
     part->part_bytes = bytes;
-    part->first_file = survey->first_file;
-    part->file_count = survey->file_count;
-    part->present_files = survey->present_files;
-    part->present_bytes = survey->present_bytes;
+    part->first_file = inventory->first_file;
+    part->file_count = inventory->file_count;
+    part->present_files = inventory->present_files;
+    part->present_bytes = inventory->present_bytes;
     for (size_t i = 0; i < receipts; i++)
-        if (survey->present[i])
-            part->receipts[i] = ledger->receipts[survey->first_file + i];
+        if (inventory->present[i])
+            part->receipts[i] = ledger->receipts[inventory->first_file + i];
     return part;
 }
 
-GeneratePart *part_write(const GenerateRequest *request, const Ledger *ledger, const Survey *survey,
-                         Error *error)
+GeneratePart *part_write(const GenerateRequest *request, const Ledger *ledger,
+                         const Inventory *inventory, Error *error)
 {
     Job job = {.request = request,
                .plan = ledger->plan,
                .folder = ledger->folder,
-               .survey = survey,
-               .part = part_create(ledger, survey),
+               .inventory = inventory,
+               .part = part_create(ledger, inventory),
                .mutex = PTHREAD_MUTEX_INITIALIZER};
-    bool done = job.part ? survey->present_files == survey->file_count || job_run(&job, error)
+    bool done = job.part ? inventory->present_files == inventory->file_count || job_run(&job, error)
                          : error_no_memory(error);
     for (size_t i = 0; i < WRITERS_MOST; i++)
         writer_free(&job.writers[i]);

@@ -11,12 +11,12 @@ typedef struct {
     uint64_t present_files;
     uint64_t present_bytes;
     uint64_t missing_bytes; /* before compression */
-} Survey;
+} Inventory;
 
-/* Fills in a survey whose first two members are set. Where the folder is known to be EMPTY, no
+/* Fills in an inventory whose first two members are set. Where the folder is known to be EMPTY, no
  * file is looked for. The caller frees `present` in any case. */
-bool survey_take(Survey *survey, const Ledger *ledger, bool empty, Error *error);
+bool inventory_take(Inventory *inventory, const Ledger *ledger, bool empty, Error *error);
 
-/* Writes the files that the survey found missing. The caller frees the result. */
-GeneratePart *part_write(const GenerateRequest *request, const Ledger *ledger, const Survey *survey,
-                         Error *error);
+/* Writes the files that the inventory found missing. The caller frees the result. */
+GeneratePart *part_write(const GenerateRequest *request, const Ledger *ledger,
+                         const Inventory *inventory, Error *error);
