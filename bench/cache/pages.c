@@ -52,8 +52,9 @@ static bool mincore_count(int descriptor, uint64_t first_page, uint64_t page_cou
 static bool mincore_count_truly(int descriptor, uint64_t page_count, uint64_t *pages)
 {
     uint64_t beyond;
-    return mincore_count(descriptor, page_count + WINDOW_PAGES, 1, &beyond) && beyond == 0 &&
-           mincore_count(descriptor, 0, page_count, pages);
+    return mincore_count(descriptor, 0, page_count, pages) &&
+           (*pages < page_count ||
+            (mincore_count(descriptor, page_count + WINDOW_PAGES, 1, &beyond) && beyond == 0));
 }
 
 bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)

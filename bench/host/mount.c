@@ -5,10 +5,13 @@
 #include "host/kernel.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static bool fields_split(char *line, char **fields, size_t count)
@@ -50,6 +53,23 @@ static bool mount_parse(char *line, Mount *mount)
     return true;
 }
 
+/* In a chroot, the mount that holds "/" lies outside and is not listed. */
+static Mount root_mount_infer(void)
+{
+    static const struct {
+        unsigned long magic;
+        const char *name;
+    } types[] = {{EXT4_SUPER_MAGIC, "ext4"}, {0x58465342, "xfs"}, {TMPFS_MAGIC, "tmpfs"}};
+    struct stat status = {0};
+    struct statfs filesystem = {0};
+    bool known = stat("/", &status) == 0 && statfs("/", &filesystem) == 0;
+    Mount mount = {-1, status.st_dev, "/", "/", "", "unknown", "", ""};
+    for (size_t i = 0; known && i < COUNT_OF(types); i++)
+        if ((unsigned long)filesystem.f_type == types[i].magic)
+            mount.filesystem = types[i].name;
+    return mount;
+}
+
 void mount_table_load(const char *root, MountTable *table)
 {
     *table = (MountTable){0};
@@ -58,6 +78,11 @@ void mount_table_load(const char *root, MountTable *table)
     char *rest = table->text.data;
     while (rest && array_reserve(&table->mounts, &capacity, table->count + 1, sizeof(Mount)))
         table->count += mount_parse(strsep(&rest, "\n"), &table->mounts[table->count]);
+    bool rooted = *root != '\0';
+    for (size_t i = 0; i < table->count; i++)
+        rooted = rooted || strcmp(table->mounts[i].path, "/") == 0;
+    if (!rooted && array_reserve(&table->mounts, &capacity, table->count + 1, sizeof(Mount)))
+        table->mounts[table->count++] = root_mount_infer();
 }
 
 void mount_table_free(MountTable *table)

@@ -22,7 +22,6 @@ typedef struct {
     Text text; /* holds the strings */
 } MountTable;
 
-/* The table is empty when it cannot be read. */
 void mount_table_load(const char *root, MountTable *table);
 void mount_table_free(MountTable *table);
 

@@ -118,7 +118,8 @@ static inline Outcome child_run(unsigned circumstances, const char *name, ChildW
     assert_int_equal(waitpid(child, &status, 0), child);
     Outcome outcome = *shared;
     munmap(shared, sizeof *shared);
-    SKIP_UNLESS(status != W_EXITCODE(CHILD_UNABLE, 0), "changing user or mounting needs root");
+    SKIP_UNLESS(status != W_EXITCODE(CHILD_UNABLE, 0),
+                "this needs root, and mounting needs a / that is a mount point");
     assert_int_equal(status, 0);
     return outcome;
 }

@@ -173,7 +173,7 @@ TEST(pages_that_another_process_holds_are_reported)
     data_cache(SHARDS);
     void *maps[SHARDS / 4];
     for (uint32_t i = 0; i < COUNT_OF(maps); i++) {
-        int descriptor = shard_open(data, i);
+        int descriptor = shard_open(data, SHARDS - 1 - i);
         maps[i] = mmap(NULL, MIB, PROT_READ, MAP_SHARED | MAP_POPULATE, descriptor, 0);
         close(descriptor);
     }
