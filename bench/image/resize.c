@@ -46,6 +46,20 @@ bool resizer_prepare(Resizer *resizer, const Kernels *kernels, const TransformSe
     return resizer->antialias ? antialias_prepare(resizer, flip) : bilinear_prepare(resizer, flip);
 }
 
+const void *resizer_source_row(Resizer *resizer, uint32_t y)
+{
+    void *row = (int32_t *)resizer->ring + y % resizer->ring_rows * resizer->row_values;
+    if (y < resizer->next_source_row)
+        return row;
+    const uint8_t *source = resizer->pixels.data + y * resizer->pixels.stride;
+    if (resizer->antialias)
+        resizer->kernels->filter_across(source, &resizer->columns, row);
+    else
+        resizer->kernels->interpolate(source, &resizer->columns, row);
+    resizer->next_source_row = y + 1;
+    return row;
+}
+
 Blend resizer_row(Resizer *resizer, uint32_t y)
 {
     if (y == 0)

@@ -39,7 +39,9 @@ bool resizer_prepare(Resizer *resizer, const Kernels *kernels, const TransformSe
 /* Valid until the next call. Y counts up from 0, and may start again. */
 Blend resizer_row(Resizer *resizer, uint32_t y);
 
-/* The two methods. */
+/* For the two methods: a source row resized across, as floats or, with antialias, as int32_t. */
+const void *resizer_source_row(Resizer *resizer, uint32_t y);
+
 bool bilinear_prepare(Resizer *resizer, bool flip);
 Blend bilinear_row(Resizer *resizer, uint32_t y);
 bool antialias_prepare(Resizer *resizer, bool flip);

@@ -95,23 +95,12 @@ bool antialias_prepare(Resizer *resizer, bool flip)
     return true;
 }
 
-static const int32_t *source_row(Resizer *resizer, uint32_t y)
-{
-    int32_t *row = (int32_t *)resizer->ring + y % resizer->ring_rows * resizer->row_values;
-    if (y >= resizer->next_source_row) {
-        const Pixels *pixels = &resizer->pixels;
-        resizer->kernels->filter_across(pixels->data + y * pixels->stride, &resizer->columns, row);
-        resizer->next_source_row = y + 1;
-    }
-    return row;
-}
-
 Blend antialias_row(Resizer *resizer, uint32_t y)
 {
     Triangle triangle = triangle_at(&resizer->down, y);
     triangle_weights(&triangle, resizer->filter);
     for (uint32_t tap = 0; tap < triangle.taps; tap++)
-        resizer->filter_rows[tap] = source_row(resizer, triangle.first + tap);
+        resizer->filter_rows[tap] = resizer_source_row(resizer, triangle.first + tap);
     resizer->kernels->filter_down(resizer->filter_rows, resizer->filter, triangle.taps,
                                   resizer->row_values, resizer->filtered);
     return (Blend){resizer->filtered, resizer->filtered, 0};

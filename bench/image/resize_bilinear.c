@@ -44,21 +44,10 @@ bool bilinear_prepare(Resizer *resizer, bool flip)
     return true;
 }
 
-static const float *source_row(Resizer *resizer, uint32_t y)
-{
-    float *row = (float *)resizer->ring + y % 2 * resizer->row_values;
-    if (y >= resizer->next_source_row) {
-        const Pixels *pixels = &resizer->pixels;
-        resizer->kernels->interpolate(pixels->data + y * pixels->stride, &resizer->columns, row);
-        resizer->next_source_row = y + 1;
-    }
-    return row;
-}
-
 Blend bilinear_row(Resizer *resizer, uint32_t y)
 {
     Position position = locate(&resizer->down, y);
-    const float *top = source_row(resizer, position.near);
-    const float *bottom = position.share > 0 ? source_row(resizer, position.near + 1) : top;
+    const float *top = resizer_source_row(resizer, position.near);
+    const float *bottom = position.share > 0 ? resizer_source_row(resizer, position.near + 1) : top;
     return (Blend){top, bottom, position.share};
 }

@@ -169,7 +169,8 @@ TEST(without_a_resize_the_tensor_is_the_pixels_or_their_mirror_image)
         assert_int_equal(bytes, WIDTH * HEIGHT * 3 * sizeof(float));
         for (size_t i = 0; i < WIDTH * HEIGHT * 3; i++) {
             size_t x = flip ? WIDTH - 1 - i / 3 % WIDTH : i / 3 % WIDTH;
-            assert_near(tensor[i], pixels.data[i / 3 / WIDTH * pixels.stride + 3 * x + i % 3], 0);
+            const uint8_t *row = pixels.data + i / 3 / WIDTH * pixels.stride;
+            assert_near(tensor[i], row[3 * x + i % 3], 0);
         }
         free(tensor);
     }
