@@ -1,1 +1,4 @@
-sources += files()
+sources += files('threads.c', 'uring.c')
+liburing = dependency('liburing', version: '>=2.1')
+libraries += liburing
+libraries += declare_dependency(compile_args: '-DURING_VERSION="@0@"'.format(liburing.version()))

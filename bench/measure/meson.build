@@ -1,1 +1,11 @@
-sources += files()
+sources += files(
+  'bottleneck.c',
+  'measurement.c',
+  'run_result.c',
+  'series.c',
+  'snapshot.c',
+  'statistics.c',
+  'steady.c',
+  'summary.c',
+  'visits.c',
+)

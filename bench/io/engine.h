@@ -1,0 +1,55 @@
+/* Asynchronous opens, reads and closes. One thread owns an engine; any thread may wake it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { IO_OPEN, IO_READ, IO_CLOSE } IoKind;
+
+/* From submit until reap returns it, the engine owns a request and what it points to. */
+typedef struct IoRequest {
+    IoKind kind;
+    const char *path; /* IO_OPEN */
+    int open_flags;
+    int descriptor; /* IO_READ and IO_CLOSE */
+    void *buffer;
+    size_t size;
+    uint64_t offset;
+    int64_t result; /* the system call's, or minus an errno value */
+    uint64_t completed_ns;
+    struct IoRequest *next;
+} IoRequest;
+
+typedef struct {
+    unsigned capacity; /* the most requests ever in flight */
+    bool remote;       /* even a cached name may take a round trip to open, as on NFS and FUSE */
+} IoSettings;
+
+typedef struct {
+    const char *name;
+
+    /* The engine's own threads inherit the caller's CPUs. An error says why it is unavailable. */
+    void *(*create)(const IoSettings *settings, Error *error);
+
+    /* Nothing may be in flight. */
+    void (*destroy)(void *engine);
+
+    /* The request starts by the next reap at the latest. */
+    void (*submit)(void *engine, IoRequest *request);
+
+    /* Returns the completed requests as a list, oldest first, without waiting. */
+    IoRequest *(*reap)(void *engine);
+
+    /* After a reap, sleeps until a request completes or wake is called. It may return early. */
+    void (*wait)(void *engine);
+
+    /* Ends the current wait, or the next one. */
+    void (*wake)(void *engine);
+} IoEngine;
+
+extern const IoEngine io_engine_uring;
+extern const IoEngine io_engine_threads; /* a pool of threads that call open and pread */
+
+const char *io_uring_library_version(void);

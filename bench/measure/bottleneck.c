@@ -1,0 +1,88 @@
+#include "measure/bottleneck.h"
+
+#include "base/error.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define SECONDS_LEAST 0.05
+#define ACCELERATOR_BOUND_UTILIZATION 0.95
+#define SATURATED_LOAD 0.9
+#define OVERLAPPED_BUSY_SHARE 0.87
+#define OVERLAPPED_WAIT_SHARE 0.18
+#define LARGER_PART_SHARE 0.55
+#define CACHED_HIT_RATIO 0.99
+
+const char *bottleneck_name(Bottleneck bottleneck)
+{
+    static const char *const names[] = {"storage", "cpu", "accelerator", "harness", "inconclusive"};
+    return names[bottleneck];
+}
+
+PRINTF_LIKE(3, 4)
+static Verdict verdict_give(Verdict verdict, Bottleneck bottleneck, const char *format, ...)
+{
+    verdict.bottleneck = bottleneck;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(verdict.evidence, sizeof verdict.evidence, format, arguments);
+    va_end(arguments);
+    return verdict;
+}
+
+static Verdict shares_measure(const Snapshot *span, double cpus, bool stalled)
+{
+    double cpu = span->of[stalled ? COUNTER_STALL_CPU : COUNTER_WORKER_BUSY];
+    double storage = span->of[stalled ? COUNTER_STALL_STORAGE : COUNTER_WORKER_STORAGE];
+    double reader = span->of[stalled ? COUNTER_STALL_READER : COUNTER_WORKER_READER];
+    /* Waiting for a read that the page cache serves is waiting for a copy, not for storage. */
+    if (snapshot_hit_ratio(span) >= CACHED_HIT_RATIO) {
+        reader += storage;
+        storage = 0;
+    }
+    double all = cpu + storage + reader > 0 ? cpu + storage + reader : NAN;
+    return (Verdict){
+        .cpu_share = cpu / all,
+        .storage_share = storage / all,
+        .reader_share = reader / all,
+        .cpu_load = snapshot_cpu_seconds(span) / span->of[COUNTER_SECONDS] / cpus,
+    };
+}
+
+Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
+{
+    double utilization = snapshot_utilization(span);
+    bool stalled = utilization < ACCELERATOR_BOUND_UTILIZATION;
+    Verdict verdict = shares_measure(span, cpus, stalled);
+    const char *whose = stalled ? "the accelerators' stalls" : "their time";
+    double wait_least = overlapped ? OVERLAPPED_WAIT_SHARE : LARGER_PART_SHARE;
+    double busy_least = overlapped ? OVERLAPPED_BUSY_SHARE : LARGER_PART_SHARE;
+
+    if (!(span->of[COUNTER_SECONDS] >= SECONDS_LEAST))
+        return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "too short to tell");
+    if (utilization >= ACCELERATOR_BOUND_UTILIZATION)
+        return verdict_give(verdict, BOTTLENECK_ACCELERATOR,
+                            "the accelerators were busy %s of the time",
+                            units_percent(utilization).text);
+    if (verdict.cpu_load >= SATURATED_LOAD)
+        return verdict_give(verdict, BOTTLENECK_CPU, "the run used %s of the CPU time allowed",
+                            units_percent(fmin(verdict.cpu_load, 1)).text);
+    if (verdict.storage_share >= fmax(wait_least, verdict.reader_share))
+        return verdict_give(verdict, BOTTLENECK_STORAGE, "workers waited for storage for %s of %s",
+                            units_percent(verdict.storage_share).text, whose);
+    if (verdict.reader_share >= wait_least)
+        return verdict_give(verdict, BOTTLENECK_HARNESS,
+                            "workers waited for the reader threads, not for storage, for %s of %s",
+                            units_percent(verdict.reader_share).text, whose);
+    if (verdict.cpu_share >= busy_least)
+        return verdict_give(verdict, BOTTLENECK_CPU, "workers were busy for %s of %s",
+                            units_percent(verdict.cpu_share).text, whose);
+    return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE,
+                        "workers were busy for %s of %s, and waited for storage for %s and for the "
+                        "reader threads for %s",
+                        units_percent(verdict.cpu_share).text, whose,
+                        units_percent(verdict.storage_share).text,
+                        units_percent(verdict.reader_share).text);
+}

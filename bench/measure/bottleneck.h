@@ -1,0 +1,28 @@
+/* What limited a run, from the time that its threads spent in each state. */
+#pragma once
+
+#include "measure/snapshot.h"
+
+typedef enum {
+    BOTTLENECK_STORAGE,
+    BOTTLENECK_CPU,
+    BOTTLENECK_ACCELERATOR,
+    BOTTLENECK_HARNESS,
+    BOTTLENECK_INCONCLUSIVE,
+} Bottleneck;
+
+typedef struct {
+    Bottleneck bottleneck;
+    /* Of the accelerators' stalls or, without any, of the workers' time. They add up to 1. */
+    double cpu_share;
+    double storage_share;
+    double reader_share;
+    double cpu_load; /* the cores used over those allowed */
+    char evidence[256];
+} Verdict;
+
+/* CPUS is the cores allowed. OVERLAPPED says that reading and working went on together all through
+ * SPAN; where they took turns, as while a shuffle buffer fills and drains, the larger part wins. */
+Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped);
+
+const char *bottleneck_name(Bottleneck bottleneck);

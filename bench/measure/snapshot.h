@@ -1,0 +1,110 @@
+/* Every counter of a run at one moment, and a timeline of such moments in bounded memory. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Times are seconds, summed over the threads of their kind. */
+typedef enum {
+    /* Totals since the clock started. */
+    COUNTER_SECONDS,
+    COUNTER_IMAGES,
+    COUNTER_BATCHES,
+    COUNTER_BYTES,
+    COUNTER_FETCHED_BYTES,
+    COUNTER_OPENS,
+    COUNTER_READS,
+    COUNTER_SHORT_READS,
+    COUNTER_READ_TIME,     /* the latencies of all reads */
+    COUNTER_ENCODED_BYTES, /* of the decoded images */
+    COUNTER_IMAGE_PIXELS,
+    COUNTER_WINDOW_PIXELS,
+    COUNTER_CPU_USER,
+    COUNTER_CPU_SYSTEM,
+    COUNTER_CPU_PARSE,
+    COUNTER_CPU_DECODE,
+    COUNTER_CPU_RESIZE,
+    COUNTER_CPU_OTHER, /* what remains of the process's CPU time is reading */
+    COUNTER_READER_BUSY,
+    COUNTER_READER_STORAGE, /* waiting for an open or a read */
+    COUNTER_READER_BLOCKED, /* waiting for the workers */
+    COUNTER_WORKER_BUSY,
+    COUNTER_WORKER_STORAGE, /* without records, while the readers waited for storage */
+    COUNTER_WORKER_READER,  /* without records, while the readers did anything else */
+    COUNTER_WORKER_BLOCKED, /* waiting for room in a batch */
+    COUNTER_ACCELERATOR_COMPUTE,
+    COUNTER_ACCELERATOR_WAIT, /* for a batch, after the first */
+    COUNTER_ACCELERATOR_MEET,
+    COUNTER_STALLS,
+    COUNTER_STALL_CPU, /* an accelerator's waits, by what was going on upstream */
+    COUNTER_STALL_STORAGE,
+    COUNTER_STALL_READER,
+    COUNTER_CHECKPOINT_BYTES,
+    COUNTER_MAJOR_FAULTS,
+    /* Totals of the whole host, as in HostCounters. */
+    COUNTER_HOST_CPU_BUSY,
+    COUNTER_HOST_CPU_TOTAL,
+    COUNTER_HOST_CPU_STEAL,
+    COUNTER_THROTTLED_TIME,
+    COUNTER_THROTTLED_PERIODS,
+    COUNTER_QUOTA_PERIODS,
+    COUNTER_SWAPPED_BYTES,
+    COUNTER_DEVICE_READS,
+    COUNTER_DEVICE_BYTES,
+    COUNTER_DEVICE_READ_TIME,
+    COUNTER_DEVICE_BUSY_TIME,
+    COUNTER_NFS_READS,
+    COUNTER_NFS_BYTES,
+    COUNTER_NFS_ROUND_TRIP_TIME,
+    COUNTER_NFS_QUEUE_TIME,
+    COUNTER_NFS_RETRANSMISSIONS,
+    /* Levels of the whole host. */
+    LEVEL_PAGE_CACHE_BYTES,
+    LEVEL_AVAILABLE_BYTES,
+    /* Levels of the process. */
+    LEVEL_RSS_BYTES,
+    LEVEL_PEAK_RSS_BYTES,
+    LEVEL_ACTIVE_WORKERS,
+    LEVEL_QUEUED_PARCELS, /* waiting for a worker */
+    LEVEL_PARCELS,
+    LEVEL_SHUFFLED_RECORDS,
+    LEVEL_SHUFFLE_CAPACITY,
+    LEVEL_READY_BATCHES,
+    COUNTER_COUNT,
+
+    COUNTER_FIRST_OF_HOST = COUNTER_HOST_CPU_BUSY,
+    LEVEL_FIRST = LEVEL_PAGE_CACHE_BYTES,
+    LEVEL_FIRST_OF_PROCESS = LEVEL_RSS_BYTES,
+} Counter;
+
+/* An unknown value is NAN. */
+typedef struct {
+    double of[COUNTER_COUNT];
+} Snapshot;
+
+/* What happened between two moments: totals are differences, and levels are those of END. */
+Snapshot snapshot_between(const Snapshot *start, const Snapshot *end);
+
+/* One counter over another; NAN when the second is not above 0. */
+double snapshot_ratio(const Snapshot *span, Counter above, Counter below);
+
+double snapshot_cpu_seconds(const Snapshot *span);
+double snapshot_hit_ratio(const Snapshot *span);
+double snapshot_utilization(const Snapshot *span);
+
+enum { TIMELINE_CAPACITY = 600 };
+
+/* Start from {0}. */
+typedef struct {
+    size_t count;
+    unsigned halvings;
+    Snapshot samples[TIMELINE_CAPACITY];
+} Timeline;
+
+/* When it is full, every second sample goes, and the caller should add half as often. Samples are
+ * totals, so that loses detail and nothing else. */
+void timeline_add(Timeline *timeline, const Snapshot *sample);
+
+/* Interpolated, and the first or last sample outside the timeline, which must not be empty. */
+Snapshot timeline_at(const Timeline *timeline, double seconds);

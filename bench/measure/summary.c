@@ -1,0 +1,150 @@
+#include "measure/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* A steady part shorter than this share of the run does not speak for it. */
+#define STEADY_SHARE_LEAST 0.3
+
+/* A stretch of a run. */
+typedef struct {
+    const Tally *tally;
+    Snapshot span;
+    Steady steady;
+} Stretch;
+
+static Steady steady_between(const Measurement *measurement, double start, double end)
+{
+    double first_batch = measurement->first_batch_seconds;
+    return steady_find(&measurement->timeline, start > first_batch ? start : first_batch,
+                       fmin(end, measurement->drain_seconds));
+}
+
+static Stretch stretch_of_run(const Measurement *measurement)
+{
+    return (Stretch){&measurement->tally, *measurement_end(measurement),
+                     steady_between(measurement, 0, INFINITY)};
+}
+
+static Verdict stretch_judge(const Measurement *measurement, const Stretch *stretch)
+{
+    const Steady *steady = &stretch->steady;
+    double steady_seconds = steady->end_seconds - steady->start_seconds;
+    if (!(steady_seconds >= STEADY_SHARE_LEAST * stretch->span.of[COUNTER_SECONDS]))
+        return bottleneck_judge(&stretch->span, measurement->setup.cpus, false);
+    Snapshot start = timeline_at(&measurement->timeline, steady->start_seconds);
+    Snapshot end = timeline_at(&measurement->timeline, steady->end_seconds);
+    Snapshot span = snapshot_between(&start, &end);
+    return bottleneck_judge(&span, measurement->setup.cpus, true);
+}
+
+static void steady_put(Json *summary, const Steady *steady)
+{
+    Json *json = json_put_object(summary, "steady");
+    json_put_number(json, "images_per_second", steady->images_per_second);
+    json_put_number(json, "bytes_per_second", steady->bytes_per_second);
+    json_put_bool(json, "settled", steady->settled);
+    json_put_rounded(json, "start_seconds", steady->start_seconds);
+    json_put_rounded(json, "end_seconds", steady->end_seconds);
+}
+
+static void cpu_put(Json *summary, const Snapshot *span, double images)
+{
+    double total = snapshot_cpu_seconds(span);
+    json_put_number(summary, "cpu_seconds", total);
+    json_put_number(summary, "cpu_ms_per_image", 1e3 * total / images);
+    json_put_number(summary, "cpu_user_seconds", span->of[COUNTER_CPU_USER]);
+    json_put_number(summary, "cpu_system_seconds", span->of[COUNTER_CPU_SYSTEM]);
+    json_put_number(summary, "cores_used", total / span->of[COUNTER_SECONDS]);
+
+    static const char *const names[] = {"parse", "decode", "resize", "other"};
+    Json *stages = json_put_object(summary, "cpu_ms_per_image_by_stage");
+    double reading = total;
+    for (Counter stage = COUNTER_CPU_PARSE; stage <= COUNTER_CPU_OTHER; stage++)
+        reading -= span->of[stage];
+    json_put_number(stages, "read", 1e3 * fmax(reading, 0) / images);
+    for (Counter stage = COUNTER_CPU_PARSE; stage <= COUNTER_CPU_OTHER; stage++)
+        json_put_number(stages, names[stage - COUNTER_CPU_PARSE], 1e3 * span->of[stage] / images);
+}
+
+static Json *stretch_describe(const Measurement *measurement, const Workload *workload,
+                              const Stretch *stretch)
+{
+    const Tally *tally = stretch->tally;
+    const Snapshot *span = &stretch->span;
+    double seconds = span->of[COUNTER_SECONDS];
+    double bytes = span->of[COUNTER_BYTES];
+    double images = tally->images ? (double)tally->images : NAN; /* no images have no rate */
+    double hit_ratio = snapshot_hit_ratio(span);
+    double cost = workload->run.cost_per_hour > 0 ? workload->run.cost_per_hour : NAN;
+
+    Json *summary = json_new_object();
+    json_put_count(summary, "images", tally->images);
+    json_put_count(summary, "skipped", tally->skipped);
+    json_put_count(summary, "lost_shards", tally->lost_shards);
+    json_put_count(summary, "lost_bytes", tally->lost_bytes);
+    json_put_number(summary, "label_sum",
+                    workload->run.until == UNTIL_READ ? NAN : (double)(int64_t)tally->label_sum);
+    json_put_number(summary, "bytes", bytes);
+    json_put_number(summary, "seconds", seconds);
+    json_put_number(summary, "images_per_second", images / seconds);
+    json_put_number(summary, "bytes_per_second", bytes > 0 ? bytes / seconds : NAN);
+    if (workload->run.checksum)
+        json_put_format(summary, "checksum", "%016" PRIx64, tally->checksum);
+    else
+        json_put(summary, "checksum", NULL);
+    steady_put(summary, &stretch->steady);
+    cpu_put(summary, span, images);
+    json_put_number(summary, "peak_rss_bytes", span->of[LEVEL_PEAK_RSS_BYTES]);
+    json_put_string(summary, "engine", measurement->setup.engine);
+    json_put_number(summary, "cache_hit_ratio", hit_ratio);
+    json_put_number(summary, "cached_bytes", round(hit_ratio * bytes));
+    json_put_number(summary, "fetched_bytes", round(span->of[COUNTER_FETCHED_BYTES]));
+    json_put_number(summary, "accelerator_utilization", snapshot_utilization(span));
+    json_put_string(summary, "bottleneck",
+                    bottleneck_name(stretch_judge(measurement, stretch).bottleneck));
+    json_put_number(summary, "cost_per_1k_images", cost / 3600 * seconds * 1000 / images);
+    Json *predicted = json_put_object(summary, "predicted_cpu_ms_per_image");
+    json_put(predicted, "tensorflow", NULL);
+    json_put(predicted, "pytorch", NULL);
+    return summary;
+}
+
+Json *summary_of_run(const Measurement *measurement, const Workload *workload)
+{
+    Stretch stretch = stretch_of_run(measurement);
+    Json *summary = stretch_describe(measurement, workload, &stretch);
+    json_put_number(summary, "batches", stretch.span.of[COUNTER_BATCHES]);
+    json_put_number(summary, "first_batch_seconds", measurement->first_batch_seconds);
+    json_put_count(summary, "epochs", measurement->epochs_begun);
+    return summary;
+}
+
+Json *summary_of_epoch(const Measurement *measurement, const Workload *workload, size_t epoch)
+{
+    const EpochRecord *record = &measurement->epochs[epoch];
+    const Snapshot *start = epoch > 0 ? &record[-1].end : &measurement->timeline.samples[0];
+    Stretch stretch = {
+        &record->tally,
+        snapshot_between(start, &record->end),
+        steady_between(measurement, start->of[COUNTER_SECONDS], record->end.of[COUNTER_SECONDS]),
+    };
+    stretch.span.of[COUNTER_BYTES] = record->bytes;
+    stretch.span.of[COUNTER_FETCHED_BYTES] = record->fetched_bytes;
+    Json *summary = stretch_describe(measurement, workload, &stretch);
+    json_put_count(summary, "epoch", epoch + 1);
+    json_put_number(summary, "start_seconds", start->of[COUNTER_SECONDS]);
+    json_put_bool(summary, "complete", record->complete);
+    return summary;
+}
+
+Steady summary_steady(const Measurement *measurement)
+{
+    return stretch_of_run(measurement).steady;
+}
+
+Verdict summary_verdict(const Measurement *measurement)
+{
+    Stretch stretch = stretch_of_run(measurement);
+    return stretch_judge(measurement, &stretch);
+}

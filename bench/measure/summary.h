@@ -1,0 +1,15 @@
+/* The headline fields of a result, for a whole run or for one epoch. */
+#pragma once
+
+#include "measure/bottleneck.h"
+#include "measure/measurement.h"
+#include "measure/steady.h"
+#include "model/workload.h"
+
+/* The caller frees them. */
+Json *summary_of_run(const Measurement *measurement, const Workload *workload);
+Json *summary_of_epoch(const Measurement *measurement, const Workload *workload, size_t epoch);
+
+/* The whole run's steady part, and its verdict. */
+Steady summary_steady(const Measurement *measurement);
+Verdict summary_verdict(const Measurement *measurement);
