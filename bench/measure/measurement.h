@@ -67,8 +67,9 @@ typedef struct {
 } RunSetup;
 
 typedef struct {
-    double count;
+    double count; /* these three of those that were written and synced whole */
     double bytes;
+    double seconds;
     Snapshot during; /* the totals of the times when one of them was being written */
 } CheckpointRecord;
 

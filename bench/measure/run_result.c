@@ -207,7 +207,7 @@ static Json *checkpoints_describe(const Measurement *measurement, const Workload
     if (workload->checkpoint.bytes == 0)
         return NULL;
     const CheckpointRecord *record = &measurement->checkpoints;
-    double seconds = record->during.of[COUNTER_SECONDS];
+    double seconds = record->seconds;
     Snapshot otherwise = snapshot_between(&record->during, measurement_end(measurement));
     Json *json = json_new_object();
     json_put_number(json, "count", record->count);

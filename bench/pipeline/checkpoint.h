@@ -1,0 +1,16 @@
+/* Periodic checkpoints: a thread writes a new file of unique bytes, syncs it and removes it. */
+#pragma once
+
+#include "pipeline/gauges.h"
+#include "pipeline/stage.h"
+
+typedef struct {
+    Stage *stage;
+    Gauges *gauges;
+} Checkpointer;
+
+/* Refuses a run whose checkpoints have no folder, or cannot be written or fit there. */
+bool checkpoint_check(const CheckpointSettings *settings, const char *folder, Error *error);
+
+/* The thread's body. It owes the control PENDING_READY, PENDING_REPORT and PENDING_IO. */
+void *checkpoint_main(void *argument);

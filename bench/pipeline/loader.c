@@ -1,0 +1,105 @@
+#include "pipeline/loader.h"
+
+#include "base/array.h"
+#include "pipeline/pages.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void epoch_begin(Loader *loader, uint64_t epoch)
+{
+    if (epoch < loader->stage->end_epoch && loader->shard_count > 0)
+        order_fill(&loader->stage->plan.order, loader->number, epoch, loader->shards);
+    loader->epoch = epoch;
+}
+
+bool loader_init(Loader *loader, Stage *stage, unsigned index)
+{
+    const Plan *plan = &stage->plan;
+    *loader = (Loader){
+        .stage = stage,
+        .number = plan->first_loader + index,
+        .worker_count = (unsigned)plan_share(plan->workers, plan->loaders, index),
+        .inboxes = pages_map(plan->readers * sizeof(Inbox)),
+        .shards = calloc(plan->order.shard_count, sizeof(uint32_t)),
+        .readers_left = plan->readers,
+    };
+    for (unsigned i = 0; i < index; i++)
+        loader->first_worker += (unsigned)plan_share(plan->workers, plan->loaders, i);
+    loader->workers_left = loader->worker_count;
+    loader->shard_count = order_count(&plan->order, loader->number);
+    parcel_queue_init(&loader->queue, loader->worker_count);
+    if (!batches_init(&loader->batches, &plan->batches) || !loader->inboxes || !loader->shards)
+        return false;
+    epoch_begin(loader, loader->shard_count > 0 ? stage->first_epoch : stage->end_epoch);
+    return true;
+}
+
+void loader_free(Loader *loader)
+{
+    if (!loader->stage)
+        return;
+    batches_free(&loader->batches);
+    pages_unmap(loader->inboxes, loader->stage->plan.readers * sizeof(Inbox));
+    free(loader->shards);
+}
+
+static void readers_wake(Loader *loader)
+{
+    for (unsigned i = 0; i < loader->stage->plan.readers; i++)
+        inbox_wake(&loader->inboxes[i]);
+}
+
+void loader_reader_arrive(Loader *loader)
+{
+    Stage *stage = loader->stage;
+    if (++loader->readers_arrived < stage->plan.readers)
+        return;
+    loader->readers_arrived = 0;
+    journal_reads_rest(stage->journal, loader->epoch, loader->epoch + 1 == stage->plan.epochs);
+    epoch_begin(loader, loader->epoch + 1);
+    if (stage->plan.readers > 1)
+        readers_wake(loader);
+}
+
+void loader_reader_leave(Loader *loader)
+{
+    if (--loader->readers_left == 0)
+        parcel_queue_close(&loader->queue);
+}
+
+void loader_worker_leave(Loader *loader)
+{
+    if (--loader->workers_left == 0)
+        batches_finish(&loader->batches);
+}
+
+void loader_stop(Loader *loader)
+{
+    parcel_queue_close(&loader->queue);
+    batches_refuse(&loader->batches);
+    readers_wake(loader);
+}
+
+Upstream loader_readers_on_storage(const Loader *loader, uint64_t now_ns)
+{
+    const Gauges *gauges = loader->reader_gauges;
+    size_t count = loader->stage->plan.readers;
+    return (Upstream){gauge_sum(gauges, count, COUNTER_READER_STORAGE, now_ns),
+                      gauge_sum(gauges, count, COUNTER_READER_BUSY, now_ns) +
+                          gauge_sum(gauges, count, COUNTER_READER_BLOCKED, now_ns)};
+}
+
+Upstream loader_workers_busy(const Loader *loader, uint64_t now_ns)
+{
+    return (Upstream){
+        gauge_sum(loader->worker_gauges, loader->worker_count, COUNTER_WORKER_BUSY, now_ns),
+        gauge_sum(loader->worker_gauges, loader->worker_count, GAUGE_WORKER_STARVED, now_ns)};
+}
+
+double upstream_share(Upstream before, Upstream after)
+{
+    double cause = (double)MAX(after.cause - before.cause, 0);
+    double all = cause + (double)MAX(after.other - before.other, 0);
+    return all > 0 ? cause / all : NAN;
+}

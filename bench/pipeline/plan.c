@@ -1,0 +1,219 @@
+#include "pipeline/plan.h"
+
+#include "base/array.h"
+#include "base/units.h"
+#include "pipeline/pages.h"
+#include "pipeline/parcel.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    /* A reader moves about 2 GB/s and a worker decodes about 0.1; inflating is far slower. */
+    DECODERS_PER_READER = 12,
+    DECODERS_PER_INFLATING_READER = 2,
+    DECODE_PARCEL_RECORDS = 4,
+    SPARE_BLOCKS_MOST = 64,
+    SPARE_FILES = 16,
+};
+
+#define ARENA_SLACK 1.12 /* headers, gaps between chunks, and an estimated mean */
+#define BASE_BYTES (16.0 * MIB)
+#define WORKER_BYTES (4.0 * MIB)
+#define BYTES_PER_SHARD 100.0
+
+static bool threads_plan(const RunRequest *request, const Allowance *allowance, Plan *plan,
+                         Measurement *notes, Error *error)
+{
+    const Workload *workload = request->workload;
+    const AcceleratorSettings *accelerators = &workload->accelerators;
+    unsigned ranks = MAX(request->ranks, 1);
+    plan->loaders = accelerators->loaders == LOADERS_EACH ? (unsigned)MAX(accelerators->count, 1) : 1;
+    plan->first_loader = request->rank * plan->loaders;
+    plan->order = (ShardOrder){
+        .seed = workload->run.seed,
+        .shard_count = request->dataset->shard_count,
+        .shuffled = workload->read.shuffle_shards,
+        .split = accelerators->sharding == SHARDING_SPLIT,
+        .loaders = ranks * plan->loaders,
+    };
+    if (ranks == 1 && order_count(&plan->order, plan->loaders - 1) == 0)
+        return error_set(error, ERROR_USAGE,
+                         "%u loaders cannot split %" PRIu32 " shards; use --loaders one or "
+                         "--sharding all",
+                         plan->loaders, plan->order.shard_count);
+
+    bool counted = workload->batch.workers != WORKERS_AUTO && workload->batch.workers != WORKERS_CPUS;
+    plan->workers = counted ? (unsigned)workload->batch.workers : allowance->usable_cpus;
+    if (plan->workers < plan->loaders) {
+        measurement_note(notes, "Each loader needs a worker, so %u ran instead of %u.",
+                         plan->loaders, plan->workers);
+        plan->workers = plan->loaders;
+    }
+    return true;
+}
+
+static bool files_plan(const Workload *workload, const Allowance *allowance, Plan *plan,
+                       Measurement *notes, Error *error)
+{
+    uint32_t shards = MAX(order_count(&plan->order, plan->first_loader), 1);
+    plan->interleave = (unsigned)MIN(workload->read.interleave, shards);
+    plan->open_ahead = (unsigned)MIN(workload->read.open_ahead, shards - plan->interleave);
+
+    /* A reader takes two descriptors of its own, and each loader has at least one reader. */
+    uint64_t files = allowance->open_files - MIN(allowance->open_files, SPARE_FILES);
+    files = files / plan->loaders - MIN(files / plan->loaders, 2 * (uint64_t)plan->readers);
+    if (files == 0)
+        return error_set(error, ERROR_DATA,
+                         "the limit on open files leaves room for %" PRIu64
+                         " more, which is too few; raise it with ulimit -n",
+                         allowance->open_files);
+    if (plan->interleave + plan->open_ahead > files) {
+        plan->interleave = (unsigned)MIN(plan->interleave, files);
+        plan->open_ahead = (unsigned)(files - plan->interleave);
+        measurement_note(notes,
+                         "The limit on open files (ulimit -n) allowed only %u shards interleaved "
+                         "and %u opened ahead.",
+                         plan->interleave, plan->open_ahead);
+    }
+    plan->readers = MIN(plan->readers, plan->interleave);
+    return true;
+}
+
+static unsigned readers_wanted(const RunRequest *request, const Allowance *allowance,
+                               const Plan *plan)
+{
+    const Workload *workload = request->workload;
+    uint64_t readers = workload->read.readers;
+    if (readers == READERS_AUTO) {
+        readers = divide_up(MIN(plan->workers, allowance->usable_cpus), plan->loaders);
+        bool compressed = request->dataset->container.compression != COMPRESSION_NONE;
+        if (workload->run.until == UNTIL_DECODE)
+            readers = divide_up(readers, compressed ? DECODERS_PER_INFLATING_READER : DECODERS_PER_READER);
+    }
+    return (unsigned)MIN(readers, workload->read.interleave);
+}
+
+/* An estimate that errs high, for sizing. */
+static double records_per_epoch(const Dataset *dataset, const Plan *plan)
+{
+    double records = (double)dataset->record_count;
+    if (records == 0) {
+        double expansion = dataset->container.compression == COMPRESSION_NONE ? 1.05 : 2;
+        records = expansion * (double)dataset->total_bytes / (double)dataset->mean_record_bytes;
+    }
+    return ceil(records * order_count(&plan->order, plan->first_loader) / dataset->shard_count);
+}
+
+static void buffers_plan(const RunRequest *request, Plan *plan)
+{
+    const Workload *workload = request->workload;
+    const Dataset *dataset = request->dataset;
+    double record_bytes = (double)dataset->mean_record_bytes;
+    /* In the pipeline's order, the shuffle comes after reading and before parsing. */
+    plan->shuffle_records = workload->run.until == UNTIL_READ ? 0 : workload->read.shuffle_buffer;
+
+    plan->parcel_records =
+        workload->run.until == UNTIL_DECODE ? DECODE_PARCEL_RECORDS : PARCEL_RECORDS_MOST;
+    plan->parcels = 2 * (unsigned)divide_up(plan->workers, (uint64_t)plan->loaders * plan->readers) + 2;
+    double parcel_bytes = record_bytes * fmin((double)plan->parcel_records, ceil(PARCEL_BYTES / record_bytes));
+    double travelling_bytes = plan->parcels * parcel_bytes;
+
+    plan->read_bytes =
+        MIN(workload->read.read_bytes, round_up(MAX(dataset->largest_shard_bytes, 1), PAGE_BYTES));
+    plan->queue_depth = (unsigned)workload->read.queue_depth;
+    /* Workers hold buffers while they use the records in them, and that must not stop prefetch. */
+    double lanes = ceil((double)plan->interleave / plan->readers);
+    double held_blocks = ceil(travelling_bytes / lanes / (double)plan->read_bytes) + 1;
+    bool copied = plan->shuffle_records > 0 || held_blocks > SPARE_BLOCKS_MOST ||
+                  dataset->container.compression != COMPRESSION_NONE;
+    plan->blocks = plan->queue_depth + 1 + (copied ? 0 : (unsigned)held_blocks);
+
+    double epoch_records = records_per_epoch(dataset, plan);
+    double shuffled = fmin((double)plan->shuffle_records, epoch_records * (plan->epochs > 1 ? 2 : 1));
+    plan->expected_records = (size_t)ceil(shuffled / plan->readers);
+    double moving_bytes = travelling_bytes + lanes * record_bytes;
+    moving_bytes = fmin(moving_bytes, epoch_records * record_bytes) * (copied ? 1 : 0.5);
+    plan->arena_bytes =
+        (size_t)fmin(ARENA_SLACK * ((double)plan->expected_records * (record_bytes + 32) + moving_bytes), 1e18);
+}
+
+static void batches_plan(const RunRequest *request, Plan *plan)
+{
+    const Workload *workload = request->workload;
+    const BatchSettings *batch = &workload->batch;
+    uint64_t accelerators = workload->accelerators.count / plan->loaders;
+    uint64_t filling = divide_up(divide_up(plan->workers, plan->loaders), batch->batch_size);
+    plan->batches = (BatchLayout){
+        .count = filling + (accelerators ? accelerators * batch->prefetch_batches : 1),
+        .batch_size = batch->batch_size,
+        .consumed = accelerators > 0,
+    };
+    if (workload->run.until != UNTIL_DECODE || request->decode_only)
+        return;
+
+    double tensor_bytes = (double)transform_tensor_bytes(&workload->transform);
+    double batch_bytes = tensor_bytes > 0 ? tensor_bytes * (double)batch->batch_size : 1e15;
+    if (batch->batch_memory_bytes > 0)
+        batch_bytes = fmin(batch_bytes, (double)batch->batch_memory_bytes);
+    plan->batches.batch_bytes = round_up((uint64_t)fmin(batch_bytes, 1e15), 64);
+    double touched = (double)plan->batches.count * (double)plan->batches.batch_bytes;
+    if (tensor_bytes > 0)
+        touched = fmin(touched, records_per_epoch(request->dataset, plan) * (double)plan->epochs * tensor_bytes);
+    plan->batch_touched_bytes = (size_t)fmin(touched, 1e18);
+}
+
+static bool memory_check(const RunRequest *request, const Allowance *allowance, Plan *plan,
+                         Error *error)
+{
+    double readers = (double)plan->loaders * plan->readers;
+    bool budgeted = request->workload->batch.batch_memory_bytes > 0;
+    const struct {
+        double bytes;
+        const char *what;
+        const char *flags;
+    } parts[] = {
+        {readers * ((double)plan->arena_bytes + 2.0 * sizeof(Record) * (double)plan->expected_records),
+         plan->shuffle_records ? "the shuffle buffer" : "records in flight",
+         plan->shuffle_records ? "--shuffle-buffer" : "--interleave or --workers"},
+        {(double)plan->loaders * (double)plan->batches.count * (double)plan->batches.batch_bytes,
+         "batches", budgeted ? "--batch-memory" : "--batch-size"},
+        {(double)plan->loaders * plan->interleave * plan->blocks * (double)plan->read_bytes,
+         "read buffers", "--read-size, --queue-depth or --interleave"},
+        {request->workload->run.until == UNTIL_DECODE ? plan->workers * WORKER_BYTES : 0, "workers",
+         "--workers"},
+    };
+    plan->memory_bytes = BASE_BYTES + BYTES_PER_SHARD * request->dataset->shard_count;
+    size_t largest = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        plan->memory_bytes += parts[i].bytes;
+        largest = parts[i].bytes > parts[largest].bytes ? i : largest;
+    }
+    double spare_bytes = fmin(allowance->memory_bytes, 1e15) - plan->memory_bytes;
+    if (spare_bytes < 0)
+        return error_set(error, ERROR_USAGE,
+                         "this run needs about %s of memory, %s of it for %s, and %s is "
+                         "available; lower %s",
+                         units_bytes(plan->memory_bytes).text, units_bytes(parts[largest].bytes).text,
+                         parts[largest].what, units_bytes(allowance->memory_bytes).text,
+                         parts[largest].flags);
+    plan->arena_limit_bytes = plan->arena_bytes + 2 * (size_t)PAGE_BYTES + (size_t)(spare_bytes / readers);
+    return true;
+}
+
+bool plan_make(const RunRequest *request, const Allowance *allowance, Plan *plan, Measurement *notes,
+               Error *error)
+{
+    const RunSettings *run = &request->workload->run;
+    *plan = (Plan){.epochs = run->epochs};
+    if (plan->epochs == 0)
+        plan->epochs = run->duration_ns ? EPOCHS_ENDLESS : 1;
+    if (!threads_plan(request, allowance, plan, notes, error))
+        return false;
+    plan->readers = readers_wanted(request, allowance, plan);
+    if (!files_plan(request->workload, allowance, plan, notes, error))
+        return false;
+    buffers_plan(request, plan);
+    batches_plan(request, plan);
+    return memory_check(request, allowance, plan, error);
+}

@@ -1,0 +1,115 @@
+#include "pipeline/setup.h"
+
+#include "base/array.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEVICES_MOST = 64 };
+
+/* One shard on each of the dataset's filesystems. */
+typedef struct {
+    size_t count;
+    const char *paths[DEVICES_MOST];
+    char storage[DEVICES_MOST][PATH_MAX];
+} DevicePaths;
+
+static DevicePaths *device_paths_list(const Dataset *dataset)
+{
+    DevicePaths *list = malloc(sizeof *list);
+    if (!list)
+        return NULL;
+    list->count = MIN(dataset_device_count(dataset), DEVICES_MOST);
+    for (size_t i = 0; i < list->count; i++) {
+        dataset_shard_path(dataset, dataset_device_shard(dataset, i), list->storage[i]);
+        list->paths[i] = list->storage[i];
+    }
+    return list;
+}
+
+HostSampler *setup_sampler(const Dataset *dataset, Error *error)
+{
+    DevicePaths *list = device_paths_list(dataset);
+    HostSampler *sampler = list ? host_sampler_create(list->paths, list->count, error) : NULL;
+    if (!sampler)
+        error_no_memory(error);
+    free(list);
+    return sampler;
+}
+
+Json *setup_describe_host(const Topology *topology, const Dataset *dataset)
+{
+    DevicePaths *list = device_paths_list(dataset);
+    Json *host = list ? host_describe(topology, list->paths, list->count) : NULL;
+    free(list);
+    Json *libraries = json_put_object(host, "libraries");
+    json_put_string(libraries, "libjpeg-turbo", image_jpeg_version());
+    json_put_string(libraries, "libpng", image_png_version());
+    json_put_string(libraries, "liburing", io_uring_library_version());
+    json_put_string(libraries, "isa-l", format_crc_version());
+    json_put_string(libraries, "zlib", format_zlib_version());
+    json_put_string(libraries, "hwloc", topology_library_version());
+    json_put_string(libraries, "cjson", json_library_version());
+    return host;
+}
+
+static bool mount_is_local(const Json *mount)
+{
+    static const char *const names[] = {"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "tmpfs", "overlay"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (json_equals(mount, "filesystem", names[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool engine_choose(EngineChoice choice, Plan *plan, Measurement *measurement, Error *error)
+{
+    plan->engine = &io_engine_threads;
+    if (choice == ENGINE_THREADS)
+        return true;
+    Error refusal = {0};
+    IoSettings settings = {plan->interleave * (plan->queue_depth + 1) + plan->open_ahead, plan->remote};
+    void *trial = io_engine_uring.create(&settings, &refusal);
+    if (trial) {
+        io_engine_uring.destroy(trial);
+        plan->engine = &io_engine_uring;
+        return true;
+    }
+    if (choice == ENGINE_URING)
+        return error_set(error, ERROR_DATA, "%s; use --engine threads", refusal.message);
+    snprintf(measurement->setup.engine_reason, NOTE_BYTES, "%.*s", NOTE_BYTES - 1, refusal.message);
+    measurement_note(measurement, "The threads engine ran, because %s.", refusal.message);
+    return true;
+}
+
+bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement, Error *error)
+{
+    const Workload *workload = request->workload;
+    Allowance allowance = {topology_usable_cpus(request->topology), host_memory_available_bytes(),
+                           host_open_files_available()};
+    if (!plan_make(request, &allowance, plan, measurement, error))
+        return false;
+    Json *host = setup_describe_host(request->topology, request->dataset);
+    JSON_FOR_EACH (mount, json_get(host, "mounts"))
+        plan->remote = plan->remote || !mount_is_local(mount);
+    measurement->setup = (RunSetup){
+        .loaders = plan->loaders,
+        .readers = plan->loaders * plan->readers,
+        .workers = plan->workers,
+        .accelerators = (uint32_t)workload->accelerators.count,
+        .interleave = plan->loaders * plan->interleave,
+        .open_ahead = plan->loaders * plan->open_ahead,
+        .queue_depth = (uint64_t)plan->loaders * plan->interleave * plan->queue_depth,
+        .cpus = fmin(allowance.usable_cpus, json_number(host, "cpu.quota")),
+        .memory_bytes = host_memory_bytes(),
+        .predicted_memory_bytes = round(plan->memory_bytes),
+    };
+    json_free(host);
+    if (!engine_choose(workload->read.engine, plan, measurement, error))
+        return false;
+    snprintf(measurement->setup.engine, sizeof measurement->setup.engine, "%s", plan->engine->name);
+    return true;
+}

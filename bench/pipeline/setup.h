@@ -1,0 +1,13 @@
+/* Asks this machine what a run needs to know before it starts. */
+#pragma once
+
+#include "host/host.h"
+#include "pipeline/plan.h"
+
+/* Makes the plan, engine included, and records it in the measurement's setup and notes. */
+bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement, Error *error);
+
+HostSampler *setup_sampler(const Dataset *dataset, Error *error);
+
+/* This machine as an entry of hosts[], without its summary. The caller frees it. */
+Json *setup_describe_host(const Topology *topology, const Dataset *dataset);
