@@ -19,6 +19,11 @@ subdir('measure')
 subdir('pipeline')
 subdir('synth')
 subdir('trace')
+subdir('cluster')
+subdir('advice')
+subdir('study')
+subdir('report/terminal')
+subdir('report/page')
 subdir('cli')
 
 feedbench_dep = declare_dependency(

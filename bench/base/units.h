@@ -19,3 +19,9 @@ Quantity units_bytes_binary(double bytes);         /* 256 KiB, 1.5 GiB */
 Quantity units_byte_rate(double bytes_per_second); /* 335 MB/s, always in MB/s */
 Quantity units_seconds(double seconds);            /* 250 us, 10.2 ms, 4.31 s, 5m 03s, 2h 10m */
 Quantity units_percent(double share);              /* 0.952 is 95% */
+
+/* The ending of a noun that COUNT goes with. */
+static inline const char *units_plural(double count)
+{
+    return count == 1 ? "" : "s";
+}

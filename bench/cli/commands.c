@@ -2,6 +2,7 @@
 
 const Command *const commands[] = {
     &generate_command,
+    &run_command,
     &workloads_command,
     NULL,
 };

@@ -4,6 +4,7 @@
 #include "cli/flags.h"
 #include "console/console.h"
 #include "model/version.h"
+#include "pipeline/setup.h"
 
 #include <string.h>
 
@@ -104,10 +105,8 @@ void help_print_version(void)
     console_line(stdout, STYLE_PLAIN, "feedbench %s", version_number);
     console_field(stdout, "commit", "%s", version_commit);
     console_field(stdout, "SIMD", "%s", image_simd_name(SIMD_AUTO));
-    console_field(stdout, "libjpeg-turbo", "%s", image_jpeg_version());
-    console_field(stdout, "libpng", "%s", image_png_version());
-    console_field(stdout, "ISA-L", "%s", format_crc_version());
-    console_field(stdout, "zlib", "%s", format_zlib_version());
-    console_field(stdout, "hwloc", "%s", topology_library_version());
-    console_field(stdout, "cJSON", "%s", json_library_version());
+    Json *libraries = setup_describe_libraries();
+    JSON_FOR_EACH (library, libraries)
+        console_field(stdout, json_key(library), "%s", json_string(library, "", "unknown"));
+    json_free(libraries);
 }

@@ -8,5 +8,7 @@ sources += files(
   'help.c',
   'manual.c',
   'output.c',
+  'run.c',
+  'site.c',
   'workloads.c',
 )

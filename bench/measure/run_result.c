@@ -248,6 +248,10 @@ Json *damage_to_json(const Damage *damage, const Dataset *dataset)
     json_put_number(json, "offset", damage->whole_file ? NAN : (double)damage->offset);
     json_put_bool(json, "compressed", damage->compressed);
     json_put_string(json, "cause", damage->cause);
+    Text message = {0};
+    damage_describe(damage, dataset, &message);
+    json_put_string(json, "message", text_string(&message));
+    text_free(&message);
     return json;
 }
 

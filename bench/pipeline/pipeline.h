@@ -8,6 +8,7 @@
 typedef struct {
     char flush_command[1024];
     char checkpoint_folder[PATH_MAX];
+    bool allow_partial; /* as in DatasetQuery */
 } SiteSettings;
 
 typedef struct {

@@ -39,19 +39,25 @@ HostSampler *setup_sampler(const Dataset *dataset, Error *error)
     return sampler;
 }
 
+Json *setup_describe_libraries(void)
+{
+    Json *libraries = json_new_object();
+    json_put_string(libraries, "libjpeg-turbo", image_jpeg_version());
+    json_put_string(libraries, "libpng", image_png_version());
+    json_put_string(libraries, "liburing", io_uring_library_version());
+    json_put_string(libraries, "ISA-L", format_crc_version());
+    json_put_string(libraries, "zlib", format_zlib_version());
+    json_put_string(libraries, "hwloc", topology_library_version());
+    json_put_string(libraries, "cJSON", json_library_version());
+    return libraries;
+}
+
 Json *setup_describe_host(const Topology *topology, const Dataset *dataset)
 {
     DevicePaths *list = device_paths_list(dataset);
     Json *host = list ? host_describe(topology, list->paths, list->count) : NULL;
     free(list);
-    Json *libraries = json_put_object(host, "libraries");
-    json_put_string(libraries, "libjpeg-turbo", image_jpeg_version());
-    json_put_string(libraries, "libpng", image_png_version());
-    json_put_string(libraries, "liburing", io_uring_library_version());
-    json_put_string(libraries, "isa-l", format_crc_version());
-    json_put_string(libraries, "zlib", format_zlib_version());
-    json_put_string(libraries, "hwloc", topology_library_version());
-    json_put_string(libraries, "cjson", json_library_version());
+    json_put(host, "libraries", setup_describe_libraries());
     return host;
 }
 

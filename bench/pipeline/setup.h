@@ -11,3 +11,6 @@ HostSampler *setup_sampler(const Dataset *dataset, Error *error);
 
 /* This machine as an entry of hosts[], without its summary. The caller frees it. */
 Json *setup_describe_host(const Topology *topology, const Dataset *dataset);
+
+/* Each library's name and version. The caller frees it. */
+Json *setup_describe_libraries(void);

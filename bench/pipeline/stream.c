@@ -151,12 +151,11 @@ static void shard_begin(Stream *stream, LaneState state, const Window *head)
     const Dataset *dataset = stream->stage->request.dataset;
     ShardPosition position = lane_position(stream->lane);
     Container container = dataset->container;
-    Container detected;
-    if (container.kind != FORMAT_FILES && state == LANE_DATA &&
-        format_detect(head->data, MIN(head->size, FORMAT_DETECT_BYTES), &detected))
-        container = detected;
+    size_t head_bytes = MIN(head->size, FORMAT_DETECT_BYTES);
     if (state != LANE_DATA)
         container.compression = COMPRESSION_NONE;
+    else if (container.kind != FORMAT_FILES && !format_detect(head->data, head_bytes, &container))
+        container = (Container){dataset->container.kind, compression_detect(head->data, head_bytes)};
 
     stream->record = (Record){.shard = position.shard,
                               .format = (uint8_t)container.kind,
@@ -168,7 +167,7 @@ static void shard_begin(Stream *stream, LaneState state, const Window *head)
     stream->next_index = 0;
     stream->plain_start = stream->plain_end = 0;
     stream->phase = state == LANE_END && container.kind != FORMAT_FILES ? PHASE_RETIRE : PHASE_FRAME;
-    stream->format->begin(stream->framer, &stream->stage->workload.input.format, position.bytes,
+    stream->format->begin(stream->framer, &dataset->format, position.bytes,
                           dataset_shard_label(dataset, position.shard));
     if (stream->record.compressed && inflater_provide(stream, &stream->cause))
         inflater_begin(stream->inflater, container.compression);

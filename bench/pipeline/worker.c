@@ -118,7 +118,7 @@ static bool record_open(Worker *worker, const Record *record)
     }
     if (workload->run.until == UNTIL_READ)
         return true;
-    const FormatSettings *settings = &workload->input.format;
+    const FormatSettings *settings = &worker->stage->request.dataset->format;
     if (!format->parse(settings, record->payload, record->payload_bytes, sample, &worker->cause))
         return false;
     if (!sample->image && settings->image_key[0])

@@ -14,6 +14,11 @@ subdir('measure')
 subdir('pipeline')
 subdir('synth')
 subdir('trace')
+subdir('cluster')
+subdir('advice')
+subdir('study')
+subdir('report')
+subdir('cli')
 
 unit_dep = declare_dependency(
   link_with: static_library('unit', 'unit.c', dependencies: [feedbench_dep, cmocka]),

@@ -1,0 +1,16 @@
+#include "cli/site.h"
+
+#include "base/array.h"
+
+#define FIELD(field) OPTION_FIELD(SiteSettings, field)
+
+static const Option options[] = {
+    {"flush-command", .type = OPTION_TEXT, FIELD(flush_command), .value_name = "COMMAND",
+     .help = "Run this shell command, off the clock, to flush the server's cache"},
+    {"checkpoint-dir", .type = OPTION_TEXT, FIELD(checkpoint_folder), .value_name = "DIR",
+     .help = "Write checkpoints in this folder, and remove them"},
+    {"allow-partial", .type = OPTION_SWITCH, FIELD(allow_partial),
+     .help = "Accept a generated dataset that is unfinished or has changed"},
+};
+
+const OptionGroup site_options = {"This site", options, COUNT_OF(options)};

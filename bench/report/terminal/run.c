@@ -1,0 +1,253 @@
+#include "report/terminal/run.h"
+
+#include "base/units.h"
+#include "console/console.h"
+#include "model/reference.h"
+
+#include <math.h>
+
+enum { EPOCH_ROWS_MOST = 5, DAMAGE_ROWS_MOST = 3 };
+
+#define MOSTLY_CACHED_RATIO 0.5
+
+void terminal_describe_dataset(const Json *result, Text *text)
+{
+    const Json *dataset = json_get(result, "dataset");
+    double shards = json_number(dataset, "shards");
+    text_format(text, "%s ", units_count(shards).text);
+    if (!json_equals(dataset, "compression", "none"))
+        text_format(text, "%s ", json_string(dataset, "compression", ""));
+    if (json_equals(dataset, "format", "files"))
+        text_format(text, "file%s", units_plural(shards));
+    else
+        text_format(text, "%s shard%s", json_string(dataset, "format", ""), units_plural(shards));
+    text_format(text, ", %s", units_bytes(json_number(dataset, "bytes")).text);
+    const char *filesystem = json_string(result, "hosts.0.mounts.0.filesystem", NULL);
+    if (filesystem)
+        text_format(text, ", on %s", filesystem);
+}
+
+/* Prints TEXT as a field's value, and frees it. */
+static void field_print(FILE *stream, const char *label, Text *text)
+{
+    console_field(stream, label, "%s", text_string(text));
+    text_free(text);
+}
+
+static void heading_print(FILE *stream, const Json *result)
+{
+    Text dataset = {0};
+    terminal_describe_dataset(result, &dataset);
+    console_wrap(stream, STYLE_BOLD, 0, "%s: %s", json_string(result, "workload.name", "run"),
+                 text_string(&dataset));
+    text_free(&dataset);
+    if (json_is_true(result, "partial"))
+        console_wrap(stream, STYLE_WARN, 0, "Partial result (%s): the figures cover only what ran.",
+                     json_string(result, "status", ""));
+    double hit_ratio = json_number(result, "summary.cache_hit_ratio");
+    if (hit_ratio > MOSTLY_CACHED_RATIO)
+        console_wrap(stream, STYLE_WARN, 0,
+                     "The page cache served %s of the bytes, so these are not the storage's figures.",
+                     units_percent(hit_ratio).text);
+    console_blank(stream);
+}
+
+static void rates_print(FILE *stream, const Json *result)
+{
+    const Json *summary = json_get(result, "summary");
+    Text text = {0};
+    text_format(&text, "%s images/s, %s", units_number(json_number(summary, "images_per_second")).text,
+                units_byte_rate(json_number(summary, "bytes_per_second")).text);
+    text_format(&text, " (%s images, %s in %s)", units_count(json_number(summary, "images")).text,
+                units_bytes(json_number(summary, "bytes")).text,
+                units_seconds(json_number(summary, "seconds")).text);
+    field_print(stream, "Throughput", &text);
+
+    double steady = json_number(summary, "steady.images_per_second");
+    if (isnan(steady))
+        console_field(stream, "Steady state", "not reached: the run was all ramp-up and drain");
+    else
+        console_field(stream, "Steady state", "%s images/s, %s%s", units_number(steady).text,
+                      units_byte_rate(json_number(summary, "steady.bytes_per_second")).text,
+                      json_is_true(summary, "steady.settled") ? "" : " (not settled)");
+
+    const Json *repeats = json_get(result, "repeats");
+    if (json_number(repeats, "count") > 1)
+        console_field(stream, "Repeats", "the median of %s is shown; mean %s images/s (95%% interval %s to %s)",
+                      units_count(json_number(repeats, "count")).text,
+                      units_number(json_number(repeats, "images_per_second.mean")).text,
+                      units_number(json_number(repeats, "images_per_second.low")).text,
+                      units_number(json_number(repeats, "images_per_second.high")).text);
+    console_field(stream, "Bottleneck", "%s: %s", json_string(summary, "bottleneck", "unknown"),
+                  json_string(result, "bottleneck.evidence", ""));
+}
+
+static void storage_print(FILE *stream, const Json *result)
+{
+    const Json *summary = json_get(result, "summary");
+    const char *mode = json_string(result, "workload.cache", "");
+    if (isnan(json_number(summary, "cache_hit_ratio")))
+        console_field(stream, "Page cache", "%s; hit ratio unknown: %s", mode,
+                      json_string(result, "cache.method", NULL) ? "nothing was read"
+                                                                : json_string(result, "cache.reason", ""));
+    else
+        console_field(stream, "Page cache", "%s; served %s of the bytes, and %s came from storage", mode,
+                      units_percent(json_number(summary, "cache_hit_ratio")).text,
+                      units_bytes(json_number(summary, "fetched_bytes")).text);
+
+    const Json *read = json_get(result, "latency.read");
+    console_field(stream, "Reads", "p50 %s, p99 %s; %s in flight on average (%s engine)",
+                  units_seconds(json_number(read, "p50_seconds")).text,
+                  units_seconds(json_number(read, "p99_seconds")).text,
+                  units_number(json_number(result, "storage.queue_depth.mean")).text,
+                  json_string(summary, "engine", "unknown"));
+    if (json_equals(result, "dataset.format", "files"))
+        console_field(stream, "Opens", "p50 %s, p99 %s; listing the files took %s",
+                      units_seconds(json_number(result, "latency.open.p50_seconds")).text,
+                      units_seconds(json_number(result, "latency.open.p99_seconds")).text,
+                      units_seconds(json_number(result, "dataset.listing_seconds")).text);
+}
+
+static void cpu_print(FILE *stream, const Json *result)
+{
+    const Json *summary = json_get(result, "summary");
+    Text text = {0};
+    text_format(&text, "%s ms", units_number(json_number(summary, "cpu_ms_per_image")).text);
+    const char *separator = ": ";
+    JSON_FOR_EACH (stage, json_get(summary, "cpu_ms_per_image_by_stage")) {
+        if (json_number(stage, "") > 0) {
+            text_format(&text, "%s%s %s", separator, json_key(stage),
+                        units_percent(json_number(stage, "") / json_number(summary, "cpu_ms_per_image")).text);
+            separator = ", ";
+        }
+    }
+    if (isnan(json_number(summary, "cpu_ms_per_image")))
+        text_free(&text);
+    else
+        field_print(stream, "CPU per image", &text);
+
+    if (json_number(summary, "predicted_cpu_ms_per_image.tensorflow") > 0 ||
+        json_number(summary, "predicted_cpu_ms_per_image.pytorch") > 0)
+        console_field(stream, "Stock loaders", "predicted per image: tf.data %s, PyTorch %s",
+                      units_seconds(json_number(summary, "predicted_cpu_ms_per_image.tensorflow") / 1e3).text,
+                      units_seconds(json_number(summary, "predicted_cpu_ms_per_image.pytorch") / 1e3).text);
+
+    double workers = json_number(result, "pipeline.workers");
+    text_format(&text, "%s of %g, by ", units_number(json_number(summary, "cores_used")).text,
+                json_number(result, "pipeline.cpus"));
+    if (json_number(result, "pipeline.workers_settled") > 0)
+        text_format(&text, "workers that settled at %g of %g",
+                    json_number(result, "pipeline.workers_settled"), workers);
+    else
+        text_format(&text, "%g worker%s", workers, units_plural(workers));
+    if (!isnan(json_number(result, "host_load.cpu_share")))
+        text_format(&text, "; the whole host was %s busy",
+                    units_percent(json_number(result, "host_load.cpu_share")).text);
+    field_print(stream, "Cores used", &text);
+    console_field(stream, "Peak memory", "%s", units_bytes(json_number(summary, "peak_rss_bytes")).text);
+}
+
+static void accelerators_print(FILE *stream, const Json *result)
+{
+    const Json *accelerators = json_get(result, "accelerators");
+    if (json_type(accelerators) == JSON_OBJECT)
+        console_field(stream, "Accelerators", "%g, busy %s of the time; they want %s images/s and stalled for %s",
+                      json_number(accelerators, "count"),
+                      units_percent(json_number(result, "summary.accelerator_utilization")).text,
+                      units_number(json_number(accelerators, "demand_images_per_second")).text,
+                      units_seconds(json_number(accelerators, "stall_seconds")).text);
+    const Json *rules = json_get(result, "mlperf");
+    if (json_type(rules) == JSON_OBJECT)
+        console_field(stream, "MLPerf's rules", "unofficial: utilization of %s %s; dataset of %s %s",
+                      units_percent(json_number(rules, "least_utilization")).text,
+                      json_is_true(rules, "utilization_met") ? "met" : "NOT met",
+                      units_bytes(json_number(rules, "least_dataset_bytes")).text,
+                      json_is_true(rules, "size_met") ? "met" : "NOT met");
+    const Json *checkpoints = json_get(result, "checkpoints");
+    if (json_number(checkpoints, "count") > 0)
+        console_field(stream, "Checkpoints", "%g written at %s; reading ran at %s meanwhile and %s otherwise",
+                      json_number(checkpoints, "count"),
+                      units_byte_rate(json_number(checkpoints, "bytes_per_second")).text,
+                      units_byte_rate(json_number(checkpoints, "reading_during.bytes_per_second")).text,
+                      units_byte_rate(json_number(checkpoints, "reading_otherwise.bytes_per_second")).text);
+}
+
+static void extras_print(FILE *stream, const Json *result)
+{
+    const Json *summary = json_get(result, "summary");
+    Text text = {0};
+    double skipped = json_number(summary, "skipped");
+    double lost_shards = json_number(summary, "lost_shards");
+    if (skipped > 0) {
+        text_format(&text, "%s damaged record%s", units_count(skipped).text, units_plural(skipped));
+        if (lost_shards > 0)
+            text_format(&text, "; the rest of %s file%s (%s) was lost too", units_count(lost_shards).text,
+                        units_plural(lost_shards), units_bytes(json_number(summary, "lost_bytes")).text);
+        field_print(stream, "Skipped", &text);
+    }
+    if (json_number(summary, "cost_per_1k_images") > 0)
+        console_field(stream, "Cost", "%s per 1,000 images",
+                      units_number(json_number(summary, "cost_per_1k_images")).text);
+    if (json_string(summary, "checksum", NULL))
+        console_field(stream, "Checksum", "%s", json_string(summary, "checksum", ""));
+
+    bool decoded = json_equals(result, "workload.until", "decode");
+    double times = decoded ? json_number(summary, "images_per_second") / STUDY_IMAGES_PER_SECOND
+                           : json_number(summary, "bytes_per_second") / STUDY_BYTES_PER_SECOND;
+    if (times > 0)
+        console_field(stream, "Isilon/C4140", "%s times the %s %s of the study's four-GPU node%s",
+                      units_number(times).text,
+                      decoded ? units_count(STUDY_IMAGES_PER_SECOND).text
+                              : units_count(STUDY_BYTES_PER_SECOND / 1e6).text,
+                      decoded ? "images/s" : "MB/s", decoded ? "" : ", without decoding");
+}
+
+static void epochs_print(FILE *stream, const Json *epochs)
+{
+    size_t count = json_length(epochs);
+    if (count < 2)
+        return;
+    console_blank(stream);
+    console_line(stream, STYLE_DIM, "  %5s %12s %14s %7s  %s", "epoch", "images/s", "read", "cached", "bottleneck");
+    size_t row = 0;
+    JSON_FOR_EACH (epoch, epochs) {
+        if (++row > EPOCH_ROWS_MOST) {
+            console_line(stream, STYLE_DIM, "  and %zu more in the result", count - EPOCH_ROWS_MOST);
+            break;
+        }
+        console_line(stream, STYLE_PLAIN, "  %5zu %12s %14s %7s  %s%s", row,
+                     units_number(json_number(epoch, "images_per_second")).text,
+                     units_byte_rate(json_number(epoch, "bytes_per_second")).text,
+                     units_percent(json_number(epoch, "cache_hit_ratio")).text,
+                     json_string(epoch, "bottleneck", ""),
+                     json_is_true(epoch, "complete") ? "" : " (unfinished)");
+    }
+}
+
+static void remarks_print(FILE *stream, const Json *result)
+{
+    if (json_length(json_get(result, "notes")) + json_length(json_get(result, "damage")) > 0)
+        console_blank(stream);
+    JSON_FOR_EACH (note, json_get(result, "notes"))
+        console_wrap(stream, STYLE_PLAIN, 0, "%s", json_string(note, "", ""));
+    size_t row = 0;
+    JSON_FOR_EACH (damage, json_get(result, "damage")) {
+        if (++row > DAMAGE_ROWS_MOST) {
+            console_line(stream, STYLE_PLAIN, "`feedbench verify` lists every damaged record.");
+            break;
+        }
+        console_wrap(stream, STYLE_PLAIN, 0, "Skipped %s", json_string(damage, "message", ""));
+    }
+}
+
+void terminal_print_run(FILE *stream, const Json *result)
+{
+    heading_print(stream, result);
+    rates_print(stream, result);
+    storage_print(stream, result);
+    cpu_print(stream, result);
+    accelerators_print(stream, result);
+    extras_print(stream, result);
+    epochs_print(stream, json_get(result, "epochs"));
+    remarks_print(stream, result);
+}
