@@ -28,6 +28,14 @@ add_project_arguments(
 subdir('workloads')
 subdir('bench')
 
-feedbench = executable('feedbench', main_source, dependencies: feedbench_dep, install: true)
+# Linked whole, so that a name defined in two folders is an error and not a silent choice.
+feedbench = executable(
+  'feedbench',
+  main_source,
+  link_whole: feedbench_library,
+  include_directories: bench_include,
+  dependencies: libraries,
+  install: true,
+)
 
 subdir('tests')

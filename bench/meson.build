@@ -26,13 +26,14 @@ subdir('report/terminal')
 subdir('report/page')
 subdir('cli')
 
+feedbench_library = static_library(
+  'feedbench',
+  sources,
+  include_directories: bench_include,
+  dependencies: libraries,
+)
 feedbench_dep = declare_dependency(
-  link_with: static_library(
-    'feedbench',
-    sources,
-    include_directories: bench_include,
-    dependencies: libraries,
-  ),
+  link_with: feedbench_library,
   include_directories: bench_include,
   dependencies: libraries,
 )

@@ -1,8 +1,8 @@
+#include "report/terminal/run.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/site.h"
 #include "console/console.h"
-#include "report/terminal/run.h"
 #include "study/repeat.h"
 
 typedef struct {
@@ -10,7 +10,8 @@ typedef struct {
     OutputOptions output;
 } RunOptions;
 
-/* A run that failed leaves its error as the last word, and a result only where one was asked for. */
+/* A run that failed leaves its error as the last word, and a result only where one was asked for.
+ */
 static bool result_deliver(Json *result, const RunOptions *options, Error *error)
 {
     bool failed = json_equals(result, "status", "failed");

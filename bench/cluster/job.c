@@ -26,7 +26,8 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
                           const Workload *workload, Error *error)
 {
     const InputSettings *input = &workload->input;
-    DatasetQuery query = {input->split, &input->format, input->loose_files, job->site.allow_partial};
+    DatasetQuery query = {input->split, &input->format, input->loose_files,
+                          job->site.allow_partial};
     Dataset *dataset = dataset_find(paths, path_count, &query, error);
     Json *description = dataset ? dataset_describe(dataset) : NULL;
     JSON_FOR_EACH (note, json_get(description, "notes"))

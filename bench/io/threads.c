@@ -85,7 +85,8 @@ static void *pool_create(const IoSettings *settings, Error *error)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     int failure = 0;
     while (pool->thread_count < wanted && !failure) {
-        failure = pthread_create(&pool->threads[pool->thread_count], &attributes, pool_thread, pool);
+        failure =
+            pthread_create(&pool->threads[pool->thread_count], &attributes, pool_thread, pool);
         pool->thread_count += !failure;
     }
     pthread_attr_destroy(&attributes);

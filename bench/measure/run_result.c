@@ -86,14 +86,17 @@ static void states_put(Json *json, const Snapshot *end)
 static void cache_put(Json *json, const Measurement *measurement, const Dataset *dataset)
 {
     static const char *const methods[] = {
-        [CACHE_METHOD_ACCOUNTING] = "accounting", [CACHE_METHOD_RESIDENCY] = "residency",
-        [CACHE_METHOD_DIRECT] = "direct",         [CACHE_METHOD_MEMORY] = "memory",
+        [CACHE_METHOD_ACCOUNTING] = "accounting",
+        [CACHE_METHOD_RESIDENCY] = "residency",
+        [CACHE_METHOD_DIRECT] = "direct",
+        [CACHE_METHOD_MEMORY] = "memory",
     };
     json_put_string(json, "method", methods[measurement->meter.method]);
     json_put_string(json, "reason", measurement->meter.reason);
     json_put_rounded(json, "resident_share_at_start", measurement->cache_state.resident_share);
     json_put_rounded(json, "prepare_seconds", measurement->cache_state.seconds);
-    Json *curve = json_put(json, "curve", series_of_reuse(&measurement->reuse, dataset->total_bytes));
+    Json *curve =
+        json_put(json, "curve", series_of_reuse(&measurement->reuse, dataset->total_bytes));
     json_put_bool(curve, "projected", measurement->reuse_projected);
 }
 
@@ -102,7 +105,8 @@ static void load_put(Json *json, const Measurement *measurement)
     const Snapshot *end = measurement_end(measurement);
     json_put_rounded(json, "cpu_share",
                      snapshot_ratio(end, COUNTER_HOST_CPU_BUSY, COUNTER_HOST_CPU_TOTAL));
-    json_put_rounded(json, "cores_busy", snapshot_ratio(end, COUNTER_HOST_CPU_BUSY, COUNTER_SECONDS));
+    json_put_rounded(json, "cores_busy",
+                     snapshot_ratio(end, COUNTER_HOST_CPU_BUSY, COUNTER_SECONDS));
     json_put_rounded(json, "steal_share",
                      snapshot_ratio(end, COUNTER_HOST_CPU_STEAL, COUNTER_HOST_CPU_TOTAL));
     json_put_rounded(json, "throttled_seconds", end->of[COUNTER_THROTTLED_TIME]);
@@ -156,8 +160,8 @@ static void storage_put(Json *json, const Measurement *measurement, const Datase
     json_put_count(depth, "max", measurement->most_reads_in_flight);
     slow_shards_put(json_put_array(json, "slowest_shards"), &measurement->visits, dataset);
 
-    Json *device =
-        json_put(json, "device", requests_describe(end, COUNTER_DEVICE_READS, COUNTER_DEVICE_BYTES));
+    Json *device = json_put(json, "device",
+                            requests_describe(end, COUNTER_DEVICE_READS, COUNTER_DEVICE_BYTES));
     json_put_rounded(device, "mean_read_seconds",
                      snapshot_ratio(end, COUNTER_DEVICE_READ_TIME, COUNTER_DEVICE_READS));
     json_put_rounded(device, "busy_share",
@@ -197,9 +201,12 @@ static Json *accelerators_describe(const Measurement *measurement, const Workloa
 
 static void reading_put(Json *json, const Snapshot *span)
 {
-    json_put_rounded(json, "images_per_second", snapshot_ratio(span, COUNTER_IMAGES, COUNTER_SECONDS));
-    json_put_rounded(json, "bytes_per_second", snapshot_ratio(span, COUNTER_BYTES, COUNTER_SECONDS));
-    json_put_rounded(json, "mean_read_seconds", snapshot_ratio(span, COUNTER_READ_TIME, COUNTER_READS));
+    json_put_rounded(json, "images_per_second",
+                     snapshot_ratio(span, COUNTER_IMAGES, COUNTER_SECONDS));
+    json_put_rounded(json, "bytes_per_second",
+                     snapshot_ratio(span, COUNTER_BYTES, COUNTER_SECONDS));
+    json_put_rounded(json, "mean_read_seconds",
+                     snapshot_ratio(span, COUNTER_READ_TIME, COUNTER_READS));
 }
 
 static Json *checkpoints_describe(const Measurement *measurement, const Workload *workload)

@@ -18,7 +18,8 @@
 bool checkpoint_check(const CheckpointSettings *settings, const char *folder, Error *error)
 {
     if (settings->bytes == 0)
-        return !*folder || error_set(error, ERROR_USAGE, "--checkpoint-dir needs --checkpoint-size");
+        return !*folder ||
+               error_set(error, ERROR_USAGE, "--checkpoint-dir needs --checkpoint-size");
     if (!*folder)
         return error_set(error, ERROR_USAGE, "checkpoints need a folder: give --checkpoint-dir");
     struct stat status;
@@ -63,7 +64,8 @@ static bool checkpoint_write(const Checkpointer *checkpointer, uint64_t *buffer,
     Snapshot start = journal_snapshot(stage->journal);
     uint64_t written_bytes = 0;
     int descriptor = mkostemp(path, O_CLOEXEC);
-    int failure = descriptor < 0 ? errno : checkpoint_fill(checkpointer, descriptor, buffer, &written_bytes);
+    int failure =
+        descriptor < 0 ? errno : checkpoint_fill(checkpointer, descriptor, buffer, &written_bytes);
     Snapshot end = journal_snapshot(stage->journal);
     if (descriptor >= 0) {
         close(descriptor);
@@ -74,7 +76,8 @@ static bool checkpoint_write(const Checkpointer *checkpointer, uint64_t *buffer,
     free(path);
     Snapshot span = snapshot_between(&start, &end);
     if (!failure)
-        journal_checkpoint(stage->journal, &span, written_bytes == stage->workload.checkpoint.bytes);
+        journal_checkpoint(stage->journal, &span,
+                           written_bytes == stage->workload.checkpoint.bytes);
     return !failure;
 }
 

@@ -8,10 +8,10 @@
 
 /* Threads that have not yet... */
 typedef enum {
-    PENDING_READY,    /* allocated their memory */
-    PENDING_WORK,     /* delivered or consumed their last batch; the clock runs until they have */
-    PENDING_REPORT,   /* handed in what they measured */
-    PENDING_IO,       /* got back all their requests */
+    PENDING_READY,  /* allocated their memory */
+    PENDING_WORK,   /* delivered or consumed their last batch; the clock runs until they have */
+    PENDING_REPORT, /* handed in what they measured */
+    PENDING_IO,     /* got back all their requests */
     PENDING_COUNT,
 } Pending;
 

@@ -55,8 +55,8 @@ static bool thread_start(Crew *crew, const char *name, void *(*body)(void *), vo
     }
     int failure = pthread_create(&crew->threads[crew->thread_count], NULL, body, argument);
     if (failure)
-        return error_system(error, failure, "cannot start thread %zu of %zu", crew->thread_count + 1,
-                            crew->gauge_count - 1);
+        return error_system(error, failure, "cannot start thread %zu of %zu",
+                            crew->thread_count + 1, crew->gauge_count - 1);
     pthread_setname_np(crew->threads[crew->thread_count++], name);
     return true;
 }
@@ -96,12 +96,14 @@ static bool threads_start(Crew *crew, Error *error)
         accelerator->loader = &crew->loaders[i % stage->plan.loaders];
         accelerator->meeting = settings->synchronize ? &crew->meeting : NULL;
         accelerator->gauges = gauges_give(crew, 1);
-        if (!thread_start(crew, "accelerator", accelerator_main, accelerator, OWES(PENDING_WORK), error))
+        if (!thread_start(crew, "accelerator", accelerator_main, accelerator, OWES(PENDING_WORK),
+                          error))
             return false;
     }
     crew->checkpointer = (Checkpointer){stage, gauges_give(crew, 1)};
     return stage->workload.checkpoint.bytes == 0 ||
-           thread_start(crew, "checkpoint", checkpoint_main, &crew->checkpointer, OWES(PENDING_IO), error);
+           thread_start(crew, "checkpoint", checkpoint_main, &crew->checkpointer, OWES(PENDING_IO),
+                        error);
 }
 
 Crew *crew_create(Stage *stage, Error *error)
@@ -164,7 +166,8 @@ void crew_destroy(Crew *crew)
 static bool counts_nanoseconds(Counter counter)
 {
     return counter == COUNTER_READ_TIME ||
-           (counter >= COUNTER_CPU_USER && counter <= COUNTER_STALL_READER && counter != COUNTER_STALLS);
+           (counter >= COUNTER_CPU_USER && counter <= COUNTER_STALL_READER &&
+            counter != COUNTER_STALLS);
 }
 
 static double gauge_total(const Crew *crew, unsigned gauge, uint64_t now_ns)
@@ -175,13 +178,15 @@ static double gauge_total(const Crew *crew, unsigned gauge, uint64_t now_ns)
 static double fetched_bytes_read(const Crew *crew, const Snapshot *raw)
 {
     const Stage *stage = crew->stage;
-    if (stage->cache_method == CACHE_METHOD_UNKNOWN || gauge_total(crew, GAUGE_UNPROBED_BYTES, 0) > 0)
+    if (stage->cache_method == CACHE_METHOD_UNKNOWN ||
+        gauge_total(crew, GAUGE_UNPROBED_BYTES, 0) > 0)
         return NAN;
     if (stage->cache_method != CACHE_METHOD_ACCOUNTING)
         return raw->of[COUNTER_FETCHED_BYTES];
     /* A disk is read in whole pages, which would hide hits on small files. */
     double paged_bytes = gauge_total(crew, GAUGE_PAGED_BYTES, 0);
-    double useful = paged_bytes > 0 && !stage->plan.remote ? raw->of[COUNTER_BYTES] / paged_bytes : 1;
+    double useful =
+        paged_bytes > 0 && !stage->plan.remote ? raw->of[COUNTER_BYTES] / paged_bytes : 1;
     return (host_fetched_bytes() - crew->fetched_origin_bytes) * useful;
 }
 
@@ -266,7 +271,8 @@ Flight crew_oldest_request(const Crew *crew)
 double crew_first_batch_seconds(const Crew *crew)
 {
     uint64_t latest_ns = 0;
-    for (Loader *loader = crew->loaders; loader < crew->loaders + crew->stage->plan.loaders; loader++) {
+    for (Loader *loader = crew->loaders; loader < crew->loaders + crew->stage->plan.loaders;
+         loader++) {
         uint64_t ready_ns = loader->batches.first_ready_ns;
         if (ready_ns == 0 && loader->shard_count > 0)
             return NAN;
@@ -279,7 +285,8 @@ void crew_set_workers(Crew *crew, unsigned count)
 {
     unsigned loaders = crew->stage->plan.loaders;
     for (unsigned i = 0; i < loaders; i++)
-        parcel_queue_set_workers(&crew->loaders[i].queue, (unsigned)MAX(plan_share(count, loaders, i), 1));
+        parcel_queue_set_workers(&crew->loaders[i].queue,
+                                 (unsigned)MAX(plan_share(count, loaders, i), 1));
 }
 
 void crew_report(Crew *crew, Measurement *measurement)
@@ -288,7 +295,8 @@ void crew_report(Crew *crew, Measurement *measurement)
     for (size_t i = 0; i < crew->reader_count; i++)
         reads += reader_most_reads_in_flight(crew->readers[i]);
     measurement->most_reads_in_flight = MAX(measurement->most_reads_in_flight, reads);
-    for (unsigned i = 0; i < crew->stage->plan.loaders && !crew->stage->plan.batches.consumed; i++) {
+    for (unsigned i = 0; i < crew->stage->plan.loaders && !crew->stage->plan.batches.consumed;
+         i++) {
         Batches *batches = &crew->loaders[i].batches;
         pthread_mutex_lock(&batches->mutex);
         histogram_merge(&measurement->latency_ns[LATENCY_BATCH], &batches->gaps_ns);

@@ -231,7 +231,8 @@ static void open_failure_check(Lane *lane, const ShardFile *file)
                      "%s: this filesystem refuses O_DIRECT; use --cache cold", file->path);
     if (file->open_failure == EMFILE || file->open_failure == ENFILE)
         error_record(&error, ERROR_DATA, 0,
-                     "%s: too many files are open; raise ulimit -n or lower --open-ahead", file->path);
+                     "%s: too many files are open; raise ulimit -n or lower --open-ahead",
+                     file->path);
     if (error.kind != ERROR_NONE)
         stage_fail(lane->fetcher->stage, &error);
 }
@@ -311,8 +312,10 @@ static void read_count(Fetcher *fetcher, Block *block, size_t bytes, uint64_t la
     visit->bytes += bytes;
     visit->read_seconds += clock_seconds(latency_ns);
     visit->longest_read_seconds = fmax(visit->longest_read_seconds, clock_seconds(latency_ns));
-    for (uint64_t mark = visit->bytes * (VISIT_MARKS - 1) / file->bytes; isnan(visit->marks[mark]); mark--)
-        visit->marks[mark] = control_seconds(&fetcher->stage->control, block->request.io.completed_ns);
+    for (uint64_t mark = visit->bytes * (VISIT_MARKS - 1) / file->bytes; isnan(visit->marks[mark]);
+         mark--)
+        visit->marks[mark] =
+            control_seconds(&fetcher->stage->control, block->request.io.completed_ns);
 }
 
 static void read_complete(Lane *lane, Block *block, uint64_t latency_ns)
@@ -412,7 +415,8 @@ static LaneState block_failure_explain(const Block *block, Error *cause)
                      "before byte %" PRIu64,
                      block->file->bytes, offset);
     else
-        error_record(cause, ERROR_DATA, block->failure, "the read at byte %" PRIu64 " failed", offset);
+        error_record(cause, ERROR_DATA, block->failure, "the read at byte %" PRIu64 " failed",
+                     offset);
     return LANE_FAILED;
 }
 

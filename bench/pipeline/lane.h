@@ -47,8 +47,8 @@ typedef enum { LANE_DATA, LANE_WAITING, LANE_END, LANE_FAILED, LANE_EMPTY } Lane
 typedef struct {
     const uint8_t *data;
     size_t size;
-    Block *block;       /* NULL where the bytes are in no read buffer */
-    size_t view_bytes;  /* the most, from data on, that a view may take */
+    Block *block;      /* NULL where the bytes are in no read buffer */
+    size_t view_bytes; /* the most, from data on, that a view may take */
 } Window;
 
 typedef struct {
@@ -64,7 +64,8 @@ LaneState lane_peek(Lane *lane, Window *window, Error *cause);
 void lane_consume(Lane *lane, size_t bytes);
 ShardPosition lane_position(const Lane *lane);
 
-/* Moves on to the next shard, dropping the rest of this one. False while its reads are in flight. */
+/* Moves on to the next shard, dropping the rest of this one. False while its reads are in flight.
+ */
 bool lane_retire(Lane *lane);
 
 /* Keeps the record's next buffer from being read into, until all are released. */

@@ -7,7 +7,7 @@
 
 typedef struct {
     Stage *stage;
-    unsigned number; /* among those of all processes */
+    unsigned number;       /* among those of all processes */
     unsigned first_worker; /* its number in this process */
     unsigned worker_count;
     Gauges *reader_gauges; /* borrowed */

@@ -36,9 +36,11 @@ bool order_project_reuse(const ShardOrder *order, unsigned first_loader, unsigne
         for (unsigned i = 0; i < loader_count; i++)
             order_fill(order, first_loader + i, epoch, shards + i * stride);
         for (size_t turn = 0; turn < order_count(order, first_loader); turn++) {
-            for (unsigned i = 0; i < loader_count && turn < order_count(order, first_loader + i); i++) {
+            for (unsigned i = 0; i < loader_count && turn < order_count(order, first_loader + i);
+                 i++) {
                 uint32_t shard = shards[i * stride + turn];
-                reuse_tracker_access(tracker, shard, dataset_shard_bytes(dataset, shard), epoch > 0);
+                reuse_tracker_access(tracker, shard, dataset_shard_bytes(dataset, shard),
+                                     epoch > 0);
             }
         }
     }

@@ -139,7 +139,8 @@ static void nothing_explain(const Stage *stage, Measurement *measurement)
         char path[PATH_MAX];
         dataset_shard_path(stage->request.dataset, 0, path);
         error_record(&measurement->error, ERROR_DATA, 0, "%s%s no records", path,
-                     stage->request.dataset->shard_count > 1 ? " and the other shards hold" : " holds");
+                     stage->request.dataset->shard_count > 1 ? " and the other shards hold"
+                                                             : " holds");
         return;
     }
     Text first = {0};
@@ -162,16 +163,20 @@ static void measurement_finish(const Stage *stage, Measurement *measurement)
                          "The run ended while the shuffle buffer was still filling, so no image "
                          "was delivered. Run for longer, or lower --shuffle-buffer.");
     if (end->of[COUNTER_SHORT_READS] > 0)
-        measurement_note(measurement, "%s short reads returned less than was asked for; the rest was read again.",
-                         units_count(end->of[COUNTER_SHORT_READS]).text);
+        measurement_note(
+            measurement,
+            "%s short reads returned less than was asked for; the rest was read again.",
+            units_count(end->of[COUNTER_SHORT_READS]).text);
     if (measurement->epochs_begun > EPOCH_CAPACITY)
-        measurement_note(measurement, "Only the first %d epochs are listed one by one.", EPOCH_CAPACITY);
+        measurement_note(measurement, "Only the first %d epochs are listed one by one.",
+                         EPOCH_CAPACITY);
     if (stage->workload.checkpoint.bytes > 0 && measurement->checkpoints.count == 0)
-        measurement_note(measurement, "The run ended before a checkpoint was complete. Run for longer, "
-                                      "or lower --checkpoint-interval.");
+        measurement_note(measurement,
+                         "The run ended before a checkpoint was complete. Run for longer, "
+                         "or lower --checkpoint-interval.");
     if (stage->cache_method != CACHE_METHOD_UNKNOWN && isnan(end->of[COUNTER_FETCHED_BYTES]))
-        measurement->meter = (CacheMeter){CACHE_METHOD_UNKNOWN,
-                                          "the kernel would not say how much of some files was cached"};
+        measurement->meter = (CacheMeter){
+            CACHE_METHOD_UNKNOWN, "the kernel would not say how much of some files was cached"};
     if (!measurement->epochs[1].complete)
         measurement->reuse_projected =
             order_project_reuse(&plan->order, plan->first_loader, plan->loaders,
@@ -201,7 +206,8 @@ static bool instruments_create(Run *run, Error *error)
     Stage *stage = run->stage;
     const Plan *plan = &stage->plan;
     const Dataset *dataset = stage->request.dataset;
-    cache_meter_choose(dataset, stage->workload.read.cache == CACHE_DIRECT, &run->measurement->meter);
+    cache_meter_choose(dataset, stage->workload.read.cache == CACHE_DIRECT,
+                       &run->measurement->meter);
     stage->cache_method = run->measurement->meter.method;
     unsigned readers = 0;
     for (unsigned i = 0; i < plan->loaders; i++)
@@ -235,7 +241,8 @@ Measurement *pipeline_run(const RunRequest *request, Error *error)
 {
     Run run = {0};
     Measurement *measurement = NULL;
-    if (run_open(&run, request, error) && instruments_create(&run, error) && segments_run(&run, error)) {
+    if (run_open(&run, request, error) && instruments_create(&run, error) &&
+        segments_run(&run, error)) {
         measurement_finish(run.stage, run.measurement);
         measurement = run.measurement;
         run.measurement = NULL;

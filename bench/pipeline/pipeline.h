@@ -45,7 +45,7 @@ typedef struct {
     const Dataset *dataset;
     const Topology *topology;
     const SiteSettings *site; /* or NULL */
-    unsigned rank; /* this process's place among those that share the dataset */
+    unsigned rank;            /* this process's place among those that share the dataset */
     unsigned ranks;
     bool decode_only;  /* images are decoded, but no tensors are made */
     const char *label; /* begins the progress line; NULL for no progress */

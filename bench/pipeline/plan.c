@@ -28,7 +28,8 @@ static bool threads_plan(const RunRequest *request, const Allowance *allowance, 
     const Workload *workload = request->workload;
     const AcceleratorSettings *accelerators = &workload->accelerators;
     unsigned ranks = MAX(request->ranks, 1);
-    plan->loaders = accelerators->loaders == LOADERS_EACH ? (unsigned)MAX(accelerators->count, 1) : 1;
+    plan->loaders =
+        accelerators->loaders == LOADERS_EACH ? (unsigned)MAX(accelerators->count, 1) : 1;
     plan->first_loader = request->rank * plan->loaders;
     plan->order = (ShardOrder){
         .seed = workload->run.seed,
@@ -43,7 +44,8 @@ static bool threads_plan(const RunRequest *request, const Allowance *allowance, 
                          "--sharding all",
                          plan->loaders, plan->order.shard_count);
 
-    bool counted = workload->batch.workers != WORKERS_AUTO && workload->batch.workers != WORKERS_CPUS;
+    bool counted =
+        workload->batch.workers != WORKERS_AUTO && workload->batch.workers != WORKERS_CPUS;
     plan->workers = counted ? (unsigned)workload->batch.workers : allowance->usable_cpus;
     if (plan->workers < plan->loaders) {
         measurement_note(notes, "Each loader needs a worker, so %u ran instead of %u.",
@@ -89,7 +91,8 @@ static unsigned readers_wanted(const RunRequest *request, const Allowance *allow
         readers = divide_up(MIN(plan->workers, allowance->usable_cpus), plan->loaders);
         bool compressed = request->dataset->container.compression != COMPRESSION_NONE;
         if (workload->run.until == UNTIL_DECODE)
-            readers = divide_up(readers, compressed ? DECODERS_PER_INFLATING_READER : DECODERS_PER_READER);
+            readers = divide_up(readers,
+                                compressed ? DECODERS_PER_INFLATING_READER : DECODERS_PER_READER);
     }
     return (unsigned)MIN(readers, workload->read.interleave);
 }
@@ -115,8 +118,10 @@ static void buffers_plan(const RunRequest *request, Plan *plan)
 
     plan->parcel_records =
         workload->run.until == UNTIL_DECODE ? DECODE_PARCEL_RECORDS : PARCEL_RECORDS_MOST;
-    plan->parcels = 2 * (unsigned)divide_up(plan->workers, (uint64_t)plan->loaders * plan->readers) + 2;
-    double parcel_bytes = record_bytes * fmin((double)plan->parcel_records, ceil(PARCEL_BYTES / record_bytes));
+    plan->parcels =
+        2 * (unsigned)divide_up(plan->workers, (uint64_t)plan->loaders * plan->readers) + 2;
+    double parcel_bytes =
+        record_bytes * fmin((double)plan->parcel_records, ceil(PARCEL_BYTES / record_bytes));
     double travelling_bytes = plan->parcels * parcel_bytes;
 
     plan->read_bytes =
@@ -130,12 +135,13 @@ static void buffers_plan(const RunRequest *request, Plan *plan)
     plan->blocks = plan->queue_depth + 1 + (copied ? 0 : (unsigned)held_blocks);
 
     double epoch_records = records_per_epoch(dataset, plan);
-    double shuffled = fmin((double)plan->shuffle_records, epoch_records * (plan->epochs > 1 ? 2 : 1));
+    double shuffled =
+        fmin((double)plan->shuffle_records, epoch_records * (plan->epochs > 1 ? 2 : 1));
     plan->expected_records = (size_t)ceil(shuffled / plan->readers);
     double moving_bytes = travelling_bytes + lanes * record_bytes;
     moving_bytes = fmin(moving_bytes, epoch_records * record_bytes) * (copied ? 1 : 0.5);
-    plan->arena_bytes =
-        (size_t)fmin(ARENA_SLACK * ((double)plan->expected_records * (record_bytes + 32) + moving_bytes), 1e18);
+    plan->arena_bytes = (size_t)fmin(
+        ARENA_SLACK * ((double)plan->expected_records * (record_bytes + 32) + moving_bytes), 1e18);
 }
 
 static void batches_plan(const RunRequest *request, Plan *plan)
@@ -159,7 +165,8 @@ static void batches_plan(const RunRequest *request, Plan *plan)
     plan->batches.batch_bytes = round_up((uint64_t)fmin(batch_bytes, 1e15), 64);
     double touched = (double)plan->batches.count * (double)plan->batches.batch_bytes;
     if (tensor_bytes > 0)
-        touched = fmin(touched, records_per_epoch(request->dataset, plan) * (double)plan->epochs * tensor_bytes);
+        touched = fmin(touched, records_per_epoch(request->dataset, plan) * (double)plan->epochs *
+                                    tensor_bytes);
     plan->batch_touched_bytes = (size_t)fmin(touched, 1e18);
 }
 
@@ -173,7 +180,8 @@ static bool memory_check(const RunRequest *request, const Allowance *allowance, 
         const char *what;
         const char *flags;
     } parts[] = {
-        {readers * ((double)plan->arena_bytes + 2.0 * sizeof(Record) * (double)plan->expected_records),
+        {readers *
+             ((double)plan->arena_bytes + 2.0 * sizeof(Record) * (double)plan->expected_records),
          plan->shuffle_records ? "the shuffle buffer" : "records in flight",
          plan->shuffle_records ? "--shuffle-buffer" : "--interleave or --workers"},
         {(double)plan->loaders * (double)plan->batches.count * (double)plan->batches.batch_bytes,
@@ -194,15 +202,16 @@ static bool memory_check(const RunRequest *request, const Allowance *allowance, 
         return error_set(error, ERROR_USAGE,
                          "this run needs about %s of memory, %s of it for %s, and %s is "
                          "available; lower %s",
-                         units_bytes(plan->memory_bytes).text, units_bytes(parts[largest].bytes).text,
-                         parts[largest].what, units_bytes(allowance->memory_bytes).text,
-                         parts[largest].flags);
-    plan->arena_limit_bytes = plan->arena_bytes + 2 * (size_t)PAGE_BYTES + (size_t)(spare_bytes / readers);
+                         units_bytes(plan->memory_bytes).text,
+                         units_bytes(parts[largest].bytes).text, parts[largest].what,
+                         units_bytes(allowance->memory_bytes).text, parts[largest].flags);
+    plan->arena_limit_bytes =
+        plan->arena_bytes + 2 * (size_t)PAGE_BYTES + (size_t)(spare_bytes / readers);
     return true;
 }
 
-bool plan_make(const RunRequest *request, const Allowance *allowance, Plan *plan, Measurement *notes,
-               Error *error)
+bool plan_run(const RunRequest *request, const Allowance *allowance, Plan *plan, Measurement *notes,
+              Error *error)
 {
     const RunSettings *run = &request->workload->run;
     *plan = (Plan){.epochs = run->epochs};

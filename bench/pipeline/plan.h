@@ -49,8 +49,8 @@ typedef struct {
 
 /* All but the engine. Says in NOTES' notes where it departs from the workload, and refuses a run
  * that cannot fit, naming the flag to lower. */
-bool plan_make(const RunRequest *request, const Allowance *allowance, Plan *plan, Measurement *notes,
-               Error *error);
+bool plan_run(const RunRequest *request, const Allowance *allowance, Plan *plan, Measurement *notes,
+              Error *error);
 
 /* Part INDEX of TOTAL things dealt into PARTS. */
 static inline uint64_t plan_share(uint64_t total, uint64_t parts, uint64_t index)

@@ -84,8 +84,10 @@ static bool places_create(Reader *reader, Error *error)
     while (reader->place_count < count) {
         unsigned number = reader->place_count++;
         Place *place = &reader->places[number];
-        place->lane = lane_create(&reader->fetcher, 1 + (unsigned)plan_share(ahead, count, number), number);
-        place->stream = place->lane ? stream_create(stage, place->lane, reader->arena, error) : NULL;
+        place->lane =
+            lane_create(&reader->fetcher, 1 + (unsigned)plan_share(ahead, count, number), number);
+        place->stream =
+            place->lane ? stream_create(stage, place->lane, reader->arena, error) : NULL;
         if (!place->stream)
             return error_no_memory(error);
     }
@@ -224,7 +226,8 @@ static void parcels_collect(Reader *reader)
 {
     if (!reader->inbox->returned)
         return;
-    for (Parcel *parcel = atomic_exchange(&reader->inbox->returned, NULL), *next; parcel; parcel = next) {
+    for (Parcel *parcel = atomic_exchange(&reader->inbox->returned, NULL), *next; parcel;
+         parcel = next) {
         for (size_t i = 0; i < parcel->count; i++)
             record_release(&parcel->records[i], reader->arena);
         next = parcel->next;
@@ -241,7 +244,8 @@ static Progress records_move(Reader *reader)
     const Plan *plan = &reader->loader->stage->plan;
     Shuffle *shuffle = &reader->shuffle;
     uint64_t pushed_bytes = 0;
-    for (size_t pushed = 0; pushed < 4 * (size_t)PARCEL_RECORDS_MOST && pushed_bytes < 2 * (uint64_t)PARCEL_BYTES;) {
+    for (size_t pushed = 0;
+         pushed < 4 * (size_t)PARCEL_RECORDS_MOST && pushed_bytes < 2 * (uint64_t)PARCEL_BYTES;) {
         ShufflePile *due = shuffle_due(shuffle);
         Record record;
         if (due && parcel_provide(reader, due->epoch)) {
@@ -298,8 +302,8 @@ static unsigned wait_state(const Reader *reader, Progress lack)
     if (reader->phase != READING)
         return GAUGE_NO_STATE;
     bool strict = reader->loader->stage->workload.read.interleave_order == INTERLEAVE_STRICT;
-    bool on_storage =
-        strict ? lane_awaits_storage(reader->places[reader->turn].lane) : reader->fetcher.in_flight > 0;
+    bool on_storage = strict ? lane_awaits_storage(reader->places[reader->turn].lane)
+                             : reader->fetcher.in_flight > 0;
     return on_storage ? COUNTER_READER_STORAGE : COUNTER_READER_BLOCKED;
 }
 

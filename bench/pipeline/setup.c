@@ -63,7 +63,8 @@ Json *setup_describe_host(const Topology *topology, const Dataset *dataset)
 
 static bool mount_is_local(const Json *mount)
 {
-    static const char *const names[] = {"ext2", "ext3", "ext4", "xfs", "btrfs", "f2fs", "tmpfs", "overlay"};
+    static const char *const names[] = {"ext2",  "ext3", "ext4",  "xfs",
+                                        "btrfs", "f2fs", "tmpfs", "overlay"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (json_equals(mount, "filesystem", names[i]))
             return true;
@@ -77,7 +78,8 @@ static bool engine_choose(EngineChoice choice, Plan *plan, Measurement *measurem
     if (choice == ENGINE_THREADS)
         return true;
     Error refusal = {0};
-    IoSettings settings = {plan->interleave * (plan->queue_depth + 1) + plan->open_ahead, plan->remote};
+    IoSettings settings = {plan->interleave * (plan->queue_depth + 1) + plan->open_ahead,
+                           plan->remote};
     void *trial = io_engine_uring.create(&settings, &refusal);
     if (trial) {
         io_engine_uring.destroy(trial);
@@ -96,7 +98,7 @@ bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement,
     const Workload *workload = request->workload;
     Allowance allowance = {topology_usable_cpus(request->topology), host_memory_available_bytes(),
                            host_open_files_available()};
-    if (!plan_make(request, &allowance, plan, measurement, error))
+    if (!plan_run(request, &allowance, plan, measurement, error))
         return false;
     Json *host = setup_describe_host(request->topology, request->dataset);
     JSON_FOR_EACH (mount, json_get(host, "mounts"))

@@ -139,7 +139,8 @@ static void record_lose(Stream *stream, const char *cause, const Tally *loss)
 static void shard_lose(Stream *stream)
 {
     ShardPosition position = lane_position(stream->lane);
-    uint64_t sound_bytes = stream->record.compressed ? position.consumed_bytes : stream->record.offset;
+    uint64_t sound_bytes =
+        stream->record.compressed ? position.consumed_bytes : stream->record.offset;
     Tally loss = {.skipped = 1, .lost_shards = 1};
     loss.lost_bytes = position.bytes - MIN(sound_bytes, position.bytes);
     record_lose(stream, stream->cause.message, &loss);
@@ -155,7 +156,8 @@ static void shard_begin(Stream *stream, LaneState state, const Window *head)
     if (state != LANE_DATA)
         container.compression = COMPRESSION_NONE;
     else if (container.kind != FORMAT_FILES && !format_detect(head->data, head_bytes, &container))
-        container = (Container){dataset->container.kind, compression_detect(head->data, head_bytes)};
+        container =
+            (Container){dataset->container.kind, compression_detect(head->data, head_bytes)};
 
     stream->record = (Record){.shard = position.shard,
                               .format = (uint8_t)container.kind,
@@ -166,7 +168,8 @@ static void shard_begin(Stream *stream, LaneState state, const Window *head)
     stream->offset = 0;
     stream->next_index = 0;
     stream->plain_start = stream->plain_end = 0;
-    stream->phase = state == LANE_END && container.kind != FORMAT_FILES ? PHASE_RETIRE : PHASE_FRAME;
+    stream->phase =
+        state == LANE_END && container.kind != FORMAT_FILES ? PHASE_RETIRE : PHASE_FRAME;
     stream->format->begin(stream->framer, &dataset->format, position.bytes,
                           dataset_shard_label(dataset, position.shard));
     if (stream->record.compressed && inflater_provide(stream, &stream->cause))
@@ -221,7 +224,8 @@ static bool payload_extend(Stream *stream, const Window *window)
     bool is_view = record->blocks != NULL;
     if (!record->payload) {
         /* A record may stay in a shuffle buffer for ever, and would pin its buffer as long. */
-        is_view = stream->stage->plan.shuffle_records == 0 && record->payload_bytes <= window->view_bytes;
+        is_view =
+            stream->stage->plan.shuffle_records == 0 && record->payload_bytes <= window->view_bytes;
         record->payload = is_view ? window->data : copy_allocate(stream);
         if (!record->payload)
             return false;
@@ -301,7 +305,8 @@ static bool frame_step(Stream *stream)
         return true;
     }
     if (state == LANE_WAITING) {
-        if (stream->missing_bytes == 0 && stream->record.blocks && !lane_awaits_storage(stream->lane))
+        if (stream->missing_bytes == 0 && stream->record.blocks &&
+            !lane_awaits_storage(stream->lane))
             view_spill(stream);
         return false;
     }

@@ -37,26 +37,26 @@ static Snapshot host_read(const Watch *watch)
     HostCounters host;
     host_sampler_read(watch->sampler, &host);
     return (Snapshot){.of = {
-        [COUNTER_HOST_CPU_BUSY] = host.cpu_busy_seconds,
-        [COUNTER_HOST_CPU_TOTAL] = host.cpu_total_seconds,
-        [COUNTER_HOST_CPU_STEAL] = host.cpu_steal_seconds,
-        [COUNTER_THROTTLED_TIME] = host.throttled_seconds,
-        [COUNTER_THROTTLED_PERIODS] = host.throttled_periods,
-        [COUNTER_QUOTA_PERIODS] = host.quota_periods,
-        [COUNTER_SWAPPED_BYTES] = host.swapped_bytes,
-        [COUNTER_DEVICE_READS] = host.device_reads,
-        [COUNTER_DEVICE_BYTES] = host.device_read_bytes,
-        [COUNTER_DEVICE_READ_TIME] = host.device_read_seconds,
-        [COUNTER_DEVICE_BUSY_TIME] = host.device_busy_seconds,
-        [COUNTER_NFS_READS] = host.nfs_reads,
-        [COUNTER_NFS_BYTES] = host.nfs_read_bytes,
-        [COUNTER_NFS_ROUND_TRIP_TIME] = host.nfs_round_trip_seconds,
-        [COUNTER_NFS_QUEUE_TIME] = host.nfs_queue_seconds,
-        [COUNTER_NFS_RETRANSMISSIONS] = host.nfs_retransmissions,
-        [LEVEL_PAGE_CACHE_BYTES] = host.page_cache_bytes,
-        [LEVEL_AVAILABLE_BYTES] = host.available_bytes,
-        [LEVEL_RSS_BYTES] = host.rss_bytes,
-    }};
+                          [COUNTER_HOST_CPU_BUSY] = host.cpu_busy_seconds,
+                          [COUNTER_HOST_CPU_TOTAL] = host.cpu_total_seconds,
+                          [COUNTER_HOST_CPU_STEAL] = host.cpu_steal_seconds,
+                          [COUNTER_THROTTLED_TIME] = host.throttled_seconds,
+                          [COUNTER_THROTTLED_PERIODS] = host.throttled_periods,
+                          [COUNTER_QUOTA_PERIODS] = host.quota_periods,
+                          [COUNTER_SWAPPED_BYTES] = host.swapped_bytes,
+                          [COUNTER_DEVICE_READS] = host.device_reads,
+                          [COUNTER_DEVICE_BYTES] = host.device_read_bytes,
+                          [COUNTER_DEVICE_READ_TIME] = host.device_read_seconds,
+                          [COUNTER_DEVICE_BUSY_TIME] = host.device_busy_seconds,
+                          [COUNTER_NFS_READS] = host.nfs_reads,
+                          [COUNTER_NFS_BYTES] = host.nfs_read_bytes,
+                          [COUNTER_NFS_ROUND_TRIP_TIME] = host.nfs_round_trip_seconds,
+                          [COUNTER_NFS_QUEUE_TIME] = host.nfs_queue_seconds,
+                          [COUNTER_NFS_RETRANSMISSIONS] = host.nfs_retransmissions,
+                          [LEVEL_PAGE_CACHE_BYTES] = host.page_cache_bytes,
+                          [LEVEL_AVAILABLE_BYTES] = host.available_bytes,
+                          [LEVEL_RSS_BYTES] = host.rss_bytes,
+                      }};
 }
 
 static Snapshot sample_take(const Watch *watch)
@@ -107,7 +107,8 @@ static void alarms_check(Watch *watch)
     const RunHooks *hooks = &watch->stage->request.hooks;
     Error error = {0};
     if (!interrupt_check(&error) || (hooks->tick && !hooks->tick(hooks->context, &error)))
-        control_abort(control, error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED, &error);
+        control_abort(control, error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED,
+                      &error);
     if (control->status == RUN_COMPLETE)
         stall_check(watch);
 }
@@ -126,7 +127,8 @@ static void workers_scale(Watch *watch, const Snapshot *now)
     if (!ramping)
         crew_set_workers(watch->crew,
                          scaler_decide(&span, watch->queued_sum / watch->queued_samples,
-                                       (unsigned)now->of[LEVEL_ACTIVE_WORKERS], stage->plan.workers));
+                                       (unsigned)now->of[LEVEL_ACTIVE_WORKERS],
+                                       stage->plan.workers));
     watch->scaled_at = *now;
     watch->queued_sum = 0;
     watch->queued_samples = 0;
@@ -162,7 +164,8 @@ static void work_watch(Watch *watch)
     uint64_t duration_ns = stage->workload.run.duration_ns;
     uint64_t limit_ns = duration_ns ? control->zero_ns + duration_ns : UINT64_MAX;
     uint64_t tick_ns = clock_now_ns() + TICK_NS;
-    while (!control_wait(control, PENDING_WORK, watch->stopped ? tick_ns : MIN(tick_ns, limit_ns), true) &&
+    while (!control_wait(control, PENDING_WORK, watch->stopped ? tick_ns : MIN(tick_ns, limit_ns),
+                         true) &&
            control->status == RUN_COMPLETE) {
         uint64_t now_ns = clock_now_ns();
         bool fruitless = stage->request.ranks <= 1 && journal_found_nothing(stage->journal);

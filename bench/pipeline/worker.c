@@ -75,7 +75,8 @@ static void cpu_charge(Worker *worker, Counter stage)
 
 static uint64_t bytes_hash(const Worker *worker, const void *bytes, size_t size)
 {
-    return worker->stage->workload.run.checksum ? random_derive(crc32c_update(0, bytes, size), size) : 0;
+    return worker->stage->workload.run.checksum ? random_derive(crc32c_update(0, bytes, size), size)
+                                                : 0;
 }
 
 static void record_skip(Worker *worker, const Record *record)
@@ -96,8 +97,9 @@ static void record_show(const Worker *worker, const Record *record)
     const RunHooks *hooks = &worker->stage->request.hooks;
     const Sample *sample = &worker->sample;
     if (hooks->record)
-        hooks->record(hooks->context, &(RecordView){record->shard, record->payload_bytes, sample->label,
-                                                    sample->image, sample->image_bytes});
+        hooks->record(hooks->context,
+                      &(RecordView){record->shard, record->payload_bytes, sample->label,
+                                    sample->image, sample->image_bytes});
 }
 
 /* Checks the record and, unless only reading is asked for, finds its image and label. */
@@ -155,25 +157,29 @@ static void parcel_parse(Worker *worker, const Parcel *parcel)
 {
     uint64_t start_ns = clock_now_ns();
     size_t sound = 0;
-    for (const Record *record = parcel->records; record < parcel->records + parcel->count; record++) {
+    for (const Record *record = parcel->records; record < parcel->records + parcel->count;
+         record++) {
         if (!record_open(worker, record)) {
             record_skip(worker, record);
             continue;
         }
         const Sample *sample = &worker->sample;
         record_show(worker, record);
-        worker->outcomes[sound++] = (Outcome){
-            sample->label, sample->image ? bytes_hash(worker, sample->image, sample->image_bytes)
-                                         : bytes_hash(worker, record->payload, record->payload_bytes)};
+        worker->outcomes[sound++] =
+            (Outcome){sample->label,
+                      sample->image ? bytes_hash(worker, sample->image, sample->image_bytes)
+                                    : bytes_hash(worker, record->payload, record->payload_bytes)};
     }
     histogram_add(&worker->image_ns, (clock_now_ns() - start_ns) / parcel->count, sound);
     cpu_charge(worker, COUNTER_CPU_PARSE);
     BatchSlot slot;
-    for (size_t done = 0; done < sound && slot_claim(worker, sound - done, 0, &slot); done += slot.count)
+    for (size_t done = 0; done < sound && slot_claim(worker, sound - done, 0, &slot);
+         done += slot.count)
         slot_commit(worker, &slot, worker->outcomes + done);
 }
 
-static bool image_decode(Worker *worker, const Record *record, uint64_t epoch, DecodedImage *decoded)
+static bool image_decode(Worker *worker, const Record *record, uint64_t epoch,
+                         DecodedImage *decoded)
 {
     const Sample *sample = &worker->sample;
     const Stage *stage = worker->stage;
@@ -193,9 +199,10 @@ static bool image_decode(Worker *worker, const Record *record, uint64_t epoch, D
     if (stage->request.decode_only)
         decoded->tensor_bytes = 0;
     if (decoded->tensor_bytes > stage->plan.batches.batch_bytes)
-        return error_set(&worker->cause, ERROR_DATA,
-                         "its tensor takes %s, which is more than a whole batch; raise --batch-memory",
-                         units_bytes((double)decoded->tensor_bytes).text);
+        return error_set(
+            &worker->cause, ERROR_DATA,
+            "its tensor takes %s, which is more than a whole batch; raise --batch-memory",
+            units_bytes((double)decoded->tensor_bytes).text);
     return true;
 }
 
@@ -203,7 +210,8 @@ static void image_count(Gauges *gauges, const Sample *sample, const DecodedImage
 {
     gauge_add(gauges, COUNTER_ENCODED_BYTES, sample->image_bytes);
     gauge_add(gauges, COUNTER_IMAGE_PIXELS, (uint64_t)decoded->image.width * decoded->image.height);
-    gauge_add(gauges, COUNTER_WINDOW_PIXELS, (uint64_t)decoded->window_width * decoded->window_height);
+    gauge_add(gauges, COUNTER_WINDOW_PIXELS,
+              (uint64_t)decoded->window_width * decoded->window_height);
 }
 
 static void record_decode(Worker *worker, const Record *record, uint64_t epoch)
@@ -279,7 +287,8 @@ static void worker_loop(Worker *worker)
         worker->tally = (Tally){0};
         if (stage->workload.run.until != UNTIL_DECODE)
             parcel_parse(worker, parcel);
-        for (size_t i = 0; worker->transform && i < parcel->count && !control_stopping(&stage->control); i++)
+        for (size_t i = 0;
+             worker->transform && i < parcel->count && !control_stopping(&stage->control); i++)
             record_decode(worker, &parcel->records[i], parcel->epoch);
         journal_tally(stage->journal, parcel->epoch, &worker->tally,
                       worker->tally.images + worker->tally.skipped);

@@ -53,7 +53,8 @@ static Json *repeats_run(Job *job, const JobRun *run, Json **results, double *ra
     if (done > 0)
         json_put(result, "repeats", repeats_describe(results, rates, done));
     if (done > 0 && done < wanted) {
-        json_put_string(result, "status", error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed");
+        json_put_string(result, "status",
+                        error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed");
         json_put_bool(result, "partial", true);
         json_put_string(result, "error", error->message);
     }

@@ -46,9 +46,10 @@ static void heading_print(FILE *stream, const Json *result)
                      json_string(result, "status", ""));
     double hit_ratio = json_number(result, "summary.cache_hit_ratio");
     if (hit_ratio > MOSTLY_CACHED_RATIO)
-        console_wrap(stream, STYLE_WARN, 0,
-                     "The page cache served %s of the bytes, so these are not the storage's figures.",
-                     units_percent(hit_ratio).text);
+        console_wrap(
+            stream, STYLE_WARN, 0,
+            "The page cache served %s of the bytes, so these are not the storage's figures.",
+            units_percent(hit_ratio).text);
     console_blank(stream);
 }
 
@@ -56,7 +57,8 @@ static void rates_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
     Text text = {0};
-    text_format(&text, "%s images/s, %s", units_number(json_number(summary, "images_per_second")).text,
+    text_format(&text, "%s images/s, %s",
+                units_number(json_number(summary, "images_per_second")).text,
                 units_byte_rate(json_number(summary, "bytes_per_second")).text);
     text_format(&text, " (%s images, %s in %s)", units_count(json_number(summary, "images")).text,
                 units_bytes(json_number(summary, "bytes")).text,
@@ -73,7 +75,8 @@ static void rates_print(FILE *stream, const Json *result)
 
     const Json *repeats = json_get(result, "repeats");
     if (json_number(repeats, "count") > 1)
-        console_field(stream, "Repeats", "the median of %s is shown; mean %s images/s (95%% interval %s to %s)",
+        console_field(stream, "Repeats",
+                      "the median of %s is shown; mean %s images/s (95%% interval %s to %s)",
                       units_count(json_number(repeats, "count")).text,
                       units_number(json_number(repeats, "images_per_second.mean")).text,
                       units_number(json_number(repeats, "images_per_second.low")).text,
@@ -88,11 +91,12 @@ static void storage_print(FILE *stream, const Json *result)
     const char *mode = json_string(result, "workload.cache", "");
     if (isnan(json_number(summary, "cache_hit_ratio")))
         console_field(stream, "Page cache", "%s; hit ratio unknown: %s", mode,
-                      json_string(result, "cache.method", NULL) ? "nothing was read"
-                                                                : json_string(result, "cache.reason", ""));
+                      json_string(result, "cache.method", NULL)
+                          ? "nothing was read"
+                          : json_string(result, "cache.reason", ""));
     else
-        console_field(stream, "Page cache", "%s; served %s of the bytes, and %s came from storage", mode,
-                      units_percent(json_number(summary, "cache_hit_ratio")).text,
+        console_field(stream, "Page cache", "%s; served %s of the bytes, and %s came from storage",
+                      mode, units_percent(json_number(summary, "cache_hit_ratio")).text,
                       units_bytes(json_number(summary, "fetched_bytes")).text);
 
     const Json *read = json_get(result, "latency.read");
@@ -116,8 +120,10 @@ static void cpu_print(FILE *stream, const Json *result)
     const char *separator = ": ";
     JSON_FOR_EACH (stage, json_get(summary, "cpu_ms_per_image_by_stage")) {
         if (json_number(stage, "") > 0) {
-            text_format(&text, "%s%s %s", separator, json_key(stage),
-                        units_percent(json_number(stage, "") / json_number(summary, "cpu_ms_per_image")).text);
+            text_format(
+                &text, "%s%s %s", separator, json_key(stage),
+                units_percent(json_number(stage, "") / json_number(summary, "cpu_ms_per_image"))
+                    .text);
             separator = ", ";
         }
     }
@@ -128,9 +134,10 @@ static void cpu_print(FILE *stream, const Json *result)
 
     if (json_number(summary, "predicted_cpu_ms_per_image.tensorflow") > 0 ||
         json_number(summary, "predicted_cpu_ms_per_image.pytorch") > 0)
-        console_field(stream, "Stock loaders", "predicted per image: tf.data %s, PyTorch %s",
-                      units_seconds(json_number(summary, "predicted_cpu_ms_per_image.tensorflow") / 1e3).text,
-                      units_seconds(json_number(summary, "predicted_cpu_ms_per_image.pytorch") / 1e3).text);
+        console_field(
+            stream, "Stock loaders", "predicted per image: tf.data %s, PyTorch %s",
+            units_seconds(json_number(summary, "predicted_cpu_ms_per_image.tensorflow") / 1e3).text,
+            units_seconds(json_number(summary, "predicted_cpu_ms_per_image.pytorch") / 1e3).text);
 
     double workers = json_number(result, "pipeline.workers");
     text_format(&text, "%s of %g, by ", units_number(json_number(summary, "cores_used")).text,
@@ -144,32 +151,36 @@ static void cpu_print(FILE *stream, const Json *result)
         text_format(&text, "; the whole host was %s busy",
                     units_percent(json_number(result, "host_load.cpu_share")).text);
     field_print(stream, "Cores used", &text);
-    console_field(stream, "Peak memory", "%s", units_bytes(json_number(summary, "peak_rss_bytes")).text);
+    console_field(stream, "Peak memory", "%s",
+                  units_bytes(json_number(summary, "peak_rss_bytes")).text);
 }
 
 static void accelerators_print(FILE *stream, const Json *result)
 {
     const Json *accelerators = json_get(result, "accelerators");
     if (json_type(accelerators) == JSON_OBJECT)
-        console_field(stream, "Accelerators", "%g, busy %s of the time; they want %s images/s and stalled for %s",
+        console_field(stream, "Accelerators",
+                      "%g, busy %s of the time; they want %s images/s and stalled for %s",
                       json_number(accelerators, "count"),
                       units_percent(json_number(result, "summary.accelerator_utilization")).text,
                       units_number(json_number(accelerators, "demand_images_per_second")).text,
                       units_seconds(json_number(accelerators, "stall_seconds")).text);
     const Json *rules = json_get(result, "mlperf");
     if (json_type(rules) == JSON_OBJECT)
-        console_field(stream, "MLPerf's rules", "unofficial: utilization of %s %s; dataset of %s %s",
+        console_field(stream, "MLPerf's rules",
+                      "unofficial: utilization of %s %s; dataset of %s %s",
                       units_percent(json_number(rules, "least_utilization")).text,
                       json_is_true(rules, "utilization_met") ? "met" : "NOT met",
                       units_bytes(json_number(rules, "least_dataset_bytes")).text,
                       json_is_true(rules, "size_met") ? "met" : "NOT met");
     const Json *checkpoints = json_get(result, "checkpoints");
     if (json_number(checkpoints, "count") > 0)
-        console_field(stream, "Checkpoints", "%g written at %s; reading ran at %s meanwhile and %s otherwise",
-                      json_number(checkpoints, "count"),
-                      units_byte_rate(json_number(checkpoints, "bytes_per_second")).text,
-                      units_byte_rate(json_number(checkpoints, "reading_during.bytes_per_second")).text,
-                      units_byte_rate(json_number(checkpoints, "reading_otherwise.bytes_per_second")).text);
+        console_field(
+            stream, "Checkpoints", "%g written at %s; reading ran at %s meanwhile and %s otherwise",
+            json_number(checkpoints, "count"),
+            units_byte_rate(json_number(checkpoints, "bytes_per_second")).text,
+            units_byte_rate(json_number(checkpoints, "reading_during.bytes_per_second")).text,
+            units_byte_rate(json_number(checkpoints, "reading_otherwise.bytes_per_second")).text);
 }
 
 static void extras_print(FILE *stream, const Json *result)
@@ -181,8 +192,9 @@ static void extras_print(FILE *stream, const Json *result)
     if (skipped > 0) {
         text_format(&text, "%s damaged record%s", units_count(skipped).text, units_plural(skipped));
         if (lost_shards > 0)
-            text_format(&text, "; the rest of %s file%s (%s) was lost too", units_count(lost_shards).text,
-                        units_plural(lost_shards), units_bytes(json_number(summary, "lost_bytes")).text);
+            text_format(&text, "; the rest of %s file%s (%s) was lost too",
+                        units_count(lost_shards).text, units_plural(lost_shards),
+                        units_bytes(json_number(summary, "lost_bytes")).text);
         field_print(stream, "Skipped", &text);
     }
     if (json_number(summary, "cost_per_1k_images") > 0)
@@ -208,11 +220,13 @@ static void epochs_print(FILE *stream, const Json *epochs)
     if (count < 2)
         return;
     console_blank(stream);
-    console_line(stream, STYLE_DIM, "  %5s %12s %14s %7s  %s", "epoch", "images/s", "read", "cached", "bottleneck");
+    console_line(stream, STYLE_DIM, "  %5s %12s %14s %7s  %s", "epoch", "images/s", "read",
+                 "cached", "bottleneck");
     size_t row = 0;
     JSON_FOR_EACH (epoch, epochs) {
         if (++row > EPOCH_ROWS_MOST) {
-            console_line(stream, STYLE_DIM, "  and %zu more in the result", count - EPOCH_ROWS_MOST);
+            console_line(stream, STYLE_DIM, "  and %zu more in the result",
+                         count - EPOCH_ROWS_MOST);
             break;
         }
         console_line(stream, STYLE_PLAIN, "  %5zu %12s %14s %7s  %s%s", row,
