@@ -10,6 +10,7 @@
 #define SECONDS_LEAST 0.05
 #define ACCELERATOR_BOUND_UTILIZATION 0.95
 #define SATURATED_LOAD 0.9
+#define CROWDED_LOAD 0.2
 #define OVERLAPPED_BUSY_SHARE 0.87
 #define OVERLAPPED_WAIT_SHARE 0.18
 #define LARGER_PART_SHARE 0.55
@@ -59,6 +60,8 @@ Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
     const char *whose = stalled ? "the accelerators' stalls" : "their time";
     double wait_least = overlapped ? OVERLAPPED_WAIT_SHARE : LARGER_PART_SHARE;
     double busy_least = overlapped ? OVERLAPPED_BUSY_SHARE : LARGER_PART_SHARE;
+    double host_load = snapshot_ratio(span, COUNTER_HOST_CPU_BUSY, COUNTER_HOST_CPU_TOTAL);
+    double others_load = host_load - snapshot_cpu_seconds(span) / span->of[COUNTER_HOST_CPU_TOTAL];
 
     if (!(span->of[COUNTER_SECONDS] >= SECONDS_LEAST))
         return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "too short to tell");
@@ -72,6 +75,10 @@ Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
     if (verdict.storage_share >= fmax(wait_least, verdict.reader_share))
         return verdict_give(verdict, BOTTLENECK_STORAGE, "workers waited for storage for %s of %s",
                             units_percent(verdict.storage_share).text, whose);
+    if (host_load >= SATURATED_LOAD && others_load >= CROWDED_LOAD)
+        return verdict_give(verdict, BOTTLENECK_CPU,
+                            "the host's CPUs were %s busy, and other programs took %s of them",
+                            units_percent(host_load).text, units_percent(others_load).text);
     if (verdict.reader_share >= wait_least)
         return verdict_give(verdict, BOTTLENECK_HARNESS,
                             "workers waited for the reader threads, not for storage, for %s of %s",

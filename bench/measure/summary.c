@@ -129,6 +129,10 @@ Json *summary_of_epoch(const Measurement *measurement, const Workload *workload,
         snapshot_between(start, &record->end),
         steady_between(measurement, start->of[COUNTER_SECONDS], record->end.of[COUNTER_SECONDS]),
     };
+    Snapshot host_start = timeline_at(&measurement->timeline, start->of[COUNTER_SECONDS]);
+    Snapshot host_end = timeline_at(&measurement->timeline, record->end.of[COUNTER_SECONDS]);
+    for (Counter counter = COUNTER_FIRST_OF_HOST; counter < LEVEL_FIRST; counter++)
+        stretch.span.of[counter] = host_end.of[counter] - host_start.of[counter];
     stretch.span.of[COUNTER_BYTES] = record->bytes;
     stretch.span.of[COUNTER_FETCHED_BYTES] = record->fetched_bytes;
     Json *summary = stretch_describe(measurement, workload, &stretch);
