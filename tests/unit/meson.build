@@ -17,6 +17,7 @@ subdir('trace')
 subdir('cluster')
 subdir('advice')
 subdir('study')
+subdir('verify')
 subdir('report')
 subdir('cli')
 
