@@ -7,7 +7,7 @@ from pathlib import Path
 # From the top down. A folder includes only itself and folders on later lines.
 LAYERS = """
 cli
-study report
+study verify report
 cluster advice
 pipeline synth trace
 measure
