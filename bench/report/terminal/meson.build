@@ -1,1 +1,1 @@
-sources += files('run.c')
+sources += files('csv.c', 'run.c')
