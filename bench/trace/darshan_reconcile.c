@@ -133,7 +133,8 @@ void darshan_reconcile(Job *job)
     processes_join(job);
     Table table = {0};
     Account *accounts = calloc(job->use_count + 1, sizeof *accounts);
-    if (!job_allocated(job, accounts != NULL))
+    job_allocated(job, accounts != NULL);
+    if (!accounts)
         return;
     for (size_t i = 0; i < job->use_count; i++) {
         const Use *use = &job->uses[i];

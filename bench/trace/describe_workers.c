@@ -73,7 +73,7 @@ static void balance_describe(const View *view, Json *document)
         count++;
     }
     Json *evidence = evidence_add(document, "imbalance");
-    json_put_number(evidence, "processes", count ? count : NAN);
+    json_put_number(evidence, "processes", count > 0 ? count : NAN);
     json_put_number(evidence, "least_bytes", least);
     json_put_number(evidence, "mean_bytes", round(ratio(sum, count)));
     json_put_number(evidence, "greatest_bytes", greatest);

@@ -96,7 +96,8 @@ static void timeline_describe(const Picture *picture, Json *document)
     const View *view = picture->view;
     const Job *job = view->job;
     Interval range = {INFINITY, -INFINITY};
-    for (const Span *span = job->spans; span && span < job->spans + job->span_count; span++) {
+    for (size_t i = 0; i < job->span_count; i++) {
+        const Span *span = &job->spans[i];
         if (span_is_drawn(view, span))
             range = (Interval){MIN(range.start, span->start), MAX(range.end, span->end)};
     }

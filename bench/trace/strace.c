@@ -116,7 +116,7 @@ static int part_compare(const void *left, const void *right)
 static double line_due(const StraceLine *line)
 {
     StraceCall call;
-    if (line->clock == CLOCK_NONE)
+    if (line->clock == CLOCK_NONE || !line->body)
         return 0;
     bool open = starts_with(line->body, "open") &&
                 strace_call_parse(line->body, line->length, &call) && !isnan(call.seconds);

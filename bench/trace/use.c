@@ -37,8 +37,9 @@ void totals_add(Totals *into, const Totals *from)
 static void span_place(Job *job, Span span)
 {
     uint32_t *last = &job->uses[span.use].last_span[span.write];
-    Span *into = *last == NO_INDEX ? NULL : &job->spans[*last];
-    if (!into || MAX(into->end, span.end) - MIN(into->start, span.start) >= job->grain) {
+    Span *into = &job->spans[MIN(*last, job->span_count)];
+    if (*last == NO_INDEX ||
+        MAX(into->end, span.end) - MIN(into->start, span.start) >= job->grain) {
         *last = (uint32_t)job->span_count;
         job->spans[job->span_count++] = span;
         return;
