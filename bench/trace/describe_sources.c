@@ -103,7 +103,9 @@ static void job_warn(const View *view, Json *document)
     uint64_t mapped = 0;
     for (size_t i = 0; i < job->name_count; i++) {
         const FileRow *file = &view->files[i];
-        mapped += file->totals.maps && (file->class == CLASS_DATASET || file->class == CLASS_OTHER);
+        /* A file that was also read through was more likely mapped to ask what is cached. */
+        mapped += file->totals.maps && file->totals.bytes <= file->bytes / 2 &&
+                  (file->class == CLASS_DATASET || file->class == CLASS_OTHER);
         lacks_opens |= file->class == CLASS_DATASET && !file->totals.opens;
     }
     const struct {

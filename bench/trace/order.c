@@ -8,7 +8,6 @@
 enum { LEAST_FILES_FOR_ORDER = 6 };
 
 #define MOST 0.9
-#define SAME_ORDER 0.8 /* a rank correlation; parallel workers blur an order that repeats */
 
 static bool visit_is_whole(const View *view, const Use *use, size_t visit)
 {
@@ -181,6 +180,13 @@ static double order_correlation(Pass *passes, size_t count,
     return 1 - 6 * squares / (n * (n * n - 1));
 }
 
+/* Parallel readers blur an order that repeats, so the bar is as low as chance allows: three
+ * standard deviations of a shuffle's correlation. */
+static bool orders_agree(double correlation, size_t count)
+{
+    return correlation >= fmin(fmax(3 / sqrt((double)count - 1), 0.5), 0.8);
+}
+
 /* The share of steps from a file to a process's next that go up by name. */
 static double ascending_share(const View *view, Pass *passes, size_t count)
 {
@@ -215,7 +221,7 @@ static void across_files_describe(const View *view, Json *order, Json *reshuffle
         passes[files++] = first;
     }
     double by_names = order_correlation(passes, files, by_name);
-    bool sorted = by_names >= SAME_ORDER || ascending_share(view, passes, files) > MOST;
+    bool sorted = orders_agree(by_names, files) || ascending_share(view, passes, files) > MOST;
     json_put_string(order, "across_files", isnan(by_names) ? NULL : sorted ? "sorted" : "shuffled");
     json_put_rounded(order, "name_correlation", by_names);
 
@@ -229,7 +235,7 @@ static void across_files_describe(const View *view, Json *order, Json *reshuffle
     json_put_rounded(reshuffle, "order_correlation", by_epochs);
     json_put(reshuffle, "reshuffled", NULL);
     if (!isnan(by_epochs))
-        json_put_bool(reshuffle, "reshuffled", by_epochs < SAME_ORDER);
+        json_put_bool(reshuffle, "reshuffled", !orders_agree(by_epochs, repeated));
     free(passes);
 }
 

@@ -91,6 +91,19 @@ TEST(times_of_day_cross_midnight_and_paths_are_unescaped)
     json_free(document);
 }
 
+TEST(a_mapped_file_is_a_gap_only_if_it_was_not_read)
+{
+    const char *const reads[] = {"", "1 read(3</data/a.bin>, \"\", 9) = 9\n"};
+    for (size_t i = 0; i < 2; i++) {
+        Text log = {0};
+        text_format(&log, "1 mmap(NULL, 9, PROT_READ, MAP_SHARED, 3</data/a.bin>, 0) = 0x7f00\n%s",
+                    reads[i]);
+        Json *document = text_analyze(&log);
+        assert_int_equal(has_warning(document, "mapped-files"), i == 0);
+        json_free(document);
+    }
+}
+
 static void part_write(const char *name, const char *log)
 {
     scratch_write(name, log, strlen(log));
@@ -122,6 +135,7 @@ int main(void)
         cmocka_unit_test(children_that_appear_early_find_their_own_parents),
         cmocka_unit_test(a_number_may_be_reused_before_its_close_returns),
         cmocka_unit_test(times_of_day_cross_midnight_and_paths_are_unescaped),
+        cmocka_unit_test(a_mapped_file_is_a_gap_only_if_it_was_not_read),
         cmocka_unit_test(the_files_of_ff_are_merged_by_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
