@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "cluster/cluster.h"
 #include "console/console.h"
 #include "model/result.h"
 
@@ -75,7 +76,7 @@ static bool holds_result(const char *path)
 
 bool output_check(const OutputOptions *options, Error *error)
 {
-    if (!options->json[0] || takes_stdout(options))
+    if (!cluster_is_leader() || !options->json[0] || takes_stdout(options))
         return true;
     bool occupied;
     return destination_check(options->json, &occupied, error) &&
@@ -95,10 +96,19 @@ static bool begins_with(const char *path, const char *signature)
 
 bool output_check_file(const char *path, const char *signature, Error *error)
 {
+    if (!cluster_is_leader())
+        return true;
     bool occupied;
     return destination_check(path, &occupied, error) &&
            (!occupied || (signature && begins_with(path, signature)) ||
             overwrite_refuse(path, error));
+}
+
+bool output_write_file(const char *path, const Text *text, Error *error)
+{
+    if (text->failed)
+        return error_no_memory(error);
+    return !cluster_is_leader() || file_replace(path, text_string(text), text->length, error);
 }
 
 FILE *output_stream(const OutputOptions *options)
@@ -108,6 +118,8 @@ FILE *output_stream(const OutputOptions *options)
 
 bool output_print_json(const Json *json, Error *error)
 {
+    if (!cluster_is_leader())
+        return true;
     Text text = {0};
     json_print(json, true, &text);
     bool whole = json && !text.failed;
@@ -153,6 +165,8 @@ static void default_save(const Json *result)
 
 bool output_save(const OutputOptions *options, const Json *result, Error *error)
 {
+    if (!cluster_is_leader())
+        return true;
     if (takes_stdout(options))
         return output_print_json(result, error);
     if (!options->json[0]) {

@@ -1,4 +1,5 @@
-/* Where a command's result and other files go. Nothing of the user's is overwritten. */
+/* Where a command's result and other files go. Nothing of the user's is overwritten. On a rank
+ * other than the leader, these check and write nothing, and succeed. */
 #pragma once
 
 #include "model/option.h"
@@ -19,6 +20,9 @@ bool output_check(const OutputOptions *options, Error *error);
 /* The same for a page, a table or a workload: a file that exists must be empty or begin with
  * SIGNATURE, which only feedbench writes. With a NULL SIGNATURE it must be empty. */
 bool output_check_file(const char *path, const char *signature, Error *error);
+
+/* Writes, atomically, a file that output_check_file has passed. */
+bool output_write_file(const char *path, const Text *text, Error *error);
 
 /* For what people read: standard output, or standard error where the result takes that. */
 FILE *output_stream(const OutputOptions *options);

@@ -1,6 +1,8 @@
-/* Runs as commands see them: a workload and a dataset in, a result document out. */
+/* Runs as commands see them: a workload and a dataset in, a result document out. All but
+ * job_close are collective (see cluster.h), and give the same on every rank. */
 #pragma once
 
+#include "cluster/cluster.h"
 #include "pipeline/pipeline.h"
 
 typedef struct {
@@ -21,8 +23,9 @@ typedef struct {
     const Workload *workload; /* validated; its `repeat` is the caller's business */
     const Dataset *dataset;
     const char *label; /* begins the progress line */
+    unsigned ranks;    /* the first so many take part while the others sleep; 0 for all */
     bool decode_only;
-    void *context; /* for these two, as in RunHooks */
+    void *context; /* for these two, as in RunHooks; they see this rank's records only */
     void (*record)(void *context, const RecordView *record);
     void (*damage)(void *context, const Damage *damage);
 } JobRun;

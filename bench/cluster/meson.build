@@ -1,1 +1,1 @@
-sources += files('job.c')
+sources += files('cluster.c', 'generation.c', 'job.c')
