@@ -70,7 +70,8 @@ def measure_compression(scratch, _options):
 
 
 def decode_cost(files, *flags):
-    loop = json.loads(output_of(BUILD / "tests/benchmarks/bare_loop", "--seconds", 1, *flags, *files))
+    program = BUILD / "tests/benchmarks/bare_loop"
+    loop = json.loads(output_of(program, "--seconds", 1, *flags, *files))
     return loop["cpu_seconds"] / loop["bytes"]
 
 

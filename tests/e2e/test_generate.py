@@ -89,7 +89,8 @@ def manifest_of(folder):
 
 def test_shards_have_imagenets_names_and_features(tmp_path):
     generate(tmp_path, *SMALL)
-    assert sorted(os.listdir(tmp_path)) == [MANIFEST] + [f"train-0000{i}-of-00004" for i in range(4)]
+    names = [f"train-0000{index}-of-00004" for index in range(4)]
+    assert sorted(os.listdir(tmp_path)) == [MANIFEST, *names]
     records = examples_in(tmp_path, check=True)
     keys = ("encoded height width channels colorspace format filename class/label class/synset "
             "class/text object/bbox/xmin object/bbox/xmax object/bbox/ymin object/bbox/ymax "
@@ -281,6 +282,18 @@ def test_two_at_once_do_no_harm(tmp_path):
     processes = [subprocess.Popen(command) for _ in range(2)]
     assert sorted(process.wait(timeout=120) for process in processes) in ([0, 0], [0, 1])
     assert contents(tmp_path / "both") == contents(generate(tmp_path / "one", *SLOW))
+
+
+@pytest.mark.parametrize("calls", ["renameat2", "renameat2,linkat"])
+def test_a_filesystem_without_exclusive_renames_gets_the_same_files(tmp_path, calls):
+    beds.require_program("strace")
+    beds.require(os.uname().machine == "x86_64", "elsewhere a plain rename may be renameat2 too")
+    log = tmp_path / "calls"
+    prefix = ("env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-f", "-o", log,
+              f"-etrace={calls}", f"-einject={calls}:error=EINVAL")
+    folder = generate(tmp_path / "nfs", *SMALL, prefix=prefix)
+    assert "INJECTED" in log.read_text()
+    assert contents(folder) == contents(generate(tmp_path / "local", *SMALL))
 
 
 def test_free_space_is_checked_first(tmp_path):

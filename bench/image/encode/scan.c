@@ -13,7 +13,8 @@ typedef struct {
 
 typedef struct {
     Code quick[1 << QUICK_BITS]; /* by the next bits; length 0 for a longer code */
-    const uint8_t *counts;       /* of the codes of each length; their symbols follow */
+    uint8_t counts[CODE_BITS];   /* of the codes of each length */
+    uint8_t symbols[256];
 } Huffman;
 
 typedef struct {
@@ -36,8 +37,10 @@ size_t scan_header_bytes(const EncodedJpeg *jpeg)
 
 static void huffman_init(Huffman *huffman, const uint8_t *counts)
 {
-    huffman->counts = counts;
-    const uint8_t *symbol = counts + CODE_BITS;
+    size_t total = 0;
+    for (size_t i = 0; i < CODE_BITS; i++)
+        total += huffman->counts[i] = counts[i];
+    const uint8_t *symbol = memcpy(huffman->symbols, counts + CODE_BITS, total);
     Code *next = huffman->quick;
     for (unsigned length = 1; length <= QUICK_BITS; length++)
         for (unsigned i = 0; i < counts[length - 1]; i++, symbol++)
@@ -63,7 +66,7 @@ static Code code_read(const Huffman *huffman, const uint8_t *bits, size_t positi
         uint32_t count = huffman->counts[length - 1];
         uint32_t rank = (word >> (32 - length)) - first;
         if (rank < count)
-            code = (Code){(uint8_t)length, huffman->counts[CODE_BITS + index + rank]};
+            code = (Code){(uint8_t)length, huffman->symbols[index + rank]};
         first = (first + count) << 1;
         index += count;
     }
