@@ -30,11 +30,6 @@ static void progress_show(void *context, uint64_t done_bytes, uint64_t total_byt
                          units_seconds(ceil(seconds * (total - done) / done)).text);
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static const char *file_noun(const DatasetShape *shape)
 {
     return shape->format == FORMAT_FILES ? "file" : "shard";
@@ -54,7 +49,7 @@ static void plan_announce(const Invocation *invocation, const GenerateRequest *r
     if (shape->format != FORMAT_FILES && report->files < shape->shards)
         console_note(
             "Writing %s shard%s, not %s, so that each holds one %s. Raise --size for more.",
-            units_count((double)report->files).text, plural(report->files),
+            units_count((double)report->files).text, units_plural((double)report->files),
             units_count((double)shape->shards).text, record_noun(shape));
     double size_bytes = (double)shape->size_bytes;
     if (size_bytes > 0 && fabs((double)report->planned_bytes / size_bytes - 1) > 0.02)
@@ -112,11 +107,12 @@ static void summary_show(const Invocation *invocation, const GenerateRequest *re
                  report->found == FOUND_FINISHED ? "%s already holds this dataset" : "Generated %s",
                  request->folder);
     console_field(stdout, "Dataset", "%s in %s %s%s (%s)", units_bytes((double)report->bytes).text,
-                  units_count((double)report->files).text, file_noun(shape), plural(report->files),
-                  format_get(shape->format)->name);
+                  units_count((double)report->files).text, file_noun(shape),
+                  units_plural((double)report->files), format_get(shape->format)->name);
     console_field(stdout, "Records", "%s %s%s of %s on average",
                   units_count((double)report->records).text, record_noun(shape),
-                  plural(report->records), units_bytes((double)shape->record_bytes).text);
+                  units_plural((double)report->records),
+                  units_bytes((double)shape->record_bytes).text);
     if (report->written_files > 0)
         console_field(stdout, "Written", "%s in %s, %s with the sync, after %s of start-up",
                       units_bytes((double)report->written_bytes).text,
