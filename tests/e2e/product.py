@@ -34,3 +34,7 @@ def run(*arguments, **options):
 def generate(folder, *arguments, **options):
     feedbench("generate", folder, *arguments, **options)
     return Path(folder)
+
+
+def manifest(folder):
+    return json.loads((Path(folder) / "feedbench-manifest.json").read_text())
