@@ -10,7 +10,7 @@
 static uint32_t shard_pick(const Dataset *whole, uint64_t index, uint64_t count)
 {
     uint64_t first = index * whole->shard_count / count;
-    uint64_t length = (index + 1) * whole->shard_count / count - first;
+    uint64_t length = MAX((index + 1) * whole->shard_count / count - first, 1);
     uint64_t step = 0;
     while (step < length &&
            dataset_shard_bytes(whole, (uint32_t)(first + (length / 2 + step) % length)) == 0)
