@@ -228,6 +228,9 @@ bool watch_run(Stage *stage, Crew *crew, HostSampler *sampler, Measurement *meas
     if (stage->first_epoch == 0)
         measurement->first_batch_seconds = crew_first_batch_seconds(crew);
     sound = pending_await(&watch, PENDING_IO) && sound;
+    if (!sound)
+        measurement_note(measurement, "Some requests never returned. The kernel may keep this "
+                                      "process until the storage answers them.");
     measurement->status = stage->control.status;
     if (measurement->status != RUN_COMPLETE)
         measurement->error = stage->control.error;

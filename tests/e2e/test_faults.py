@@ -116,14 +116,19 @@ def test_a_read_that_never_returns_is_reported_and_ends_the_run(thumbnails, engi
 
 @ENGINES
 @pytest.mark.parametrize("cache", ["cold", "direct"])
-def test_ctrl_c_works_while_a_read_hangs(thumbnails, engine, cache):
+def test_ctrl_c_works_while_a_read_hangs(thumbnails, tmp_path, engine, cache):
+    path = tmp_path / "result.json"
     with fuse_bed(thumbnails) as bed:
         bed.fault("hang", VICTIM, 70_000)
         process = subprocess.Popen(
-            [PROGRAM, "run", bed.path, *PARSE, "--engine", engine, "--cache", cache, "--json", "-"],
-            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            [PROGRAM, "run", bed.path, *PARSE, "--engine", engine, "--cache", cache, "--json", path],
+            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         wait_until(lambda: bed.counts().hanging > 0, "the read to hang")
         process.send_signal(signal.SIGINT)
-        output, _ = process.communicate(timeout=30)
-    assert process.returncode == 130
-    assert json.loads(output)["status"] == "interrupted"
+        wait_until(path.exists, "the result")
+        if (engine, cache) == ("threads", "direct"):
+            bed.release()  # no signal, not even SIGKILL, ends a direct pread on FUSE
+        assert process.wait(timeout=30) == 130
+    result = json.loads(path.read_text())
+    assert result["status"] == "interrupted"
+    assert any("never returned" in note for note in result["notes"])

@@ -14,7 +14,7 @@ import zlib
 import pytest
 
 import beds
-from product import DATA, PROGRAM, feedbench, generate
+from product import DATA, PROGRAM, feedbench, generate, manifest
 
 MANIFEST = "feedbench-manifest.json"
 SMALL = ("--records", 60, "--shards", 4, "--record-size", "5kB", "--classes", 7)
@@ -83,10 +83,6 @@ def contents(folder):
             for path in folder.rglob("*") if path.is_file()}
 
 
-def manifest_of(folder):
-    return json.loads((folder / MANIFEST).read_text())
-
-
 def test_shards_have_imagenets_names_and_features(tmp_path):
     generate(tmp_path, *SMALL)
     names = [f"train-0000{index}-of-00004" for index in range(4)]
@@ -104,10 +100,10 @@ def test_shards_have_imagenets_names_and_features(tmp_path):
         low, high = (struct.unpack_from("<f", record[f"image/object/bbox/x{edge}"])[0]
                      for edge in ("min", "max"))
         assert 0 <= low < high <= 1
-    manifest = manifest_of(tmp_path)
-    assert (manifest["complete"], manifest["records"], manifest["label_sum"]) == (
+    made = manifest(tmp_path)
+    assert (made["complete"], made["records"], made["label_sum"]) == (
         True, 60, sum(labels))
-    for shard in manifest["shards"]:
+    for shard in made["shards"]:
         data = (tmp_path / shard["name"]).read_bytes()
         assert (shard["bytes"], shard["crc32c"]) == (len(data), f"{crc32c(data):08x}")
 
@@ -126,7 +122,7 @@ def test_images_are_unique_and_of_the_studys_mean_size(shards):
     pieces = [image[at:at + 64] for image in images for at in range(512, len(image) - 64, 64)]
     assert len(set(pieces)) == len(pieces)
     assert sum(map(len, images)) / len(images) == pytest.approx(113044, abs=1)
-    assert manifest_of(shards)["bytes"] / len(images) == pytest.approx(113044, rel=0.005)
+    assert manifest(shards)["bytes"] / len(images) == pytest.approx(113044, rel=0.005)
 
 
 def test_zstd_saves_under_three_percent(shards):
@@ -178,7 +174,7 @@ def test_the_total_is_within_a_percent_of_the_size(tmp_path, container, size, fl
     generate(tmp_path, "--size", size, "--shards", 8, "--classes", 3, "--format", container,
              *flags)
     stored = sum(len(data) for name, data in contents(tmp_path).items() if name != MANIFEST)
-    assert stored == manifest_of(tmp_path)["bytes"] == pytest.approx(size, rel=0.01)
+    assert stored == manifest(tmp_path)["bytes"] == pytest.approx(size, rel=0.01)
 
 
 @pytest.mark.parametrize("size, deviation", [(16, 0), (9_000_000, 2_000_000)])
@@ -197,13 +193,13 @@ def test_size_and_records_each_override_the_workloads_other(tmp_path):
     for key, flags, records in (("records", ("--size", "50kB"), 10), ("size", ("--records", 3), 3)):
         workload = tmp_path / f"{key}.json"
         workload.write_text(json.dumps({key: 10**7, "format": "files", "record_size": 5000}))
-        assert manifest_of(generate(tmp_path / key, "-w", workload, *flags))["records"] == records
+        assert manifest(generate(tmp_path / key, "-w", workload, *flags))["records"] == records
 
 
 def test_too_few_records_for_the_shards_is_said(tmp_path):
     done = feedbench("generate", tmp_path, "--size", "1MB")
     assert "Writing 9 shards, not 1,024" in done.stderr
-    assert [shard["records"] for shard in manifest_of(tmp_path)["shards"]] == [1] * 9
+    assert [shard["records"] for shard in manifest(tmp_path)["shards"]] == [1] * 9
 
 
 @pytest.mark.parametrize("flags, message", [
@@ -270,7 +266,7 @@ def test_it_resumes_after_a_signal(tmp_path, number, flags):
         assert process.wait(timeout=60) == (-number if number == signal.SIGKILL else 128 + number)
         kept = {path: path.stat().st_mtime_ns for path in source.glob("train*")}
         assert all(path.read_bytes() == whole[path.name] for path in kept)
-        assert not manifest_of(source)["complete"]
+        assert not manifest(source)["complete"]
         bed.set(write_bandwidth=0)
         assert "Resuming" in feedbench("generate", bed.path, *recipe).stderr
     assert contents(source) == whole
@@ -310,7 +306,7 @@ def test_a_disk_that_fills_leaves_only_whole_shards(tmp_path):
         failure = feedbench("generate", bed.path, *SLOW, status=1)
     assert "No space left" in failure.stderr and str(bed.path) in failure.stderr
     assert all(path.read_bytes() == whole[path.name] for path in shard_paths(source))
-    assert not manifest_of(source)["complete"] and not list(source.rglob("draft-*"))
+    assert not manifest(source)["complete"] and not list(source.rglob("draft-*"))
     assert contents(generate(source, *SLOW)) == whole
 
 
