@@ -7,9 +7,12 @@
 #include <limits.h>
 #include <setjmp.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define QUOTE(text) #text
 #define QUOTE_VALUE(macro) QUOTE(macro)
+
+enum { PADDING_ANY_BYTES = 16 };
 
 /* Made anew for each image: a decompressor that is reused would lend one image's tables to the
  * next one that lacks its own. */
@@ -18,6 +21,7 @@ typedef struct {
     struct jpeg_error_mgr errors;
     struct jpeg_progress_mgr progress;
     Coefficients coefficients;
+    size_t file_bytes;
     bool strict;
     jmp_buf escape;
     Error *error;
@@ -35,13 +39,31 @@ static void on_error(j_common_ptr jpeg)
     longjmp(decoder->escape, 1);
 }
 
+/* Cameras and encoders fill up to the end marker with a few bytes, or with many of one value. Any
+ * other remainder is scan data that damage made the decoder finish without. */
+static bool is_padding(const JpegDecoder *decoder)
+{
+    const int *parameters = decoder->errors.msg_parm.i;
+    if (decoder->errors.msg_code != JWRN_EXTRANEOUS_DATA || parameters[1] != JPEG_EOI)
+        return false;
+    size_t size = (unsigned)parameters[0];
+    if (size <= PADDING_ANY_BYTES)
+        return true;
+    /* The source stands at the marker. The count may include bytes from before a restart marker. */
+    const struct jpeg_source_mgr *source = decoder->jpeg.src;
+    return size <= decoder->file_bytes - source->bytes_in_buffer &&
+           memcmp(source->next_input_byte - size, source->next_input_byte - size + 1, size - 1) ==
+               0;
+}
+
 /* TensorFlow and Pillow fail when the bytes run out, and ignore every other warning. Some cameras
  * write odd scan parameters (JWRN_NOT_SEQUENTIAL) over sound data. */
 static void on_message(j_common_ptr jpeg, int level)
 {
     const JpegDecoder *decoder = (const JpegDecoder *)jpeg;
     int code = jpeg->err->msg_code;
-    if (level < 0 && (code == JWRN_JPEG_EOF || (decoder->strict && code != JWRN_NOT_SEQUENTIAL)))
+    if (level < 0 && (code == JWRN_JPEG_EOF ||
+                      (decoder->strict && code != JWRN_NOT_SEQUENTIAL && !is_padding(decoder))))
         on_error(jpeg);
 }
 
@@ -198,7 +220,7 @@ static bool read_or_escape(JpegDecoder *decoder, const DecodeRequest *request, I
 
 bool decode_jpeg(const DecodeRequest *request, ImageFacts *facts, Pixels *pixels, Error *error)
 {
-    JpegDecoder decoder = {.error = error};
+    JpegDecoder decoder = {.file_bytes = request->size, .error = error};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = on_error;
     decoder.errors.emit_message = on_message;
