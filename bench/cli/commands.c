@@ -3,6 +3,7 @@
 const Command *const commands[] = {
     &generate_command,
     &run_command,
+    &verify_command,
     &workloads_command,
     NULL,
 };

@@ -10,5 +10,6 @@ sources += files(
   'output.c',
   'run.c',
   'site.c',
+  'verify.c',
   'workloads.c',
 )

@@ -11,6 +11,7 @@ sources += files(
   'listing.c',
   'manifest.c',
   'names.c',
+  'origin.c',
   'peek.c',
   'probe.c',
   'repeats.c',

@@ -1,1 +1,9 @@
-sources += files()
+sources += files(
+  'audit.c',
+  'census.c',
+  'checksums.c',
+  'counts.c',
+  'describe.c',
+  'lookalike.c',
+  'verify.c',
+)

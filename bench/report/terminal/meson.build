@@ -1,1 +1,2 @@
 sources += files('csv.c', 'run.c')
+sources += files('verify.c')
