@@ -1,0 +1,67 @@
+/* What a report says, apart from its markup: an array of blocks, each an object with a `type`.
+ * Every string in it is plain text. A block that would be empty is left out. */
+#pragma once
+
+#include "report/page/field.h"
+
+typedef enum {
+    BLOCK_TITLE,     /* kind, text, detail: begins the part on one document */
+    BLOCK_VERDICT,   /* tone, text, lines[] */
+    BLOCK_CAUTION,   /* text */
+    BLOCK_FIGURES,   /* items[]: title, value, note */
+    BLOCK_FINDING,   /* level, id, text, message, items[]: title, value */
+    BLOCK_HEADING,   /* text */
+    BLOCK_PARAGRAPH, /* text */
+    BLOCK_COMMAND,   /* text, command */
+    BLOCK_TABLE,     /* text, folded, columns[]: title, numeric; rows[]: cells[], mark */
+    BLOCK_FACTS,     /* groups[]: title, wide, folded, items[]: title, value */
+    BLOCK_CHART,     /* name, data: for the page's script of that name */
+    BLOCK_TYPE_COUNT,
+} BlockType;
+
+typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD } Tone;
+
+/* A headline figure, and a smaller one under it whose title follows its value. */
+typedef struct {
+    Field main;
+    Field note;
+} Figure;
+
+BlockType block_type(const Json *block);
+
+/* Adds a block that has only a text. */
+Json *outline_text(Json *outline, BlockType type, const char *format, ...) PRINTF_LIKE(3, 4);
+
+void outline_title(Json *outline, const char *kind, const char *text, const char *detail);
+
+/* Returns the array of the lines under the verdict. */
+Json *outline_verdict(Json *outline, Tone tone, const char *text);
+
+/* A block of TYPE for the string at PATH of each item of LIST. */
+void outline_sentences(Json *outline, BlockType type, const Json *list, const char *path);
+
+/* Those of FIGURES, ending with {0}, that SOURCE knows. */
+void outline_figures(Json *outline, const Figure *figures, const Json *source);
+
+/* A row for each of ITEMS, and a column for each field that any of them knows. An item's string
+ * `mark` highlights its row. Long tables are folded, and very long ones cut. */
+void outline_table(Json *outline, const char *caption, const Field *fields, const Json *items);
+
+/* A group of the fields that SOURCE knows. Groups that follow each other share a block. */
+void outline_facts(Json *outline, const char *title, const Field *fields, const Json *source);
+
+/* A group of all of an object's members, across the page. */
+void outline_members(Json *outline, const char *title, const Json *object, bool folded);
+
+/* Returns the chart's data, which starts with the PATHS of SOURCE, as members of those names.
+ * PATHS ends with NULL. */
+Json *outline_chart(Json *outline, const char *name, const Json *source, const char *const *paths);
+
+#define CHART_PATHS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Sets the same members of DATA. */
+void chart_data_copy(Json *data, const Json *source, const char *const *paths);
+
+/* Whether BLOCK is a heading under which there is nothing, or nothing but charts where the output
+ * has none. */
+bool block_is_idle_heading(const Json *block, bool with_charts);

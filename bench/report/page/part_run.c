@@ -1,0 +1,214 @@
+#include "report/page/parts.h"
+
+#include "base/array.h"
+#include "base/units.h"
+
+#define MOSTLY_CACHED_RATIO 0.5
+
+static const Figure figures[] = {
+    {{"Throughput", "summary.images_per_second", AS_IMAGE_RATE},
+     {"when steady", "summary.steady.images_per_second", AS_NUMBER}},
+    {{"Data delivered", "summary.bytes_per_second", AS_BYTE_RATE},
+     {"in all", "summary.bytes", AS_BYTES}},
+    {{"Served from cache", "summary.cache_hit_ratio", AS_PERCENT},
+     {"from storage", "summary.fetched_bytes", AS_BYTES}},
+    {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
+     {"cores used", "summary.cores_used", AS_NUMBER}},
+    {{"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT},
+     {"wanted", "accelerators.demand_images_per_second", AS_IMAGE_RATE}},
+    {{"Duration", "summary.seconds", AS_SECONDS}, {"images", "summary.images", AS_COUNT}},
+    {.main = {"Cost per 1,000 images", "summary.cost_per_1k_images", AS_NUMBER}},
+    {{0}, {0}},
+};
+
+static const Field epoch_fields[] = {
+    {"Epoch", "epoch", AS_COUNT},
+    {"Duration", "seconds", AS_SECONDS},
+    SUMMARY_FIELDS(""),
+    {"Finished", "complete", AS_TEXT},
+    {0},
+};
+
+static const Field repeat_fields[] = {{"Duration", "seconds", AS_SECONDS}, SUMMARY_FIELDS(""), {0}};
+
+static const Field latency_fields[] = {
+    {"Wait", "title", AS_TEXT},
+    {"Count", "count", AS_COUNT},
+    {"Mean", "mean_seconds", AS_SECONDS},
+    {"p50", "p50_seconds", AS_SECONDS},
+    {"p95", "p95_seconds", AS_SECONDS},
+    {"p99", "p99_seconds", AS_SECONDS},
+    {"Longest", "max_seconds", AS_SECONDS},
+    {0},
+};
+
+static const Field slow_shard_fields[] = {
+    {"File", "file", AS_TEXT},
+    {"Epoch", "epoch", AS_COUNT},
+    {"Open", "open_seconds", AS_SECONDS},
+    {"Mean read", "mean_read_seconds", AS_SECONDS},
+    {"Longest read", "max_read_seconds", AS_SECONDS},
+    {0},
+};
+
+static const Field storage_fields[] = {
+    {"Opens", "opens", AS_COUNT},
+    {"Reads", "reads", AS_COUNT},
+    {"Mean read", "mean_read_bytes", AS_BYTES_BINARY},
+    {"Mean reads in flight", "queue_depth.mean", AS_NUMBER},
+    {"Device's mean read", "device.mean_read_bytes", AS_BYTES_BINARY},
+    {"Device busy", "device.busy_share", AS_PERCENT},
+    {"NFS mean read", "nfs.mean_read_bytes", AS_BYTES_BINARY},
+    {"NFS round trip", "nfs.mean_round_trip_seconds", AS_SECONDS},
+    {"NFS retransmissions", "nfs.retransmissions", AS_COUNT},
+    {0},
+};
+
+static const Field load_fields[] = {
+    {"All CPUs busy", "host_load.cpu_share", AS_PERCENT},
+    {"Stolen by the hypervisor", "host_load.steal_share", AS_PERCENT},
+    {"Periods throttled", "host_load.throttled_share", AS_PERCENT},
+    {"Peak memory", "summary.peak_rss_bytes", AS_BYTES},
+    {"Least memory available", "host_load.least_available_bytes", AS_BYTES},
+    {0},
+};
+
+static const Field accelerator_fields[] = {
+    {"Count", "accelerators.count", AS_COUNT},
+    {"Step time", "accelerators.step_seconds", AS_SECONDS},
+    {"Stalls", "accelerators.stalls", AS_COUNT},
+    {"Time stalled", "accelerators.stall_seconds", AS_SECONDS},
+    {"MLPerf utilization met (unofficial)", "mlperf.utilization_met", AS_TEXT},
+    {"MLPerf dataset size met (unofficial)", "mlperf.size_met", AS_TEXT},
+    {0},
+};
+
+static const Field checkpoint_fields[] = {
+    {"Written", "count", AS_COUNT},
+    {"Write speed", "bytes_per_second", AS_BYTE_RATE},
+    {"Reading meanwhile", "reading_during.bytes_per_second", AS_BYTE_RATE},
+    {"Reading otherwise", "reading_otherwise.bytes_per_second", AS_BYTE_RATE},
+    {0},
+};
+
+static void verdict_add(Json *outline, const Json *run)
+{
+    static const char *const openings[][2] = {
+        {"storage", "Storage limits this run to"},
+        {"cpu", "The CPUs limit this run to"},
+        {"accelerator", "The accelerators are kept fed, at"},
+        {"harness", "feedbench's own readers limit this run to"},
+    };
+    const char *opening = "No single limit stands out at";
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        if (json_equals(run, "summary.bottleneck", openings[i][0]))
+            opening = openings[i][1];
+    }
+    Text text = {0};
+    double rate = json_number(run, "summary.images_per_second");
+    if (rate > 0)
+        text_format(&text, "%s %s images/s", opening, units_number(rate).text);
+    else
+        text_append(&text, "This run has no measured rate");
+    Tone tone = json_number(run, "accelerators.count") > 0 ? TONE_BAD : TONE_PLAIN;
+    if (json_equals(run, "summary.bottleneck", "accelerator"))
+        tone = TONE_GOOD;
+    json_put_string(outline_verdict(outline, tone, text_string(&text)), NULL,
+                    json_string(run, "bottleneck.evidence", NULL));
+    text_free(&text);
+}
+
+static void cautions_add(Json *outline, const Json *run)
+{
+    part_add_status(outline, run);
+    double hit_ratio = json_number(run, "summary.cache_hit_ratio");
+    if (hit_ratio > MOSTLY_CACHED_RATIO)
+        outline_text(outline, BLOCK_CAUTION,
+                     "The page cache served %s of the bytes: this is not the storage's speed.",
+                     units_percent(hit_ratio).text);
+    double skipped = json_number(run, "summary.skipped");
+    if (skipped > 0)
+        outline_text(outline, BLOCK_CAUTION, "The run skipped %s damaged record%s.",
+                     units_count(skipped).text, units_plural(skipped));
+    outline_sentences(outline, BLOCK_CAUTION, json_get(run, "notes"), "");
+}
+
+static void repeats_add(Json *outline, const Json *repeats)
+{
+    if (!(json_number(repeats, "count") > 1))
+        return;
+    outline_text(outline, BLOCK_HEADING, "Repeats");
+    outline_text(outline, BLOCK_PARAGRAPH,
+                 "The mean is %s images/s, with a 95%% interval of %s to %s. The rest of this "
+                 "report shows the run with the median rate.",
+                 units_number(json_number(repeats, "images_per_second.mean")).text,
+                 units_number(json_number(repeats, "images_per_second.low")).text,
+                 units_number(json_number(repeats, "images_per_second.high")).text);
+    outline_table(outline, "Each run", repeat_fields, json_get(repeats, "summaries"));
+}
+
+static void timeline_add(Json *outline, const Json *run)
+{
+    Json *data = outline_chart(outline, "timeline", run,
+                               CHART_PATHS("timeline", "access", "dataset.shards",
+                                           "accelerators.demand_images_per_second"));
+    Json *starts = json_put_array(data, "epoch_starts");
+    JSON_FOR_EACH (epoch, json_get(run, "epochs"))
+        json_put_number(starts, NULL, json_number(epoch, "start_seconds"));
+    if (json_get(run, "epochs.1"))
+        outline_table(outline, "Epochs", epoch_fields, json_get(run, "epochs"));
+}
+
+static void latency_add(Json *outline, const Json *run)
+{
+    static const char *const waits[][2] = {
+        {"latency.open", "Opening a file"},
+        {"latency.read", "One read"},
+        {"latency.image", "Preparing an image"},
+        {"latency.batch_wait", "Waiting for a batch"},
+    };
+    Json *rows = json_new_array();
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        const Json *wait = json_get(run, waits[i][0]);
+        if (json_number(wait, "count") > 0)
+            json_put_string(json_put(rows, NULL, json_copy(wait)), "title", waits[i][1]);
+    }
+    outline_text(outline, BLOCK_HEADING, "Latency");
+    json_put(outline_chart(outline, "latency", NULL, CHART_PATHS(NULL)), "waits", json_copy(rows));
+    outline_table(outline, "Percentiles", latency_fields, rows);
+    json_free(rows);
+}
+
+void part_add_run_details(Json *outline, const Json *run, const char *timeline_heading)
+{
+    if (json_type(run) != JSON_OBJECT)
+        return;
+    part_add_hosts(outline, run);
+    outline_text(outline, BLOCK_HEADING, "%s", timeline_heading);
+    timeline_add(outline, run);
+
+    outline_text(outline, BLOCK_HEADING, "Where the time went");
+    outline_chart(outline, "stages", run, CHART_PATHS("summary", "thread_seconds", "accelerators"));
+    outline_facts(outline, "Requests", storage_fields, json_get(run, "storage"));
+    outline_facts(outline, "Load", load_fields, run);
+    outline_facts(outline, "Accelerators", accelerator_fields, run);
+    outline_facts(outline, "Checkpoints", checkpoint_fields, json_get(run, "checkpoints"));
+    latency_add(outline, run);
+
+    outline_text(outline, BLOCK_HEADING, "Cache and files");
+    outline_chart(outline, "cache", run, CHART_PATHS("cache.curve"));
+    outline_table(outline, "Slowest files", slow_shard_fields,
+                  json_get(run, "storage.slowest_shards"));
+    part_add_damage(outline, run);
+}
+
+void part_add_run(Json *outline, const Json *run)
+{
+    verdict_add(outline, run);
+    outline_figures(outline, figures, run);
+    cautions_add(outline, run);
+    part_add_findings(outline, run);
+    repeats_add(outline, json_get(run, "repeats"));
+    part_add_run_details(outline, run, "Timeline");
+    part_add_setup(outline, run);
+}

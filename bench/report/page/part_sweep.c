@@ -1,0 +1,94 @@
+#include "report/page/parts.h"
+
+static const Figure figures[] = {
+    {{"At the recommended point", "rate.mean", AS_IMAGE_RATE}, {"", "label", AS_TEXT}},
+    {{"Speed-up", "speed_up", AS_TIMES}, {"efficiency", "efficiency", AS_PERCENT}},
+    {{"Data delivered", "summary.bytes_per_second", AS_BYTE_RATE},
+     {"from cache", "summary.cache_hit_ratio", AS_PERCENT}},
+    {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
+     {"cores used", "summary.cores_used", AS_NUMBER}},
+    {.main = {"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT}},
+    {.main = {"Bottleneck", "summary.bottleneck", AS_TEXT}},
+    {{0}, {0}},
+};
+
+static const Field point_fields[] = {
+    {"Setting", "label", AS_TEXT},
+    {"Images/s", "rate.mean", AS_NUMBER},
+    {"95% low", "rate.low", AS_NUMBER},
+    {"95% high", "rate.high", AS_NUMBER},
+    {"Speed-up", "speed_up", AS_TIMES},
+    {"Efficiency", "efficiency", AS_PERCENT},
+    {"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
+    {"p95 batch wait", "batch_wait_p95_seconds", AS_SECONDS},
+    {"Memory", "summary.peak_rss_bytes", AS_BYTES},
+    {"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT},
+    {"Cost per 1,000", "summary.cost_per_1k_images", AS_NUMBER},
+    {"Bottleneck", "summary.bottleneck", AS_TEXT},
+    {0},
+};
+
+static const Field estimate_fields[] = {
+    {"Workers", "workers", AS_COUNT},
+    {"Images/s", "images_per_second", AS_NUMBER},
+    {"Low", "low", AS_NUMBER},
+    {"High", "high", AS_NUMBER},
+    {"Capped by storage", "capped_by_storage", AS_TEXT},
+    {0},
+};
+
+static const Field loader_fields[] = {
+    {"To feed", "images_per_second", AS_IMAGE_RATE},
+    {"tf.data, cores", "tensorflow.cores", AS_NUMBER},
+    {"tf.data, CPU per image", "tensorflow.cpu_ms_per_image", AS_MILLISECONDS},
+    {"PyTorch, workers", "pytorch.workers", AS_COUNT},
+    {"PyTorch, CPU per image", "pytorch.cpu_ms_per_image", AS_MILLISECONDS},
+    {0},
+};
+
+Json *curve_add(Json *curves, const Json *points, const Json *recommended)
+{
+    Json *curve = json_put_object(curves, NULL);
+    json_put(curve, "recommended", json_copy(recommended));
+    Json *drawn = json_put_array(curve, "points");
+    JSON_FOR_EACH (point, points)
+        chart_data_copy(json_put_object(drawn, NULL), point,
+                        CHART_PATHS("settings", "label", "rate.mean", "rate.low", "rate.high",
+                                    "efficiency", "summary.cpu_ms_per_image",
+                                    "summary.bytes_per_second", "summary.accelerator_utilization"));
+    return curve;
+}
+
+static Json *point_at(const Json *points, double index)
+{
+    JSON_FOR_EACH (point, points) {
+        if (index-- == 0)
+            return point;
+    }
+    return NULL;
+}
+
+void part_add_sweep(Json *outline, const Json *sweep)
+{
+    Json *points = json_copy(json_get(sweep, "points"));
+    Json *recommended = point_at(points, json_number(sweep, "recommendation.point"));
+    json_put_string(recommended, "mark", "recommended");
+    bool missed = json_number(sweep, "recommendation.target") > 0 &&
+                  !json_is_true(sweep, "recommendation.met");
+    part_add_answer(outline, sweep, missed ? TONE_BAD : TONE_PLAIN, "This sweep has no answer");
+    outline_figures(outline, figures, recommended);
+    part_add_status(outline, sweep);
+    part_add_findings(outline, sweep);
+
+    outline_text(outline, BLOCK_HEADING, "Scaling");
+    Json *data = outline_chart(outline, "scaling", sweep, CHART_PATHS("extrapolation"));
+    curve_add(json_put_array(data, "curves"), points, json_get(sweep, "recommended"));
+    outline_table(outline, "Every point", point_fields, points);
+    outline_table(outline, "Estimates for more cores, not measured", estimate_fields,
+                  json_get(sweep, "extrapolation"));
+    outline_facts(outline, "Predicted for the stock loaders", loader_fields,
+                  json_get(sweep, "stock_loaders"));
+    json_free(points);
+    part_add_run_details(outline, json_get(sweep, "run"), "Timeline of the recommended point");
+    part_add_setup(outline, sweep);
+}

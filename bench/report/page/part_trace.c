@@ -1,0 +1,119 @@
+#include "report/page/parts.h"
+
+#include "base/units.h"
+
+static const Figure figures[] = {
+    {{"Data read", "summary.bytes", AS_BYTES}, {"epochs", "job.epochs", AS_NUMBER}},
+    {{"Read rate", "job.time.bytes_per_second", AS_BYTE_RATE},
+     {"of reading", "job.time.reading_seconds", AS_SECONDS}},
+    {{"Reading processes", "summary.processes", AS_COUNT},
+     {"at once", "job.evidence.readers.concurrent_processes", AS_COUNT}},
+    {{"Files", "summary.files", AS_COUNT}, {"opens", "summary.opens", AS_COUNT}},
+    {{"Reads", "summary.reads", AS_COUNT},
+     {"is the usual size", "job.requests.usual_bytes", AS_BYTES_BINARY}},
+    {{0}, {0}},
+};
+
+static const Field process_fields[] = {
+    {"Process", "name", AS_TEXT},
+    {"Host", "host", AS_TEXT},
+    {"Threads", "threads", AS_COUNT},
+    {"Files", "files", AS_COUNT},
+    {"Opens", "opens", AS_COUNT},
+    {"Reads", "reads", AS_COUNT},
+    {"Read", "bytes", AS_BYTES},
+    {"In reads", "read_seconds", AS_SECONDS},
+    {"In metadata", "metadata_seconds", AS_SECONDS},
+    {0},
+};
+
+static const Field class_fields[] = {
+    {"Class", "name", AS_TEXT},      {"Files", "files", AS_COUNT},
+    {"Opens", "opens", AS_COUNT},    {"Reads", "reads", AS_COUNT},
+    {"Read", "bytes", AS_BYTES},     {"Written", "written_bytes", AS_BYTES},
+    {"Example", "example", AS_TEXT}, {0},
+};
+
+static const Field dataset_fields[] = {
+    {"Folder", "dataset.folder", AS_TEXT},
+    {"Container", "dataset.container", AS_TEXT},
+    {"Size", "dataset.bytes", AS_BYTES},
+    {"Median file", "dataset.file_bytes.median", AS_BYTES},
+    {"Order within files", "order.within_files", AS_TEXT},
+    {"Order across files", "order.across_files", AS_TEXT},
+    {0},
+};
+
+static const Field job_fields[] = {
+    {"Framework", "framework", AS_TEXT},
+    {"Length of the trace", "seconds", AS_SECONDS},
+    {"First read after", "time.first_read", AS_SECONDS},
+    {"In reads, all threads", "time.read_seconds", AS_SECONDS},
+    {"In metadata, all threads", "time.metadata_seconds", AS_SECONDS},
+    {"Clock", "clock", AS_TEXT},
+    {0},
+};
+
+static const Field source_fields[] = {
+    {"File", "path", AS_TEXT},
+    {"Format", "format", AS_TEXT},
+    {"Command", "command", AS_TEXT},
+    {"Repeats", "repeats", AS_TEXT},
+    {0},
+};
+
+static void verdict_add(Json *outline, const Json *trace)
+{
+    double problems = 0;
+    JSON_FOR_EACH (finding, json_get(trace, "findings"))
+        problems += json_equals(finding, "level", "high") || json_equals(finding, "level", "warn");
+    Text text = {0};
+    Tone tone = TONE_PLAIN;
+    if (!(json_number(trace, "summary.bytes") > 0)) {
+        text_append(&text, "The trace shows no reading of a dataset");
+    } else if (problems > 0) {
+        text_format(&text, "This job's input has %g problem%s worth a look", problems,
+                    units_plural(problems));
+        tone = TONE_BAD;
+    } else if (json_is_true(trace, "job.incomplete")) {
+        text_append(&text, "The trace shows no problem, but it is incomplete");
+    } else {
+        text_append(&text, "The trace shows no problem in how this job reads");
+        tone = TONE_GOOD;
+    }
+    json_put_string(outline_verdict(outline, tone, text_string(&text)), NULL,
+                    json_string(trace, "job.dataset.how", NULL));
+    text_free(&text);
+}
+
+static void classes_add(Json *outline, const Json *classes)
+{
+    Json *rows = json_new_array();
+    JSON_FOR_EACH (class, classes) {
+        if (json_number(class, "files") > 0)
+            json_put_string(json_put(rows, NULL, json_copy(class)), "name", json_key(class));
+    }
+    outline_table(outline, "Everything that the job touched", class_fields, rows);
+    json_free(rows);
+}
+
+void part_add_trace(Json *outline, const Json *trace)
+{
+    const Json *job = json_get(trace, "job");
+    verdict_add(outline, trace);
+    outline_figures(outline, figures, trace);
+    outline_sentences(outline, BLOCK_CAUTION, json_get(job, "warnings"), "message");
+    part_add_findings(outline, trace);
+
+    outline_text(outline, BLOCK_HEADING, "Processes and files");
+    outline_chart(outline, "trace", job,
+                  CHART_PATHS("processes", "files", "timeline", "access_map", "requests"));
+    outline_table(outline, "Each process's use of the dataset", process_fields,
+                  json_get(job, "processes"));
+    classes_add(outline, json_get(job, "classes"));
+
+    outline_text(outline, BLOCK_HEADING, "The job");
+    outline_facts(outline, "Dataset", dataset_fields, job);
+    outline_facts(outline, "Time", job_fields, job);
+    outline_table(outline, "Traces", source_fields, json_get(job, "sources"));
+}

@@ -1,0 +1,50 @@
+/* What a report says about each kind of document. */
+#pragma once
+
+#include "report/page/outline.h"
+#include "report/page/page.h"
+
+/* The whole report. The caller frees it. */
+Json *report_outline(const ReportDocument *documents, size_t count);
+
+/* Each adds what follows the part's title. */
+void part_add_run(Json *outline, const Json *run);
+void part_add_sweep(Json *outline, const Json *sweep);
+void part_add_qualification(Json *outline, const Json *qualification);
+void part_add_comparison(Json *outline, const Json *comparison);
+void part_add_trace(Json *outline, const Json *trace);
+
+/* A part of its own, which lays results over each other. It is left out for fewer than two. */
+void part_add_overlay(Json *outline, const ReportDocument *documents, size_t count);
+
+/* A run's hosts, timeline, stages, latencies and cache. RUN may be null. */
+void part_add_run_details(Json *outline, const Json *run, const char *timeline_heading);
+
+/* Appends to the array CURVES what the scaling chart needs of POINTS, and returns that entry. */
+Json *curve_add(Json *curves, const Json *points, const Json *recommended);
+
+/* A study's answer[] as its verdict, or OTHERWISE where it has none. */
+void part_add_answer(Json *outline, const Json *study, Tone tone, const char *otherwise);
+
+/* Says so when the document's command ended early or missed a threshold. */
+void part_add_status(Json *outline, const Json *document);
+
+void part_add_findings(Json *outline, const Json *document);
+void part_add_damage(Json *outline, const Json *document);
+
+/* Tables of the hosts and the ranks, where there are several, marked as the findings name them. */
+void part_add_hosts(Json *outline, const Json *run);
+
+/* The dataset, the hosts, the workload and the command that repeats it all. */
+void part_add_setup(Json *outline, const Json *document);
+
+/* The columns that tables of summaries share, as part of a list of fields. PREFIX is a literal. */
+#define SUMMARY_FIELDS(prefix)                                                                     \
+    {"Images/s", prefix "images_per_second", AS_NUMBER},                                           \
+        {"Delivered", prefix "bytes_per_second", AS_BYTE_RATE},                                    \
+        {"From cache", prefix "cache_hit_ratio", AS_PERCENT},                                      \
+        {"CPU per image", prefix "cpu_ms_per_image", AS_MILLISECONDS},                             \
+        {"Accelerators busy", prefix "accelerator_utilization", AS_PERCENT},                       \
+    {                                                                                              \
+        "Bottleneck", prefix "bottleneck", AS_TEXT                                                 \
+    }

@@ -1,0 +1,113 @@
+/* Documents as CSV: a row for each thing that was measured, in bytes and seconds. */
+#include "report/page/page.h"
+
+#include "base/array.h"
+#include "report/terminal/csv.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* A cell holds the first of its paths that the row's item, or the item's summary, has. */
+static const struct {
+    const char *title;
+    const char *other_path;
+} columns[] = {
+    {"images_per_second", NULL},
+    {"rate_mean", "rate.mean"},
+    {"rate_low", "rate.low"},
+    {"rate_high", "rate.high"},
+    {"bytes_per_second", "job.time.bytes_per_second"},
+    {"images", NULL},
+    {"bytes", NULL},
+    {"seconds", "job.seconds"},
+    {"cache_hit_ratio", NULL},
+    {"fetched_bytes", NULL},
+    {"cpu_ms_per_image", NULL},
+    {"cores_used", NULL},
+    {"peak_rss_bytes", NULL},
+    {"accelerator_utilization", NULL},
+    {"cost_per_1k_images", NULL},
+    {"skipped", NULL},
+    {"files", NULL},
+    {"opens", "storage.opens"},
+    {"reads", "storage.reads"},
+    {"ratio", NULL},
+    {"ratio_low", "low"},
+    {"ratio_high", "high"},
+    {"bottleneck", NULL},
+    {"verdict", NULL},
+    {"status", NULL},
+};
+
+/* The lists whose items get rows, and the member that names an item; else its place does. */
+static const struct {
+    const char *scope;
+    const char *path;
+    const char *name;
+} lists[] = {
+    {"epoch", "epochs", "name"},
+    {"repeat", "repeats.summaries", "name"},
+    {"host", "hosts", "name"},
+    {"point", "points", "label"},
+    {"measurement", "measurements", "title"},
+    {"point", "read_grid", "label"},
+    {"input", "inputs", "path"},
+    {"comparison", "comparisons", "path"},
+    {"process", "job.processes", "name"},
+};
+
+static void cell_write(Text *csv, const Json *item, const char *title, const char *other_path)
+{
+    const Json *places[] = {json_get(json_get(item, "summary"), title), json_get(item, title),
+                            other_path ? json_get(item, other_path) : NULL};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (json_type(places[i]) == JSON_STRING) {
+            csv_put_text(csv, json_string(places[i], "", NULL));
+            return;
+        }
+        if (json_type(places[i]) == JSON_NUMBER) {
+            csv_put_number(csv, json_number(places[i], ""));
+            return;
+        }
+    }
+    csv_put_number(csv, NAN);
+}
+
+static void row_write(Text *csv, const ReportDocument *document, const char *scope,
+                      const char *name, const Json *item)
+{
+    csv_put_text(csv, document->name);
+    csv_put_text(csv, json_string(document->json, "kind", NULL));
+    csv_put_text(csv, scope);
+    csv_put_text(csv, name);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        cell_write(csv, item, columns[i].title, columns[i].other_path);
+    csv_end_line(csv);
+}
+
+static void document_write(Text *csv, const ReportDocument *document)
+{
+    row_write(csv, document, "total", json_string(document->json, "workload.name", NULL),
+              document->json);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        size_t count = 0;
+        JSON_FOR_EACH (item, json_get(document->json, lists[i].path)) {
+            char place[24];
+            snprintf(place, sizeof place, "%zu", ++count);
+            row_write(csv, document, lists[i].scope, json_string(item, lists[i].name, place), item);
+        }
+    }
+}
+
+bool page_write_csv(const ReportDocument *documents, size_t count, Text *text, Error *error)
+{
+    static const char *const titles[] = {"feedbench_result", "kind", "scope", "name"};
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        csv_put_text(text, titles[i]);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        csv_put_text(text, columns[i].title);
+    csv_end_line(text);
+    for (size_t i = 0; i < count; i++)
+        document_write(text, &documents[i]);
+    return !text->failed || error_no_memory(error);
+}

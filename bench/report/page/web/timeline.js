@@ -1,0 +1,130 @@
+/* A run against time: its rates, its load and its accesses, on one axis. */
+/* global charts, card, known, list, greatest, units, timeAxis, lineChart, strokeChart */
+/* exported timelinePoints */
+"use strict";
+
+const TIMELINE_PANELS = [
+  { title: "Throughput", unit: units.imageRate, columns: { images_per_second: "Delivered" } },
+  {
+    title: "Data",
+    unit: units.byteRate,
+    columns: {
+      bytes_per_second: "Delivered",
+      fetched_bytes_per_second: "Fetched from storage",
+      checkpoint_bytes_per_second: "Checkpoints written",
+    },
+  },
+  { title: "Accelerators busy", unit: units.share, columns: { accelerator_utilization: "Busy" } },
+  {
+    title: "CPU",
+    unit: units.plain("cores"),
+    columns: { cores_used: "Used by the run", workers: "Workers" },
+  },
+  {
+    title: "Memory",
+    unit: units.bytes,
+    columns: { rss_bytes: "The run's own", page_cache_bytes: "The host's page cache" },
+  },
+  {
+    title: "Read latency",
+    unit: units.seconds,
+    columns: { read_latency_seconds: "Mean read", nfs_round_trip_seconds: "NFS round trip" },
+  },
+];
+
+const TIMELINE_HEIGHT = 132;
+const EPOCH_COLOURS_MOST = 4;
+
+function timelinePoints(timeline, column) {
+  const { seconds, [column]: values } = timeline || {};
+  return list(seconds).map((x, i) => ({ x, y: list(values)[i] }));
+}
+
+/* Each visit of a shard, with the times at which even shares of it had been read. */
+function accessVisits(access) {
+  const { shard, name, epoch, progress_seconds: progress } = access || {};
+  return list(shard).map((index, i) => ({
+    index,
+    name: list(name)[i],
+    epoch: list(epoch)[i],
+    steps: list(progress).map((times, step) => [list(times)[i], step / (progress.length - 1)])
+      .filter((pair) => pair.every(known)),
+  })).filter((visit) => known(visit.index) && visit.steps.length > 1);
+}
+
+function describeVisit({ name, epoch, steps }) {
+  const [[start], [end]] = [steps[0], steps[steps.length - 1]];
+  return {
+    title: name,
+    rows: [["Epoch", units.count.value(epoch)], ["Begun at", units.seconds.value(start)],
+      ["Read in", units.seconds.value(end - start)]],
+  };
+}
+
+function visitSeries(visits) {
+  const epochs = [...new Set(visits.map((visit) => visit.epoch))].sort((a, b) => a - b);
+  const group = (name, test) => ({ name, items: visits.filter(({ epoch }) => test(epoch)) });
+  return epochs.length <= EPOCH_COLOURS_MOST
+    ? epochs.map((wanted) => group(`Epoch ${wanted}`, (epoch) => epoch === wanted))
+    : [group("Odd epochs", (epoch) => epoch % 2), group("Even epochs", (epoch) => !(epoch % 2))];
+}
+
+function drawAccesses(parent, visits, data, shared) {
+  const shards = greatest([data["dataset.shards"], ...visits.map(({ index }) => index + 1)]);
+  const sampled = data.access.visits > visits.length
+    ? ` ${units.count.value(visits.length)} of ${units.count.value(data.access.visits)} are drawn.`
+    : "";
+  strokeChart(parent, {
+    ...shared,
+    title: "Access map",
+    unit: { name: "shard" },
+    height: 250,
+    y: strokeChart.rows(shards, units.count),
+    series: visitSeries(visits),
+    points: ({ index, steps }) => steps.map(([time]) => [time, index]),
+    thickness: strokeChart.rowThickness,
+    describe: describeVisit,
+    note: "A stroke is one reading of a shard. Scattered strokes are shards in random order, and " +
+      `a staircase is shards in sequence.${sampled}`,
+  });
+  strokeChart(parent, {
+    ...shared,
+    title: "Position within each shard",
+    unit: units.share,
+    y: { unit: units.share, low: 0, high: 1 },
+    series: visitSeries(visits),
+    points: ({ steps }) => steps,
+    thickness: strokeChart.lineThickness,
+    describe: describeVisit,
+    note: "A rising line is a shard read from front to back.",
+  });
+}
+
+charts.timeline = (parent, data) => {
+  const visits = accessVisits(data.access);
+  const end = greatest(list((data.timeline || {}).seconds));
+  if (!known(end)) return;
+  const sheet = card(parent);
+  const starts = data.epoch_starts.length > 1 ? data.epoch_starts : [];
+  const marks = starts.map((at, i) => ({ at, label: `epoch ${i + 1}` }))
+    .filter(({ at }) => known(at));
+  const shared = {
+    x: timeAxis(sheet, 0, end),
+    height: TIMELINE_HEIGHT,
+    marks: marks.map(({ at }) => ({ at })),
+  };
+  const demand = data["accelerators.demand_images_per_second"];
+  const leading = {
+    marks,
+    height: TIMELINE_HEIGHT + 20,
+    levels: known(demand) ? [{ at: demand, label: "what the accelerators want" }] : [],
+  };
+  TIMELINE_PANELS.forEach((panel, place) => {
+    const series = Object.entries(panel.columns)
+      .map(([column, name]) => ({ name, points: timelinePoints(data.timeline, column) }))
+      .filter(({ points }, i) => i < 2 || points.some(({ y }) => y > 0));
+    series[0].filled = true;
+    lineChart(sheet, { ...shared, ...panel, ...(place ? {} : leading), series });
+  });
+  if (visits.length) drawAccesses(sheet, visits, data, shared);
+};
