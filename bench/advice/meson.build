@@ -1,1 +1,18 @@
-sources += files()
+sources += files(
+  'advice.c',
+  'documents.c',
+  'finding.c',
+  'rules_balance.c',
+  'rules_cache.c',
+  'rules_cpu.c',
+  'rules_files.c',
+  'rules_job.c',
+  'rules_memory.c',
+  'rules_nfs.c',
+  'rules_pace.c',
+  'rules_storage.c',
+  'rules_study.c',
+  'rules_trust.c',
+  'run_state.c',
+  'thresholds.c',
+)

@@ -1,0 +1,123 @@
+/* The table of rules, and the engine that applies it. */
+#include "advice/rules.h"
+
+typedef enum {
+    ABOUT_RUN,     /* a run, alone or inside a study */
+    ABOUT_WORKERS, /* the same, unless a sweep has measured what other counts do */
+    ABOUT_STUDY,   /* a sweep or a qualification */
+    ABOUT_JOB,     /* traces */
+    ABOUT_COUNT,
+} About;
+
+typedef struct {
+    const char *id;
+    const char *title;
+    About about;
+    Check *check;
+} Rule;
+
+/* In order of importance: whether the figures can be believed, what limits them, and why. */
+static const Rule rules[] = {
+    {"served-from-cache", "Served from the page cache", ABOUT_RUN, check_served_from_cache},
+    {"host-served-from-cache", "One host read from its cache", ABOUT_RUN,
+     check_host_served_from_cache},
+    {"skipped-records", "Damaged records were skipped", ABOUT_RUN, check_skipped_records},
+    {"incomplete-trace", "The trace is incomplete", ABOUT_JOB, check_incomplete_job},
+    {"crowded-host", "Other programs took the CPUs", ABOUT_RUN, check_crowded_host},
+    {"cpu-steal", "The hypervisor took the CPUs", ABOUT_RUN, check_cpu_steal},
+    {"memory-pressure", "Memory ran short", ABOUT_RUN, check_memory_pressure},
+    {"storage-bound", "Storage is the limit", ABOUT_RUN, check_storage_bound},
+    {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound},
+    {"harness-bound", "The reader threads are the limit", ABOUT_RUN, check_harness_bound},
+    {"cpu-throttled", "Throttled by the CPU quota", ABOUT_RUN, check_throttled},
+    {"straggler", "One rank is slow", ABOUT_RUN, check_straggler},
+    {"duplicate-reads", "Every worker reads everything", ABOUT_JOB, check_duplicate_reads_job},
+    {"small-files", "Many small files", ABOUT_RUN, check_small_files},
+    {"small-files", "Many small files", ABOUT_JOB, check_small_files_job},
+    {"slow-opens", "Slow opens", ABOUT_RUN, check_slow_opens},
+    {"slow-metadata", "Slow metadata calls", ABOUT_JOB, check_slow_metadata_job},
+    {"small-reads", "Small reads", ABOUT_RUN, check_small_reads},
+    {"small-reads", "Small reads", ABOUT_JOB, check_small_reads_job},
+    {"random-reads", "Random reads inside files", ABOUT_JOB, check_random_reads_job},
+    {"shallow-queue", "Too few reads in flight", ABOUT_RUN, check_shallow_queue},
+    {"single-reader", "A single reader", ABOUT_JOB, check_single_reader_job},
+    {"slow-shards", "Some shards are slow", ABOUT_RUN, check_slow_shards},
+    {"tail-latency", "A long tail of slow reads", ABOUT_RUN, check_tail_latency},
+    {"nfs-retransmissions", "NFS requests were sent again", ABOUT_RUN, check_nfs_retransmissions},
+    {"nfs-read-size", "A small NFS read size", ABOUT_RUN, check_nfs_read_size},
+    {"nfs-connections", "One NFS connection", ABOUT_RUN, check_nfs_connections},
+    {"nfs-read-ahead", "Little NFS read-ahead", ABOUT_RUN, check_nfs_read_ahead},
+    {"read-tuning", "Other read settings are faster", ABOUT_STUDY, check_read_tuning_study},
+    {"imbalance", "Work is shared unevenly", ABOUT_RUN, check_imbalance},
+    {"imbalance", "Work is shared unevenly", ABOUT_JOB, check_imbalance_job},
+    {"too-few-workers", "Too few workers", ABOUT_WORKERS, check_too_few_workers},
+    {"too-few-workers", "More workers would help", ABOUT_STUDY, check_too_few_workers_study},
+    {"too-many-workers", "Too many workers", ABOUT_WORKERS, check_too_many_workers},
+    {"too-many-workers", "More workers do not help", ABOUT_STUDY, check_too_many_workers_study},
+    {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_RUN, check_checkpoints},
+    {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_JOB, check_checkpoints_job},
+    {"shallow-prefetch", "Too few batches are kept ready", ABOUT_RUN, check_shallow_prefetch},
+    {"large-batches", "Batches take much of the memory", ABOUT_RUN, check_large_batches},
+    {"small-batches", "Very small batches", ABOUT_RUN, check_small_batches},
+    {"numa-placement", "Workers roam across NUMA nodes", ABOUT_RUN, check_numa},
+    {"no-reshuffle", "The same order in every epoch", ABOUT_JOB, check_no_reshuffle_job},
+    {"workers-restarted", "Workers restart each epoch", ABOUT_JOB, check_workers_restarted_job},
+    {"duplicate-reads", "Every loader reads everything", ABOUT_RUN, check_duplicate_reads},
+    {"small-dataset", "The dataset is small against memory", ABOUT_RUN, check_small_dataset},
+    {"short-run", "Too short to settle", ABOUT_RUN, check_short_run},
+    {"accelerators-fed", "The accelerators are fed", ABOUT_RUN, check_accelerators_fed},
+    {"streaming-reads", "Large sequential reads", ABOUT_JOB, check_streaming_job},
+};
+
+static const Json *object_or_null(const Json *json)
+{
+    return json_type(json) == JSON_OBJECT ? json : NULL;
+}
+
+/* False where no rule is about DOCUMENT. */
+static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT])
+{
+    bool is_study =
+        json_equals(document, "kind", "sweep") || json_equals(document, "kind", "qualify");
+    const Json *run = is_study ? object_or_null(json_get(document, "run")) : NULL;
+    if (json_equals(document, "kind", "run"))
+        run = document;
+    subjects[ABOUT_RUN] = run;
+    subjects[ABOUT_WORKERS] = study_varies_workers(document) ? NULL : run;
+    subjects[ABOUT_STUDY] = is_study ? document : NULL;
+    subjects[ABOUT_JOB] = object_or_null(json_get(document, "job")) ? document : NULL;
+    return run || is_study || subjects[ABOUT_JOB];
+}
+
+static Json *findings_make(const Json *const *subjects, const AdviceSettings *settings)
+{
+    static const char *const levels[] = {"high", "warn", "info", "ok"};
+    Json *found[COUNT_OF(rules)];
+    Grade grades[COUNT_OF(rules)];
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        const Json *subject = subjects[rules[i].about];
+        found[i] = finding_new(rules[i].id, rules[i].title);
+        grades[i] = subject ? rules[i].check(subject, settings, found[i]) : GRADE_SILENT;
+        if (grades[i] == GRADE_SILENT)
+            json_free(found[i]);
+    }
+    Json *findings = json_new_array();
+    for (Grade grade = GRADE_HIGH; grade < GRADE_SILENT; grade++) {
+        for (size_t i = 0; i < COUNT_OF(rules); i++) {
+            if (grades[i] == grade)
+                json_put_string(json_put(findings, NULL, found[i]), "level", levels[grade]);
+        }
+    }
+    return findings;
+}
+
+void advice_apply(Json *document, const AdviceSettings *settings)
+{
+    AdviceSettings defaults = {0};
+    option_group_reset(&advice_options, &defaults);
+    const Json *subjects[ABOUT_COUNT];
+    if (subjects_find(document, subjects))
+        json_put(document, "findings", findings_make(subjects, settings ? settings : &defaults));
+    else if (json_type(json_get(document, "findings")) != JSON_ARRAY)
+        json_put_array(document, "findings");
+}

@@ -1,0 +1,33 @@
+/* Findings: pure rules over a result, or over the view of a traced job. docs/advice.md lists them.
+ */
+#pragma once
+
+#include "model/option.h"
+
+/* The thresholds. The rows of advice_options say what each one means. */
+typedef struct {
+    double cached_share;
+    double memory_times;
+    double utilization;
+    uint64_t queue_depth;
+    uint64_t small_read_bytes;
+    uint64_t small_file_bytes;
+    uint64_t slow_open_ns;
+    uint64_t slow_read_ns;
+    double tail_ratio;
+    double imbalance_share;
+    double copies;
+    double random_share;
+    double lost_share;
+    double memory_share;
+    uint64_t nfs_read_bytes;
+    double retransmit_share;
+    uint64_t short_run_ns;
+} AdviceSettings;
+
+extern const OptionGroup advice_options;
+
+/* Sets findings[] of a document of any kind, the gravest first. A sweep or a qualification is
+ * judged by its own members and by its `run`. A document that no rule is about keeps the findings
+ * that it has. With NULL for SETTINGS, the defaults apply. */
+void advice_apply(Json *document, const AdviceSettings *settings);

@@ -1,0 +1,128 @@
+#include "advice/documents.h"
+
+#include "base/array.h"
+#include "model/result.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { HEAD_BYTES = 4096 };
+
+typedef struct {
+    Json *documents;
+    Json *traces; /* their paths */
+} Sorter;
+
+/* JSON, but not DFTracer's events. A pipe cannot be read twice, so it is taken for a trace. */
+static bool holds_document(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    char head[HEAD_BYTES];
+    head[fread(head, 1, sizeof head - 1, file)] = '\0';
+    fclose(file);
+    /* A byte-order mark is passed over, whether of UTF-8 or of UTF-16. */
+    const char *start = head + strspn(head, " \t\r\n\xEF\xBB\xBF\xFF\xFE");
+    return *start == '{' && !strstr(start, "\"ph\"");
+}
+
+static bool result_add(Sorter *sorter, const char *path, Error *error)
+{
+    Json *result = result_load(path, error);
+    if (!result)
+        return false;
+    json_put_string(result, "path", path);
+    return json_put(sorter->documents, NULL, result) || error_no_memory(error);
+}
+
+static int entry_is_listed(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+/* Takes the results that lie directly in FOLDER. The rest goes to the trace readers: as the folder
+ * itself if that is all, and else entry by entry. */
+static void folder_sort(Sorter *sorter, const char *folder, struct dirent **entries, size_t count)
+{
+    Json *others = json_new_array();
+    for (size_t i = 0; i < count; i++) {
+        const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+        char *path = string_format("%s%s%s", folder, slash, entries[i]->d_name);
+        struct stat status;
+        Error problem = {0};
+        bool special = path && stat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
+                       !S_ISDIR(status.st_mode);
+        if (path && !special && !(holds_document(path) && result_add(sorter, path, &problem)))
+            json_put_string(others, NULL, path);
+        free(path);
+    }
+    if (json_length(others) == count) {
+        json_put_string(sorter->traces, NULL, folder);
+    } else {
+        JSON_FOR_EACH (other, others)
+            json_put(sorter->traces, NULL, json_copy(other));
+    }
+    json_free(others);
+}
+
+static bool path_sort(Sorter *sorter, const char *path, Error *error)
+{
+    if (holds_document(path))
+        return result_add(sorter, path, error);
+    struct dirent **entries;
+    int count = scandir(path, &entries, entry_is_listed, versionsort);
+    if (count < 0) {
+        json_put_string(sorter->traces, NULL, path);
+        return true;
+    }
+    folder_sort(sorter, path, entries, (size_t)count);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return true;
+}
+
+static bool traces_add(Sorter *sorter, const TraceSettings *settings, const char *command_line,
+                       Error *error)
+{
+    size_t count = 0;
+    const char **paths = calloc(json_length(sorter->traces), sizeof *paths);
+    if (!paths)
+        return error_no_memory(error);
+    JSON_FOR_EACH (path, sorter->traces)
+        paths[count++] = json_string(path, "", "");
+    Json *analysis = trace_analyze(paths, count, settings, error);
+    free(paths);
+    if (!analysis)
+        return false;
+    Json *document = json_put(sorter->documents, NULL, result_start("advice", command_line));
+    json_put(document, "summary", json_take(analysis, "summary"));
+    json_put_array(document, "findings");
+    json_put(document, "job", json_take(analysis, "job"));
+    json_free(analysis);
+    return document || error_no_memory(error);
+}
+
+Json *advice_load(const char *const *paths, size_t count, const TraceSettings *traces,
+                  const AdviceSettings *settings, const char *command_line, Error *error)
+{
+    Sorter sorter = {json_new_array(), json_new_array()};
+    bool done = (sorter.documents && sorter.traces) || error_no_memory(error);
+    for (size_t i = 0; done && i < count; i++)
+        done = path_sort(&sorter, paths[i], error);
+    if (done && json_first(sorter.traces))
+        done = traces_add(&sorter, traces, command_line, error);
+    json_free(sorter.traces);
+    if (!done) {
+        json_free(sorter.documents);
+        return NULL;
+    }
+    JSON_FOR_EACH (document, sorter.documents)
+        advice_apply(document, settings);
+    return sorter.documents;
+}

@@ -1,0 +1,47 @@
+/* The rules, by file. A name ends in what it judges, unless that is a run. */
+#pragma once
+
+#include "advice/run_state.h"
+
+/* rules_balance.c */
+Check check_duplicate_reads, check_duplicate_reads_job, check_imbalance, check_imbalance_job,
+    check_straggler;
+
+/* rules_cache.c */
+Check check_served_from_cache, check_host_served_from_cache, check_small_dataset;
+
+/* rules_cpu.c */
+Check check_cpu_bound, check_harness_bound, check_too_few_workers, check_too_many_workers,
+    check_throttled, check_numa;
+
+/* rules_files.c */
+Check check_small_reads, check_small_reads_job, check_small_files, check_small_files_job,
+    check_slow_opens, check_slow_metadata_job;
+
+/* rules_job.c */
+Check check_random_reads_job, check_no_reshuffle_job, check_single_reader_job,
+    check_workers_restarted_job, check_streaming_job;
+
+/* rules_memory.c */
+Check check_memory_pressure, check_large_batches, check_small_batches;
+
+/* rules_nfs.c */
+Check check_nfs_read_size, check_nfs_connections, check_nfs_read_ahead, check_nfs_retransmissions;
+
+/* rules_pace.c */
+Check check_accelerators_fed, check_shallow_prefetch, check_checkpoints, check_checkpoints_job;
+
+/* rules_storage.c */
+Check check_storage_bound, check_shallow_queue, check_slow_shards, check_tail_latency;
+
+/* rules_study.c */
+Check check_too_few_workers_study, check_too_many_workers_study, check_read_tuning_study;
+
+/* rules_trust.c */
+Check check_skipped_records, check_crowded_host, check_cpu_steal, check_short_run,
+    check_incomplete_job;
+
+bool study_varies_workers(const Json *study);
+
+/* Remedies that rules in more than one file give. */
+extern const Remedy more_workers_remedy, fewer_workers_remedy, deeper_queue_remedy;

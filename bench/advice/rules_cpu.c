@@ -1,0 +1,195 @@
+/* Runs that are limited by CPUs, and how many workers they have. */
+#include "advice/rules.h"
+
+#define IDLE_WORKERS_LEAST 8
+
+const Remedy more_workers_remedy = {
+    .advice = "Give preprocessing a worker for each core.",
+    .tensorflow = "map(..., num_parallel_calls=tf.data.AUTOTUNE)",
+    .pytorch = "Raise DataLoader's num_workers, up to the cores that each rank has",
+};
+
+const Remedy fewer_workers_remedy = {
+    .advice = "Use fewer workers: the extra ones only take memory and CPU time from the job.",
+    .tensorflow = "options.threading.private_threadpool_size, in tf.data.Options",
+    .pytorch = "Lower DataLoader's num_workers",
+};
+
+typedef struct {
+    const char *name;
+    const char *flags;
+    Remedy remedy;
+} Stage;
+
+static const Stage stages[] = {
+    {"decode",
+     "--until parse",
+     {"Add cores, store images nearer to the size that training uses, or decode on the GPU. A run "
+      "without decoding shows what the storage could feed.",
+      "tf.io.decode_and_crop_jpeg(..., dct_method='INTEGER_FAST') decodes only the crop",
+      "Pillow's Image.draft decodes at a smaller scale; torchvision.io.decode_jpeg takes "
+      "device='cuda'",
+      NULL}},
+    {"resize",
+     "--resize bilinear --no-distort-color --dtype uint8",
+     {"Hand over uint8 tensors, and leave normalizing and colour changes to the accelerator.",
+      "tf.image.resize(..., antialias=False), and keras.layers.Rescaling inside the model",
+      "torchvision.transforms.v2 on uint8 tensors, with ToDtype and Normalize on the GPU", NULL}},
+    {"parse",
+     "--until read",
+     {"Checking and parsing records costs most; larger records, or parsing by the batch, cost "
+      "less.",
+      "batch() first, then tf.io.parse_example", "Define __getitems__ to fetch a batch at once",
+      NULL}},
+    {"read",
+     "--read-size 1MiB",
+     {"Copying, inflating and system calls cost most: read in larger pieces, and store JPEGs "
+      "without further compression.",
+      "TFRecordDataset(files, buffer_size=1 << 20), on files without a compression_type",
+      "Plain .tar shards rather than .tar.gz", NULL}},
+    {"other",
+     "--no-checksum --shuffle-buffer 0",
+     {"Shuffling, batching and checksums cost most: see what the rate is without them.", NULL, NULL,
+      NULL}},
+};
+
+Grade check_cpu_bound(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    const Json *by_stage = json_get(run, "summary.cpu_ms_per_image_by_stage");
+    const Stage *stage = stages;
+    for (size_t i = 1; i < COUNT_OF(stages); i++) {
+        if (json_number(by_stage, stages[i].name) > json_number(by_stage, stage->name))
+            stage = &stages[i];
+    }
+    double milliseconds = json_number(run, "summary.cpu_ms_per_image");
+    double share = json_number(by_stage, stage->name) / milliseconds;
+    if (!run_is_held_by(run, "cpu") || !(share > 0))
+        return GRADE_SILENT;
+    double cores = json_number(run, "accelerators.demand_images_per_second") * milliseconds / 1e3;
+    Text need = {0};
+    if (cores > 0)
+        text_format(&need, " The accelerators need %s cores, and the run used %s.",
+                    units_number(cores).text,
+                    units_number(json_number(run, "summary.cores_used")).text);
+    json_put_string(finding, "cause", stage->name);
+    finding_message(finding,
+                    "An image costs %s of CPU time, %s of it in the %s stage, so a core makes %s "
+                    "images/s.%s",
+                    units_seconds(milliseconds / 1e3).text, units_percent(share).text, stage->name,
+                    units_number(1e3 / milliseconds).text, text_string(&need));
+    text_free(&need);
+    finding_evidence(finding, {"cpu_ms_per_image", milliseconds}, {"stage_share", share},
+                     {"cores_used", json_number(run, "summary.cores_used")},
+                     {"cores_needed", cores});
+    finding_remedy(finding, &stage->remedy);
+    finding_try(finding, "%s", stage->flags);
+    finding_gain(finding, run_cap_by_demand(run, 1 / (1 - share / 2)),
+                 "if that stage cost half as much");
+    /* Something limits a run that goes as fast as it can, and the CPU is the usual thing. */
+    return run_grade(run, limits, run_is_starved(run, limits));
+}
+
+Grade check_harness_bound(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double readers = json_number(run, "pipeline.readers") / json_number(run, "pipeline.loaders");
+    if (!run_is_held_by(run, "harness") || !(readers > 0))
+        return GRADE_SILENT;
+    finding_message(finding,
+                    "Workers waited for feedbench's own %s reader thread%s, so the storage and the "
+                    "CPUs may be able to do more than this run shows.",
+                    units_count(readers).text, units_plural(readers));
+    finding_evidence(finding, {"readers", readers},
+                     {"reader_share", json_number(run, "bottleneck.reader_share")});
+    finding_remedy(finding, &(Remedy){.advice = "Give each loader more reader threads."});
+    finding_try(finding, "--readers %.0f", fmin(2 * ceil(readers), 1024));
+    return run_grade(run, limits,
+                     json_equals(run, "workload.until", "decode") || run_is_starved(run, limits));
+}
+
+/* --workers counts the threads of one rank. */
+static void workers_propose(const Json *run, double workers, Json *finding)
+{
+    finding_try(finding, "--workers %.0f",
+                fmax(1, floor(workers / fmax(1, json_number(run, "cluster.ranks")))));
+}
+
+Grade check_too_few_workers(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double workers = json_number(run, "pipeline.workers");
+    double cpus = floor(json_number(run, "pipeline.cpus"));
+    if (!run_is_held_by(run, "cpu") || !json_equals(run, "workload.until", "decode") ||
+        !(workers > 0 && workers < cpus))
+        return GRADE_SILENT;
+    finding_message(finding, "Preprocessing was the limit, with %s worker%s on %s CPUs.",
+                    units_count(workers).text, units_plural(workers), units_count(cpus).text);
+    finding_evidence(finding, {"workers", workers}, {"cpus", cpus});
+    finding_remedy(finding, &more_workers_remedy);
+    workers_propose(run, cpus, finding);
+    finding_gain(finding, run_cap_by_demand(run, cpus / workers),
+                 "if the idle CPUs are whole cores and the storage keeps up");
+    return run_grade(run, limits, workers <= (1 - limits->imbalance_share) * cpus);
+}
+
+Grade check_too_many_workers(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double workers = json_number(run, "pipeline.workers");
+    double cpus = json_number(run, "pipeline.cpus");
+    double used = json_number(run, "summary.cores_used");
+    bool crowded = workers >= 2 * ceil(cpus);
+    bool idle =
+        workers >= IDLE_WORKERS_LEAST && used < workers / 4 && run_is_held_by(run, "accelerator");
+    if ((!crowded && !idle) || isnan(used + cpus) ||
+        json_number(run, "pipeline.workers_settled") > 0)
+        return GRADE_SILENT;
+    finding_message(finding, "%s workers shared %s CPU%s, and kept %s busy.",
+                    units_count(workers).text, units_count(ceil(cpus)).text,
+                    units_plural(ceil(cpus)), units_number(used).text);
+    finding_evidence(finding, {"workers", workers}, {"cpus", cpus}, {"cores_used", used});
+    finding_remedy(finding, &fewer_workers_remedy);
+    workers_propose(run, idle ? fmin(ceil(2 * used), cpus) : cpus, finding);
+    return run_grade(run, limits, crowded) == GRADE_INFO ? GRADE_INFO : GRADE_WARN;
+}
+
+Grade check_throttled(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double share = json_number(run, "host_load.throttled_share");
+    double quota = json_number(run, "hosts.0.cgroup.cpu_quota");
+    if (!(share > 0 && share >= limits->lost_share && quota > 0))
+        return GRADE_SILENT;
+    finding_message(finding,
+                    "The cgroup's quota of %g CPU%s stopped the run in %s of the scheduler's "
+                    "periods.",
+                    quota, units_plural(quota), units_percent(share).text);
+    finding_evidence(finding, {"throttled_share", share}, {"cpu_quota", quota},
+                     {"throttled_seconds", json_number(run, "host_load.throttled_seconds")});
+    finding_remedy(finding,
+                   &(Remedy){.advice = "Raise the quota, or start no more workers than it allows: "
+                                       "frameworks count the host's cores, not the quota.",
+                             .tensorflow = fewer_workers_remedy.tensorflow,
+                             .pytorch = fewer_workers_remedy.pytorch,
+                             .system = "docker run --cpus, Kubernetes' resources.limits.cpu, or "
+                                       "systemd's CPUQuota="});
+    /* Workers that match the quota are meant to use it up. */
+    bool excess = json_number(run, "pipeline.workers") > ceil(json_number(run, "pipeline.cpus"));
+    if (excess)
+        finding_try(finding, "--workers cpus");
+    return run_grade(run, limits, excess || run_is_starved(run, limits));
+}
+
+Grade check_numa(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double nodes = json_number(run, "hosts.0.cpu.allowed_numa_nodes");
+    if (!(nodes > 1) || !json_equals(run, "workload.pinning", "none"))
+        return GRADE_SILENT;
+    finding_message(finding,
+                    "Workers were free to move among %s NUMA nodes, away from their memory.",
+                    units_count(nodes).text);
+    finding_evidence(finding, {"numa_nodes", nodes});
+    finding_remedy(finding,
+                   &(Remedy){.advice = "Keep each loader on one node, the one nearest to its GPU.",
+                             .pytorch = "Call os.sched_setaffinity in DataLoader's worker_init_fn",
+                             .system = "Start each rank with numactl --cpunodebind=N --membind=N"});
+    finding_try(finding, "--pinning node");
+    return run_grade(run, limits, run_is_held_by(run, "cpu")) == GRADE_INFO ? GRADE_INFO
+                                                                            : GRADE_WARN;
+}

@@ -1,0 +1,152 @@
+/* Runs that wait for storage, and why. */
+#include "advice/rules.h"
+
+/* Enough to fill 10 Gbit/s over a round trip of 3 ms. */
+#define DEEP_QUEUE_BYTES (4.0 * MIB)
+
+const Remedy deeper_queue_remedy = {
+    .advice = "Keep more reads in flight, so that their waits overlap. If the rate does not rise, "
+              "the storage's bandwidth is the limit.",
+    .tensorflow = "interleave(..., cycle_length=16, num_parallel_calls=tf.data.AUTOTUNE), or "
+                  "TFRecordDataset(files, num_parallel_reads=16)",
+    .pytorch = "Raise DataLoader's num_workers: each worker has one read in flight",
+};
+
+static const Remedy bandwidth_remedy = {
+    .advice = "Use faster or local storage for this data, or store fewer bytes for each image. If "
+              "more reads in flight do raise the rate, latency was the limit after all.",
+    .tensorflow = "dataset.cache('/local/disk/path') before decoding keeps later epochs off this "
+                  "storage",
+    .pytorch = "Copy the shards to a local disk first, or use WebDataset(urls, cache_dir=...)",
+};
+
+static const Remedy outlier_remedy = {
+    .advice = "Take records from whichever shard is ready, so that one slow read does not hold up "
+              "the others. Then look for the cause: a cold tier, a failing disk, a busy server.",
+    .tensorflow = "interleave(..., num_parallel_calls=tf.data.AUTOTUNE, deterministic=False)",
+    .pytorch = "DataLoader(in_order=False), from PyTorch 2.6, or a larger prefetch_factor",
+};
+
+/* Proposes TIMES the reads in flight. Small files take one read each, so more must be open. */
+static void depth_propose(const Json *run, double times, Json *finding)
+{
+    double file_bytes = json_number(run, "dataset.bytes") / json_number(run, "dataset.shards");
+    double depth = ceil(times * json_number(run, "workload.queue_depth"));
+    double interleave = ceil(times * json_number(run, "workload.interleave"));
+    if (file_bytes >= depth * json_number(run, "workload.read_size"))
+        finding_try(finding, "--queue-depth %.0f", fmin(depth, 1024));
+    else if (interleave > 0)
+        finding_try(finding, "--interleave %.0f", fmin(interleave, 4096));
+}
+
+static bool queue_is_shallow(const Json *run, const AdviceSettings *limits)
+{
+    double allowed = json_number(run, "storage.queue_depth.allowed");
+    return allowed < (double)limits->queue_depth &&
+           allowed * json_number(run, "storage.mean_read_bytes") < DEEP_QUEUE_BYTES;
+}
+
+/* Storage at its bandwidth answers the first reads quickly and queues the rest. Where even the
+ * quickest read took as long as most, nothing queued. */
+static bool latency_is_limit(const Json *run)
+{
+    double in_flight_bytes =
+        json_number(run, "storage.queue_depth.mean") * json_number(run, "storage.mean_read_bytes");
+    return in_flight_bytes < DEEP_QUEUE_BYTES ||
+           json_number(run, "latency.read.histogram.edges_seconds.1") >
+               json_number(run, "latency.read.p50_seconds") / 2;
+}
+
+Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double rate = json_number(run, "summary.bytes_per_second");
+    double in_flight = json_number(run, "storage.queue_depth.mean");
+    double read_seconds = json_number(run, "latency.read.mean_seconds");
+    if (!run_is_held_by(run, "storage") || isnan(rate + in_flight + read_seconds))
+        return GRADE_SILENT;
+    bool by_latency = latency_is_limit(run);
+    json_put_string(finding, "cause", by_latency ? "latency" : "bandwidth");
+    finding_message(finding, "Storage delivered %s, with %s reads in flight that took %s each. %s",
+                    units_byte_rate(rate).text, units_number(in_flight).text,
+                    units_seconds(read_seconds).text,
+                    by_latency ? "That points to the latency of each request, not to bandwidth."
+                               : "Reads queued up, which points to its bandwidth.");
+    finding_evidence(
+        finding, {"bytes_per_second", rate}, {"reads_in_flight", in_flight},
+        {"mean_read_seconds", read_seconds},
+        {"storage_share", json_number(run, "bottleneck.storage_share")},
+        {"accelerator_utilization", json_number(run, "summary.accelerator_utilization")});
+    finding_remedy(finding, by_latency ? &deeper_queue_remedy : &bandwidth_remedy);
+    depth_propose(run, 4, finding);
+    finding_gain(finding, run_headroom(run), "if nothing waited for storage");
+    /* A run that decodes nothing and feeds nothing is meant to find the storage's limit. */
+    return run_grade(run, limits,
+                     json_equals(run, "workload.until", "decode") || run_is_starved(run, limits));
+}
+
+Grade check_shallow_queue(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    if (!run_is_held_by(run, "storage") || !queue_is_shallow(run, limits))
+        return GRADE_SILENT;
+    double allowed = json_number(run, "storage.queue_depth.allowed");
+    double times = 2 * (double)limits->queue_depth / allowed;
+    finding_message(finding,
+                    "The run waited for storage with at most %s read%s in flight. Most storage "
+                    "needs %s or more to reach its speed.",
+                    units_count(allowed).text, units_plural(allowed),
+                    units_count((double)limits->queue_depth).text);
+    finding_evidence(finding, {"reads_allowed", allowed},
+                     {"reads_in_flight", json_number(run, "storage.queue_depth.mean")});
+    finding_remedy(finding, &deeper_queue_remedy);
+    depth_propose(run, times, finding);
+    finding_gain(finding, fmin(times, run_headroom(run)), "if the storage has bandwidth to spare");
+    return run_grade(run, limits, true);
+}
+
+static void ready_order_propose(const Json *run, Json *finding)
+{
+    finding_remedy(finding, &outlier_remedy);
+    if (json_equals(run, "workload.interleave_order", "strict"))
+        finding_try(finding, "--interleave-order ready");
+    else
+        depth_propose(run, 4, finding);
+}
+
+Grade check_slow_shards(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    const Json *slowest = json_first(json_get(run, "storage.slowest_shards"));
+    double seconds = json_number(slowest, "mean_read_seconds");
+    /* Another epoch may have come from the cache. */
+    double others = NAN;
+    for (const Json *shard = json_next(slowest); shard; shard = json_next(shard)) {
+        if (json_number(shard, "epoch") == json_number(slowest, "epoch"))
+            others = fmin(others, json_number(shard, "mean_read_seconds"));
+    }
+    if (!(seconds >= limit_seconds(limits->slow_read_ns) && seconds >= limits->tail_ratio * others))
+        return GRADE_SILENT;
+    finding_message(finding, "Reads of %s took %s on average, against %s or less in other shards.",
+                    json_string(slowest, "file", "one shard"), units_seconds(seconds).text,
+                    units_seconds(others).text);
+    finding_evidence(finding, {"slowest_mean_read_seconds", seconds},
+                     {"other_mean_read_seconds", others});
+    ready_order_propose(run, finding);
+    return run_grade(run, limits, run_is_held_by(run, "storage"));
+}
+
+/* Against the mean: read-ahead answers most reads at once, which makes the median meaningless. */
+Grade check_tail_latency(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double p99 = json_number(run, "latency.read.p99_seconds");
+    double mean = json_number(run, "latency.read.mean_seconds");
+    if (!(p99 >= limit_seconds(limits->slow_read_ns) && p99 >= limits->tail_ratio * mean) ||
+        !run_is_held_by(run, "storage"))
+        return GRADE_SILENT;
+    finding_message(finding, "One read in a hundred took %s or more, against a mean of %s.",
+                    units_seconds(p99).text, units_seconds(mean).text);
+    finding_evidence(finding, {"p99_read_seconds", p99}, {"mean_read_seconds", mean},
+                     {"max_read_seconds", json_number(run, "latency.read.max_seconds")});
+    ready_order_propose(run, finding);
+    /* Among hits, the reads that reach storage look like a tail. */
+    return run_grade(run, limits,
+                     !(json_number(run, "summary.cache_hit_ratio") >= limits->cached_share));
+}

@@ -1,0 +1,123 @@
+/* Reasons to doubt the figures. */
+#include "advice/rules.h"
+
+#define CROWDED_LOAD 0.8
+/* The host's counters move in ticks of 10 ms. */
+#define LOAD_SECONDS_LEAST 0.5
+#define GRAVE_DAMAGE_SHARE 0.01
+
+Grade check_skipped_records(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    (void)limits;
+    double skipped = json_number(run, "summary.skipped");
+    if (!(skipped > 0))
+        return GRADE_SILENT;
+    double lost = json_number(run, "summary.lost_bytes");
+    double images = json_number(run, "summary.images");
+    Text more = {0};
+    if (lost > 0)
+        text_format(&more, ", and gave up %s more that it could not reach", units_bytes(lost).text);
+    finding_message(finding, "The run skipped %s damaged record%s%s. A real job would stop there.",
+                    units_count(skipped).text, units_plural(skipped), text_string(&more));
+    text_free(&more);
+    finding_evidence(finding, {"skipped", skipped}, {"images", images}, {"lost_bytes", lost});
+    finding_remedy(
+        finding, &(Remedy){.advice = "List them with `feedbench verify`, and restore those files.",
+                           .tensorflow = "dataset.ignore_errors(log_warning=True) carries on",
+                           .pytorch = "WebDataset(urls, handler=webdataset.warn_and_continue) "
+                                      "carries on"});
+    return lost > 0 || skipped >= GRAVE_DAMAGE_SHARE * images ? GRADE_HIGH : GRADE_WARN;
+}
+
+static Grade lost_cpu_grade(const Json *run, const AdviceSettings *limits)
+{
+    return MAX(GRADE_WARN, run_grade(run, limits, !run_is_held_by(run, "storage")));
+}
+
+Grade check_crowded_host(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double load = json_number(run, "host_load.cpu_share");
+    double busy = json_number(run, "host_load.cores_busy");
+    double others = busy - json_number(run, "summary.cores_used");
+    double share = load * others / busy;
+    if (!(load >= CROWDED_LOAD && share >= 2 * limits->lost_share &&
+          json_number(run, "summary.seconds") >= LOAD_SECONDS_LEAST))
+        return GRADE_SILENT;
+    finding_message(finding,
+                    "The host's CPUs were %s busy, and work outside this run took %s of them, so "
+                    "the rates may be too low.",
+                    units_percent(load).text, units_percent(share).text);
+    finding_evidence(finding, {"host_cpu_share", load}, {"other_cores", others},
+                     {"other_share", share});
+    finding_remedy(finding, &(Remedy){.advice = "Measure again when the host is quiet. A FUSE or "
+                                                "network filesystem's own threads count as outside "
+                                                "work, and a real job would pay for them too."});
+    if (run_is_held_by(run, "cpu"))
+        finding_gain(finding,
+                     run_cap_by_demand(run, fmin(busy, json_number(run, "pipeline.workers")) /
+                                                (busy - others)),
+                     "with the CPUs to itself");
+    return lost_cpu_grade(run, limits);
+}
+
+Grade check_cpu_steal(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double share = json_number(run, "host_load.steal_share");
+    if (!(share > 0 && share >= limits->lost_share &&
+          json_number(run, "summary.seconds") >= LOAD_SECONDS_LEAST))
+        return GRADE_SILENT;
+    finding_message(finding, "This virtual machine was denied %s of its CPU time.",
+                    units_percent(share).text);
+    finding_evidence(finding, {"steal_share", share});
+    finding_remedy(finding,
+                   &(Remedy){.advice = "Use an instance with dedicated cores rather than "
+                                       "shared or burstable ones, or repeat the run to see "
+                                       "how much it varies."});
+    finding_try(finding, "--repeat 5");
+    if (run_is_held_by(run, "cpu"))
+        finding_gain(finding, run_cap_by_demand(run, 1 / (1 - share)), "with no time stolen");
+    return lost_cpu_grade(run, limits);
+}
+
+Grade check_short_run(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    double seconds = json_number(run, "summary.seconds");
+    double least = limit_seconds(limits->short_run_ns);
+    bool unsettled = json_type(json_get(run, "summary.steady.settled")) == JSON_BOOL &&
+                     !json_is_true(run, "summary.steady.settled");
+    if (!unsettled || !(seconds > 0))
+        return GRADE_SILENT;
+    if (seconds < least) {
+        finding_message(finding,
+                        "The run lasted %s and never settled, so ramp-up and drain weigh on its "
+                        "figures.",
+                        units_seconds(seconds).text);
+    } else {
+        json_put_string(finding, "title", "The rate did not settle");
+        finding_message(finding, "The rate kept changing throughout the run's %s.",
+                        units_seconds(seconds).text);
+    }
+    finding_evidence(finding, {"seconds", seconds},
+                     {"first_batch_seconds", json_number(run, "summary.first_batch_seconds")});
+    finding_remedy(finding, &(Remedy){.advice = "Run for longer, best on a larger dataset, before "
+                                                "relying on the figures."});
+    bool cold = json_equals(run, "workload.cache", "cold");
+    finding_try(finding, "--epochs 0 --duration %.0fs%s", ceil(3 * fmax(least, seconds)),
+                cold ? " --evict-each-epoch" : "");
+    return GRADE_INFO;
+}
+
+Grade check_incomplete_job(const Json *trace, const AdviceSettings *limits, Json *finding)
+{
+    (void)limits;
+    if (!json_is_true(trace, "job.incomplete"))
+        return GRADE_SILENT;
+    finding_message(finding,
+                    "The job may have read more than the traces show, so totals may be low "
+                    "and a fault may go unseen.");
+    finding_evidence(finding, {"warnings", (double)json_length(json_get(trace, "job.warnings"))},
+                     {"skipped_files", (double)json_length(json_get(trace, "job.skipped"))});
+    finding_remedy(finding, &(Remedy){.advice = "The warnings say what is missing. Record the job "
+                                                "again with that put right."});
+    return GRADE_WARN;
+}

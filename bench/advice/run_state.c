@@ -1,0 +1,40 @@
+#include "advice/run_state.h"
+
+bool run_is_held_by(const Json *run, const char *bottleneck)
+{
+    return json_equals(run, "summary.bottleneck", bottleneck);
+}
+
+double run_goal(const Json *run, const AdviceSettings *limits)
+{
+    double own = json_number(run, "workload.least_utilization");
+    return own > 0 ? own : limits->utilization;
+}
+
+bool run_is_starved(const Json *run, const AdviceSettings *limits)
+{
+    return json_number(run, "summary.accelerator_utilization") < run_goal(run, limits);
+}
+
+Grade run_grade(const Json *run, const AdviceSettings *limits, bool costs)
+{
+    if (!costs || json_number(run, "summary.accelerator_utilization") >= run_goal(run, limits))
+        return GRADE_INFO;
+    return run_is_starved(run, limits) ? GRADE_HIGH : GRADE_WARN;
+}
+
+double run_cap_by_demand(const Json *run, double ratio)
+{
+    return isnan(ratio) ? NAN
+                        : fmin(ratio, 1 / json_number(run, "summary.accelerator_utilization"));
+}
+
+double run_headroom(const Json *run)
+{
+    double cores = fmin(json_number(run, "pipeline.workers"), json_number(run, "pipeline.cpus"));
+    /* Without decoding, the CPU time is too small a sample to scale up. */
+    double by_cpu = json_equals(run, "workload.until", "decode")
+                        ? cores / json_number(run, "summary.cores_used")
+                        : NAN;
+    return fmin(by_cpu, 1 / json_number(run, "summary.accelerator_utilization"));
+}

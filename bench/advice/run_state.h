@@ -1,0 +1,20 @@
+/* Questions that many rules ask of a run. Where the result cannot tell, the answer is no. */
+#pragma once
+
+#include "advice/finding.h"
+
+bool run_is_held_by(const Json *run, const char *bottleneck);
+
+/* The accelerators' utilization that counts as fed. */
+double run_goal(const Json *run, const AdviceSettings *limits);
+bool run_is_starved(const Json *run, const AdviceSettings *limits);
+
+/* The level of a fault. It is only information unless it COSTS throughput that was wanted, and
+ * high when accelerators starve. */
+Grade run_grade(const Json *run, const AdviceSettings *limits, bool costs);
+
+/* RATIO, or less where the accelerators would not take that much more. */
+double run_cap_by_demand(const Json *run, double ratio);
+
+/* How many times faster the run could go if it never waited for storage, or NAN. */
+double run_headroom(const Json *run);
