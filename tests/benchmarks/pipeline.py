@@ -51,10 +51,12 @@ class Bench:
         shards = sorted(data.glob("train-*"))
         jobs = [word for job in range(cores) for word in (
             f"--name=job{job}", "--filename=" + ":".join(map(str, shards[job::cores])))]
+        # Like feedbench, fio gets huge pages for its buffers, which makes direct reads cheaper.
         report = json.loads(output_of(
-            *on_cores(cores), "fio", "--output-format=json", "--readonly", "--rw=read",
-            "--ioengine=io_uring", "--invalidate=0", "--file_service_type=sequential",
-            "--time_based", f"--runtime={self.options.seconds}", "--group_reporting", *flags, *jobs))
+            *on_cores(cores), "env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", "fio", "--readonly",
+            "--output-format=json", "--rw=read", "--ioengine=io_uring", "--invalidate=0",
+            "--file_service_type=sequential", "--group_reporting", "--time_based",
+            f"--runtime={self.options.seconds}", *flags, *jobs))
         (job,) = report["jobs"]
         cpu_seconds = (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1e3
         return job["read"]["bw_bytes"], cpu_seconds / job["read"]["io_bytes"]
@@ -73,8 +75,8 @@ def bare(bench):
     bench.board.at_least("one core, float32, over that loop with the resize", bench.ratio(
         lambda: bench.rate(data, 1, "--dtype", "float32"), lambda: loop("--resize")), 0.95)
     summary = bench.timed(data, 1, "--cache", "warm")
-    bench.board.at_most("share of the CPU time spent measuring and queueing",
-                        summary["cpu_ms_per_image_by_stage"]["other"] / summary["cpu_ms_per_image"], 0.02)
+    share = summary["cpu_ms_per_image_by_stage"]["other"] / summary["cpu_ms_per_image"]
+    bench.board.at_most("share of the CPU time spent measuring and queueing", share, 0.02)
 
 
 def scaling(bench):
@@ -105,7 +107,8 @@ def direct(bench):
         costs["fio"].append(cost)
         return rate
 
-    bench.board.at_least("direct read, checksum and parse over fio", bench.ratio(ours, theirs), 0.95)
+    bench.board.at_least("direct read, checksum and parse over fio",
+                         bench.ratio(ours, theirs), 0.95)
     ours_cost, fio_cost = (statistics.median(costs[side]) for side in ("ours", "fio"))
     print(f"    CPU seconds per GB: {ours_cost * 1e9:.3f} / {fio_cost * 1e9:.3f}")
     bench.board.at_most("its CPU per byte over fio's", ours_cost / fio_cost, 2)

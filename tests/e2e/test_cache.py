@@ -58,7 +58,8 @@ def test_the_hit_ratio_is_the_share_that_was_cached(shards, filesystem, who):
             folder = beds.enter_context(fuse_bed(shards)).path
         if filesystem == "xfs":
             folder = shutil.copytree(shards, beds.enter_context(xfs()) / "data")
-        prefix = {"old kernel": forbid("cachestat"), "no io_uring": forbid("io_uring_setup")}.get(who, ())
+        missing_call = {"old kernel": "cachestat", "no io_uring": "io_uring_setup"}.get(who)
+        prefix = forbid(missing_call) if missing_call else ()
         if who == "stranger":
             prefix = beds.enter_context(unprivileged_user()).prefix
         for share in 0, 0.5, 1:
@@ -74,7 +75,7 @@ def test_the_hit_ratio_is_the_share_that_was_cached(shards, filesystem, who):
 def test_the_hit_ratio_is_right_on_nfs_for_root_and_for_a_stranger(tmp_path):
     data = generate(tmp_path, "--size", "8MB", "--shards", 8, "--content", "random")
     command = "feedbench run /mnt --until parse --shuffle-buffer 0 --json - --cache "
-    evict_half = "feedbench run '/mnt/train-0000[0-3]*' --until read --cache-limit 1 --json - >/dev/null"
+    evict_half = "feedbench run '/mnt/train-0000[0-3]*' --until read --cache-limit 1 >/dev/null"
     commands = [command + "cold --epochs 2", f"{evict_half}; {command} keep", command + "direct"]
     outcomes = nfs_run(data, commands + [as_user(each) for each in commands])
     assert [outcome.status for outcome in outcomes] == [0] * 6, outcomes
@@ -116,7 +117,8 @@ def test_a_run_served_from_cache_says_so_at_the_top(thumbnails):
         shutil.copytree(thumbnails, folder / "data")
         top = feedbench("run", folder / "data", *READ).stdout.splitlines()[:3]
     assert any("page cache served 100%" in line for line in top)
-    assert "page cache served" not in feedbench("run", thumbnails, *READ, "--cache", "direct").stdout
+    direct = feedbench("run", thumbnails, *READ, "--cache", "direct")
+    assert "page cache served" not in direct.stdout
 
 
 @pytest.mark.measured

@@ -121,8 +121,8 @@ def test_ctrl_c_works_while_a_read_hangs(thumbnails, tmp_path, engine, cache):
     with fuse_bed(thumbnails) as bed:
         bed.fault("hang", VICTIM, 70_000)
         process = subprocess.Popen(
-            [PROGRAM, "run", bed.path, *PARSE, "--engine", engine, "--cache", cache, "--json", path],
-            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            [PROGRAM, "run", bed.path, *PARSE, "--engine", engine, "--cache", cache,
+             "--json", path], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         wait_until(lambda: bed.counts().hanging > 0, "the read to hang")
         process.send_signal(signal.SIGINT)
         wait_until(path.exists, "the result")

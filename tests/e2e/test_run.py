@@ -67,7 +67,8 @@ def test_crops_change_with_the_seed_and_the_epoch(thumbnails, checksum):
 
 
 def test_each_stage_costs_cpu_only_when_it_runs(thumbnails):
-    for until, idle in ("read", {"decode", "resize"}), ("parse", {"decode", "resize"}), ("decode", set()):
+    for until in "read", "parse", "decode":
+        idle = set() if until == "decode" else {"decode", "resize"}
         summary = run(thumbnails, *SMALL, "--until", until)["summary"]
         stages = summary["cpu_ms_per_image_by_stage"]
         assert {stage for stage, cost in stages.items() if cost == 0} == idle
@@ -120,7 +121,8 @@ def test_forbidden_io_uring_falls_back_and_says_why(thumbnails, checksum):
     summary = json.loads(done.stdout)["summary"]
     assert (summary["engine"], summary["checksum"]) == ("threads", checksum)
     assert "seccomp" in done.stderr
-    refused = feedbench("run", *flags, "--engine", "uring", prefix=forbid("io_uring_setup"), status=1)
+    refused = feedbench("run", *flags, "--engine", "uring", status=1,
+                        prefix=forbid("io_uring_setup"))
     assert "--engine threads" in refused.stderr
 
 
@@ -200,12 +202,12 @@ def test_checkpoints_are_synced_counted_and_removed(thumbnails, tmp_path):
     flags = ("--until", "parse", "--checkpoint-size", "1MB", "--checkpoint-interval", "100ms")
     assert "--checkpoint-dir" in feedbench("run", thumbnails, *flags, status=2).stderr
     with fuse_bed(tmp_path, write_bandwidth=20e6) as bed:
-        written = run(thumbnails, *flags, "--duration", "2s", "--checkpoint-dir", bed.path)["checkpoints"]
+        flags += ("--checkpoint-dir", bed.path)
+        written = run(thumbnails, *flags, "--duration", "2s")["checkpoints"]
         assert 1 <= written["count"] <= bed.counts().syncs
         assert written["bytes"] == written["count"] * 1e6 <= bed.counts().written_bytes
         assert written["bytes_per_second"] < 21e6
         bed.set(space=1000)
-        full = feedbench("run", thumbnails, *flags, "--duration", "1m", "--checkpoint-dir", bed.path,
-                         status=1)
+        full = feedbench("run", thumbnails, *flags, "--duration", "1m", status=1)
         assert "ENOSPC" in full.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["mine"]
