@@ -1,4 +1,5 @@
-#include "pipeline/lane.h"
+/* The storage's side of a lane: opening, reading and closing. */
+#include "pipeline/lane_state.h"
 
 #include "base/array.h"
 #include "base/clock.h"
@@ -6,93 +7,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { FAILURE_SHRANK = -1 }; /* beside errno values */
-
-typedef struct {
-    IoRequest io;
-    Lane *lane;
-    /* For the watchdog. */
-    _Atomic uint64_t started_ns; /* 0 unless in flight */
-    _Atomic IoKind kind;
-    _Atomic uint32_t shard;
-    _Atomic uint64_t offset;
-} Request;
-
-typedef enum { FILE_ASSIGNED, FILE_OPENING, FILE_READING, FILE_DONE } FileState;
-
-typedef struct {
-    Request request; /* its open, then its close, which may outlast the assignment */
-    FileState state;
-    int descriptor;
-    int open_failure;
-    uint64_t epoch;
-    uint64_t bytes;
-    uint64_t requested_bytes;
-    uint64_t consumed_bytes;
-    unsigned reads_in_flight;
-    double fetched_share;
-    Visit visit;
-    char path[PATH_MAX];
-} ShardFile;
-
-struct Block {
-    Request request;
-    ShardFile *file;
-    uint8_t *data;
-    uint64_t offset;
-    size_t wanted;
-    size_t filled;
-    int failure;
-    unsigned holds;
-};
-
-/* Files and blocks are numbered without end, and lie in their rings by remainder. */
-struct Lane {
-    Fetcher *fetcher;
-    unsigned number;
-    ShardFile *files;
-    unsigned file_capacity;
-    uint64_t first_file;
-    uint64_t file_to_open;
-    uint64_t file_to_read;
-    uint64_t end_file;
-    uint8_t *memory;
-    Block *blocks;
-    unsigned block_count;
-    uint64_t first_block;
-    uint64_t end_block;
-    unsigned reads_in_flight;
-    unsigned in_flight;
-};
-
-static const Plan *lane_plan(const Lane *lane)
-{
-    return &lane->fetcher->stage->plan;
-}
-
 static bool lane_is_direct(const Lane *lane)
 {
     return lane->fetcher->stage->workload.read.cache == CACHE_DIRECT;
-}
-
-static ShardFile *file_at(const Lane *lane, uint64_t number)
-{
-    return &lane->files[number % lane->file_capacity];
-}
-
-static Block *block_at(const Lane *lane, uint64_t number)
-{
-    return &lane->blocks[number % lane->block_count];
-}
-
-static bool request_in_flight(const Request *request)
-{
-    return atomic_load_explicit(&request->started_ns, memory_order_relaxed) != 0;
 }
 
 Lane *lane_create(Fetcher *fetcher, unsigned shard_capacity, unsigned number)
@@ -194,7 +115,7 @@ static void file_open(Lane *lane, ShardFile *file)
     request_submit(&file->request, file);
 }
 
-static void file_close_if_read(Lane *lane, ShardFile *file)
+void lane_close_if_read(Lane *lane, ShardFile *file)
 {
     if (file->state != FILE_READING || file->requested_bytes < file->bytes || file->reads_in_flight)
         return;
@@ -257,7 +178,7 @@ static void open_complete(Lane *lane, ShardFile *file, uint64_t latency_ns)
     if (stage->cache_limit)
         cache_limit_opened(stage->cache_limit, file->visit.shard, file->descriptor);
     file->fetched_share = file_fetched_share(stage, file);
-    file_close_if_read(lane, file);
+    lane_close_if_read(lane, file);
 }
 
 static void block_read(Lane *lane, Block *block)
@@ -347,7 +268,7 @@ static void read_complete(Lane *lane, Block *block, uint64_t latency_ns)
     if (fetcher->stage->cache_limit)
         cache_limit_advanced(fetcher->stage->cache_limit, file->visit.shard, file->descriptor,
                              file->consumed_bytes);
-    file_close_if_read(lane, file);
+    lane_close_if_read(lane, file);
 }
 
 unsigned lane_complete(IoRequest *io)
@@ -404,97 +325,6 @@ bool lane_pump(Lane *lane)
 bool lane_awaits_storage(const Lane *lane)
 {
     return lane->in_flight > 0;
-}
-
-static LaneState block_failure_explain(const Block *block, Error *cause)
-{
-    uint64_t offset = block->offset + block->filled;
-    if (block->failure == FAILURE_SHRANK)
-        error_record(cause, ERROR_DATA, 0,
-                     "the file shrank: it had %" PRIu64 " bytes when it was listed, and ends at or "
-                     "before byte %" PRIu64,
-                     block->file->bytes, offset);
-    else
-        error_record(cause, ERROR_DATA, block->failure, "the read at byte %" PRIu64 " failed",
-                     offset);
-    return LANE_FAILED;
-}
-
-LaneState lane_peek(Lane *lane, Window *window, Error *cause)
-{
-    if (lane->first_file == lane->end_file)
-        return LANE_EMPTY;
-    const ShardFile *file = file_at(lane, lane->first_file);
-    if (file->state < FILE_READING)
-        return LANE_WAITING;
-    if (file->open_failure) {
-        error_record(cause, ERROR_DATA, file->open_failure, "%s",
-                     file->open_failure == ENOENT ? "the file vanished after it was listed"
-                                                  : "cannot open");
-        return LANE_FAILED;
-    }
-    if (file->consumed_bytes == file->bytes)
-        return LANE_END;
-    Block *block = block_at(lane, lane->first_block);
-    if (lane->first_block == lane->end_block || request_in_flight(&block->request))
-        return LANE_WAITING;
-    size_t start = file->consumed_bytes - block->offset;
-    if (start == block->filled)
-        return block_failure_explain(block, cause);
-
-    /* A view may neither wrap around the ring nor hold the buffers that prefetch needs. */
-    const Plan *plan = lane_plan(lane);
-    size_t blocks = MIN(lane->block_count - (size_t)(block - lane->blocks),
-                        lane->block_count - plan->queue_depth);
-    *window = (Window){block->data + start, block->filled - start, block,
-                       blocks * plan->read_bytes - start};
-    return LANE_DATA;
-}
-
-void lane_consume(Lane *lane, size_t bytes)
-{
-    const Block *block = block_at(lane, lane->first_block);
-    block->file->consumed_bytes += bytes;
-    if (block->file->consumed_bytes == block->offset + block->wanted)
-        lane->first_block++;
-}
-
-ShardPosition lane_position(const Lane *lane)
-{
-    const ShardFile *file = file_at(lane, lane->first_file);
-    return (ShardPosition){file->visit.shard, file->epoch, file->bytes, file->consumed_bytes,
-                           file->open_failure == 0};
-}
-
-bool lane_retire(Lane *lane)
-{
-    ShardFile *file = file_at(lane, lane->first_file);
-    file->requested_bytes = file->bytes;
-    file_close_if_read(lane, file);
-    if (file->state != FILE_DONE)
-        return false;
-    while (lane->first_block < lane->end_block && block_at(lane, lane->first_block)->file == file)
-        lane->first_block++;
-    lane->first_file++;
-    lane->file_to_read = MAX(lane->file_to_read, lane->first_file);
-    return true;
-}
-
-void block_hold(Record *record, Block *block)
-{
-    if (record->block_count > 0 && block == record->blocks + record->block_count - 1)
-        return;
-    if (record->block_count++ == 0)
-        record->blocks = block;
-    block->holds++;
-}
-
-void blocks_release(Record *record)
-{
-    for (size_t i = 0; i < record->block_count; i++)
-        record->blocks[i].holds--;
-    record->blocks = NULL;
-    record->block_count = 0;
 }
 
 static void request_compare(const Request *request, Flight *oldest)

@@ -7,6 +7,7 @@ sources += files(
   'crew.c',
   'journal.c',
   'lane.c',
+  'lane_bytes.c',
   'loader.c',
   'order.c',
   'pages.c',
