@@ -32,10 +32,10 @@ void lane_assign(Lane *lane, uint32_t shard, uint64_t epoch);
 bool lane_pump(Lane *lane);
 
 /* Takes back a request of any lane, and gives that lane's number. */
-unsigned lane_complete(IoRequest *request);
+unsigned lane_complete(IoRequest *io);
 
 /* The same when the run is over: it is neither counted nor followed by another. */
-void lane_discard(IoRequest *request);
+void lane_discard(IoRequest *io);
 
 /* Logs the shards that the end of the run cut short. */
 void lane_report(Lane *lane);

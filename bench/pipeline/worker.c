@@ -230,20 +230,21 @@ static void record_decode(Worker *worker, const Record *record, uint64_t epoch)
     BatchSlot slot;
     if (!slot_claim(worker, 1, decoded.tensor_bytes, &slot))
         return;
-    Outcome outcome = {.label = worker->sample.label};
+    Outcome *outcome = worker->outcomes;
+    *outcome = (Outcome){.label = worker->sample.label};
     if (slot.tensor) {
         start_ns = clock_now_ns();
         transform_render(worker->transform, slot.tensor);
         work_ns += clock_now_ns() - start_ns;
         cpu_charge(worker, COUNTER_CPU_RESIZE);
-        outcome.hash = bytes_hash(worker, slot.tensor, decoded.tensor_bytes);
+        outcome->hash = bytes_hash(worker, slot.tensor, decoded.tensor_bytes);
     }
     record_show(worker, record);
     if (worker->stage->workload.run.checksum || worker->stage->request.hooks.record)
         cpu_charge(worker, COUNTER_CPU_OTHER);
     histogram_add(&worker->image_ns, work_ns, 1);
     image_count(worker->gauges, &worker->sample, &decoded);
-    slot_commit(worker, &slot, &outcome);
+    slot_commit(worker, &slot, outcome);
 }
 
 /* A wait is charged to what the readers were doing meanwhile. */

@@ -1,13 +1,14 @@
 #include "unit.h"
 
-#include "base/array.h"
 #include "io/engine.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 
-static const IoEngine *const engines[] = {&io_engine_uring, &io_engine_threads};
+enum { ENGINE_COUNT = 2 };
+
+static const IoEngine *const engines[ENGINE_COUNT] = {&io_engine_uring, &io_engine_threads};
 
 static void *engine_open(const IoEngine *engine, bool remote)
 {
@@ -36,7 +37,7 @@ static void all_complete(const IoEngine *engine, void *state, IoRequest *request
 TEST(opens_reads_and_closes_give_what_the_system_calls_would)
 {
     const char *path = scratch_write("letters", "abcdefghij", 10);
-    for (size_t i = 0; i < 2 * COUNT_OF(engines); i++) {
+    for (size_t i = 0; i < 2 * (size_t)ENGINE_COUNT; i++) {
         const IoEngine *engine = engines[i / 2];
         void *handle = engine_open(engine, i % 2);
         IoRequest opens[] = {{IO_OPEN, .path = path}, {IO_OPEN, .path = scratch_path("absent")}};
@@ -75,7 +76,7 @@ static void *sleeper_wake(void *argument)
 /* A lost wake would hang this test. */
 TEST(a_wake_ends_a_wait_whether_it_comes_before_or_during_it)
 {
-    for (size_t i = 0; i < COUNT_OF(engines); i++) {
+    for (size_t i = 0; i < ENGINE_COUNT; i++) {
         Sleeper sleeper = {engines[i], engine_open(engines[i], false)};
         for (int round = 0; round < 200; round++) {
             pthread_t thread;

@@ -20,7 +20,8 @@ static bool plan_for(const char *flag, const char *value, double times, const Al
         .largest_shard_bytes = (uint64_t)(1.5e9 * times),
         .mean_record_bytes = 113044,
     };
-    return plan_run(&(RunRequest){.workload = &workload, .dataset = &dataset}, allowance, plan, &notes, error);
+    return plan_run(&(RunRequest){.workload = &workload, .dataset = &dataset}, allowance, plan,
+                    &notes, error);
 }
 
 static Plan plan_with(const char *flag, const char *value, double times)
