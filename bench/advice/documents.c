@@ -1,6 +1,7 @@
 #include "advice/documents.h"
 
 #include "base/array.h"
+#include "console/console.h"
 #include "model/result.h"
 
 #include <dirent.h>
@@ -13,7 +14,9 @@ enum { HEAD_BYTES = 4096 };
 
 typedef struct {
     Json *documents;
-    Json *traces; /* their paths */
+    Json *traces;     /* the paths of all that is no result */
+    bool trace_named; /* one of them was given, and not just found beside results */
+    Error bad_result; /* why the first JSON file that was named is no result */
 } Sorter;
 
 /* JSON, but not DFTracer's events. A pipe cannot be read twice, so it is taken for a trace. */
@@ -28,7 +31,7 @@ static bool holds_document(const char *path)
     fclose(file);
     /* A byte-order mark is passed over, whether of UTF-8 or of UTF-16. */
     const char *start = head + strspn(head, " \t\r\n\xEF\xBB\xBF\xFF\xFE");
-    return *start == '{' && !strstr(start, "\"ph\"");
+    return *start == '{' && (strstr(start, "\"schema\"") || !strstr(start, "\"ph\""));
 }
 
 static bool result_add(Sorter *sorter, const char *path, Error *error)
@@ -62,6 +65,7 @@ static void folder_sort(Sorter *sorter, const char *folder, struct dirent **entr
         free(path);
     }
     if (json_length(others) == count) {
+        sorter->trace_named = true;
         json_put_string(sorter->traces, NULL, folder);
     } else {
         JSON_FOR_EACH (other, others)
@@ -70,21 +74,21 @@ static void folder_sort(Sorter *sorter, const char *folder, struct dirent **entr
     json_free(others);
 }
 
-static bool path_sort(Sorter *sorter, const char *path, Error *error)
+static void path_sort(Sorter *sorter, const char *path)
 {
-    if (holds_document(path))
-        return result_add(sorter, path, error);
+    if (holds_document(path) && result_add(sorter, path, &sorter->bad_result))
+        return;
     struct dirent **entries;
     int count = scandir(path, &entries, entry_is_listed, versionsort);
     if (count < 0) {
+        sorter->trace_named = true;
         json_put_string(sorter->traces, NULL, path);
-        return true;
+        return;
     }
     folder_sort(sorter, path, entries, (size_t)count);
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
-    return true;
 }
 
 static bool traces_add(Sorter *sorter, const TraceSettings *settings, const char *command_line,
@@ -108,15 +112,28 @@ static bool traces_add(Sorter *sorter, const TraceSettings *settings, const char
     return document || error_no_memory(error);
 }
 
+/* After no trace could be read. Pages and tables beside results are no reason to stop. */
+static bool problem_settle(const Sorter *sorter, const Error *problem, Error *error)
+{
+    if (problem->kind == ERROR_DATA && !sorter->trace_named) {
+        console_warn("passed over %s", problem->message);
+        return true;
+    }
+    if (problem->kind == ERROR_DATA && sorter->bad_result.kind)
+        problem = &sorter->bad_result;
+    return error_set(error, problem->kind, "%s", problem->message);
+}
+
 Json *advice_load(const char *const *paths, size_t count, const TraceSettings *traces,
                   const AdviceSettings *settings, const char *command_line, Error *error)
 {
-    Sorter sorter = {json_new_array(), json_new_array()};
+    Sorter sorter = {.documents = json_new_array(), .traces = json_new_array()};
     bool done = (sorter.documents && sorter.traces) || error_no_memory(error);
     for (size_t i = 0; done && i < count; i++)
-        done = path_sort(&sorter, paths[i], error);
-    if (done && json_first(sorter.traces))
-        done = traces_add(&sorter, traces, command_line, error);
+        path_sort(&sorter, paths[i]);
+    Error problem = {0};
+    if (json_first(sorter.traces) && !traces_add(&sorter, traces, command_line, &problem))
+        done = problem_settle(&sorter, &problem, error);
     json_free(sorter.traces);
     if (!done) {
         json_free(sorter.documents);

@@ -51,6 +51,7 @@ typedef struct {
 extern const Command generate_command;
 extern const Command run_command;
 extern const Command verify_command;
+extern const Command advise_command;
 extern const Command workloads_command;
 
 /* Every command, in the order of the help, ending with NULL. */

@@ -1,5 +1,6 @@
 main_source = files('main.c')
 sources += files(
+  'advise.c',
   'arguments.c',
   'commands.c',
   'completion.c',

@@ -95,7 +95,9 @@ void findings_print_all(FILE *stream, const Json *document)
 {
     const Json *findings = json_get(document, "findings");
     summary_print(stream, findings);
+    bool any_flags = false;
     JSON_FOR_EACH (finding, findings) {
+        any_flags |= json_string(finding, "try", NULL) != NULL;
         console_blank(stream);
         heading_print(stream, finding);
         detail_print(stream, "Advice", json_string(finding, "advice", NULL));
@@ -107,4 +109,9 @@ void findings_print_all(FILE *stream, const Json *document)
         detail_print(stream, "System", json_string(finding, "system", NULL));
         gain_print(stream, json_get(finding, "gain"));
     }
+    if (!any_flags)
+        return;
+    console_blank(stream);
+    console_wrap(stream, STYLE_DIM, 0, "To try a change, add its flags to `feedbench run`%s.",
+                 json_get(document, "job") ? " on the workload that --write-workload derives" : "");
 }

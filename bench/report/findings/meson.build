@@ -1,1 +1,1 @@
-sources += files('findings.c')
+sources += files('findings.c', 'job.c')
