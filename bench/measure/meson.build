@@ -1,6 +1,7 @@
 sources += files(
   'bottleneck.c',
   'measurement.c',
+  'merge.c',
   'run_result.c',
   'series.c',
   'snapshot.c',
