@@ -31,11 +31,22 @@ subdir('bench')
 # Linked whole, so that a name defined in two folders is an error and not a silent choice.
 feedbench = executable(
   'feedbench',
-  main_source,
+  [main_source, handover_source],
   link_whole: feedbench_library,
   include_directories: bench_include,
   dependencies: libraries,
   install: true,
 )
+
+if mpi.found()
+  executable(
+    'feedbench-mpi',
+    [main_source, mpi_source],
+    link_whole: feedbench_library,
+    include_directories: bench_include,
+    dependencies: [libraries, mpi],
+    install: true,
+  )
+endif
 
 subdir('tests')

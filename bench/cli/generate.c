@@ -1,13 +1,12 @@
-#include "synth/generate.h"
 #include "base/array.h"
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cluster/generation.h"
 #include "console/console.h"
 #include "host/host.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool flag_is_typed(const Invocation *invocation, const char *name)
@@ -124,14 +123,10 @@ static void summary_show(const Invocation *invocation, const GenerateRequest *re
         size_advise(report);
 }
 
-static bool dataset_write(Generation *generation, Error *error)
+static bool dataset_write(JobGeneration *generation, Error *error)
 {
-    interrupt_defer();
-    GeneratePart *part = generation_write(generation, 0, 1, error);
-    bool done = part && generation_finish(generation, &(const GeneratePart *){part}, 1, error);
-    interrupt_resume();
+    bool done = job_generation_write(generation, error);
     console_progress_clear();
-    free(part);
     if (!done && error->kind != ERROR_USAGE)
         error_append(error, ". The finished files are kept, and the same command resumes");
     return done;
@@ -143,21 +138,19 @@ static bool generate_execute(const Invocation *invocation, Error *error)
                                .shape = invocation->workload.shape,
                                .seed = invocation->workload.run.seed,
                                .progress = progress_show};
-    Topology *topology = topology_load(error);
-    if (!topology)
+    Job job;
+    if (!job_open(&job, NULL, invocation->command_line, error))
         return false;
-    request.cpus = topology_usable_cpus(topology);
-    topology_destroy(topology);
-
-    Generation *generation = generation_create(&request, error);
-    bool done = generation && generation_prepare(generation, error);
-    if (done && generation_report(generation)->found != FOUND_FINISHED) {
-        plan_announce(invocation, &request, generation_report(generation));
-        done = dataset_write(generation, error);
+    JobGeneration generation;
+    bool done = job_generation_prepare(&job, &request, &generation, error);
+    if (done && generation.report.found != FOUND_FINISHED) {
+        plan_announce(invocation, &request, &generation.report);
+        done = dataset_write(&generation, error);
     }
     if (done)
-        summary_show(invocation, &request, generation_report(generation));
-    generation_destroy(generation);
+        summary_show(invocation, &request, &generation.report);
+    generation_destroy(generation.generation);
+    job_close(&job);
     return done && interrupt_check(error); /* a signal may have come too late to stop it */
 }
 

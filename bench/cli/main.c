@@ -1,9 +1,23 @@
 #include "base/interrupt.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cluster/agreement.h"
+#include "cluster/cluster.h"
+#include "cluster/exchange.h"
+#include "cluster/launcher.h"
 #include "console/console.h"
 
 #include <errno.h>
+#include <stdlib.h>
+
+/* Commands that have a workload work on every rank. The others are the leader's alone. */
+static bool command_execute(const Command *command, const Invocation *invocation, Error *error)
+{
+    if (command->workload_use == WORKLOAD_UNUSED)
+        return !cluster_is_leader() || command->execute(invocation, error);
+    return agreement_on_workload(&invocation->workload, error) &&
+           command->execute(invocation, error);
+}
 
 static bool arguments_execute(const Arguments *arguments, Error *error)
 {
@@ -12,11 +26,12 @@ static bool arguments_execute(const Arguments *arguments, Error *error)
         help_print(stdout, arguments->command);
     } else if (arguments->common.version) {
         help_print_version();
+        console_field(stdout, "MPI", "%s", transport_describe());
     } else if (!arguments->command) {
-        help_print(stderr, NULL);
+        help_print(cluster_is_leader() ? stderr : stdout, NULL);
         return error_set(error, ERROR_USAGE, "name a command");
     } else {
-        return arguments->command->execute(&arguments->invocation, error);
+        return command_execute(arguments->command, &arguments->invocation, error);
     }
     return true;
 }
@@ -27,19 +42,37 @@ static bool stdout_finish(Error *error)
     return !ferror(stdout) || error_system(error, cause, "cannot write to standard output");
 }
 
+static bool ranks_join(char **words, Error *error)
+{
+    if (launcher_ranks() <= 1)
+        return true;
+    const Transport *transport = transport_open(words, error);
+    return transport && exchange_join(transport, error);
+}
+
 int main(int count, char **words)
 {
+    /* mpirun makes standard output a terminal, even where its own is a file. */
+    if (launcher_ranks() > 0)
+        setenv("NO_COLOR", "1", 0);
     interrupt_install();
     Error error = {0};
     Arguments arguments = {0};
-    bool done = arguments_parse((const char *const *)words + (count > 0), &arguments, &error) &&
+    bool done = ranks_join(words, &error) &&
+                arguments_parse((const char *const *)words + (count > 0), &arguments, &error) &&
                 arguments_execute(&arguments, &error);
     arguments_free(&arguments);
+    if (done)
+        error = (Error){0};
+    else
+        error_record(&error, ERROR_DATA, 0, "the command failed"); /* unless it has said why */
+    stdout_finish(&error);
+    int signal = exchange_leave(&error);
     console_progress_clear();
-    if (stdout_finish(&error) && done)
-        return 0;
-    console_error(&error);
-    if (error.kind == ERROR_INTERRUPTED)
-        return ERROR_INTERRUPTED + interrupt_signal();
-    return (int)(error.kind == ERROR_NONE ? ERROR_DATA : error.kind);
+    if (error.kind != ERROR_NONE && cluster_is_leader())
+        console_error(&error);
+    int status = (int)error.kind + (error.kind == ERROR_INTERRUPTED ? signal : 0);
+    exchange_close(status);
+    /* Launchers pass on any rank's failure, and remark on each. */
+    return cluster_is_leader() ? status : 0;
 }

@@ -113,7 +113,7 @@ bool output_write_file(const char *path, const Text *text, Error *error)
 
 FILE *output_stream(const OutputOptions *options)
 {
-    return takes_stdout(options) ? stderr : stdout;
+    return takes_stdout(options) && cluster_is_leader() ? stderr : stdout;
 }
 
 bool output_print_json(const Json *json, Error *error)

@@ -11,6 +11,10 @@ static const Option options[] = {
      .help = "Write checkpoints in this folder, and remove them"},
     {"allow-partial", .type = OPTION_SWITCH, FIELD(allow_partial),
      .help = "Accept a generated dataset that is unfinished or has changed"},
+    {"spread-paths", .type = OPTION_SWITCH, FIELD(spread_paths),
+     .help = "The PATHs are mounts of one dataset; deal them among the MPI ranks"},
+    {"rank-timeout", .type = OPTION_TIME, FIELD(rank_timeout_ns), .initial = "15s", .least = 2,
+     .greatest = 86400, .help = "End the job when an MPI rank has been silent this long"},
 };
 
 const OptionGroup site_options = {"This site", options, COUNT_OF(options)};

@@ -16,6 +16,9 @@ unsigned cluster_size(void);
 /* Rank 0. It alone prints and writes results: console/ and cli/output.h see to that. */
 bool cluster_is_leader(void);
 
+/* For telling hosts apart, and for messages. */
+const char *cluster_host_name(unsigned rank);
+
 /* Collective: all go on, or all fail. It returns when every rank has come. */
 bool cluster_agree(Error *error);
 

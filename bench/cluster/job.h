@@ -9,6 +9,8 @@ typedef struct {
     Topology *topology;
     SiteSettings site;
     const char *command_line;
+    double cpus; /* this rank's part of its host's */
+    bool warned; /* of a rank with too few */
 } Job;
 
 /* SITE may be NULL. */

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -20,6 +21,7 @@ enum { FIELD_COLUMN = 18, WRAP_LEAST = 40, WRAP_MOST = 110 };
 static bool progress_shown;
 static uint64_t progress_due_ns;
 static atomic_bool is_quiet;
+static atomic_bool is_muted;
 
 #define PRINTABLE_FORMAT(text, format)                                                             \
     do {                                                                                           \
@@ -161,7 +163,7 @@ static void diagnostic_write(Style style, const char *prefix, Text *text)
 
 void console_note(const char *format, ...)
 {
-    if (is_quiet)
+    if (is_quiet || is_muted)
         return;
     Text text = {0};
     PRINTABLE_FORMAT(&text, format);
@@ -170,6 +172,8 @@ void console_note(const char *format, ...)
 
 void console_warn(const char *format, ...)
 {
+    if (is_muted)
+        return;
     Text text = {0};
     PRINTABLE_FORMAT(&text, format);
     diagnostic_write(STYLE_WARN, "warning: ", &text);
@@ -199,7 +203,7 @@ void console_progress(const char *format, ...)
 {
     uint64_t now_ns = clock_now_ns();
     flockfile(stderr);
-    if (!is_quiet && now_ns >= progress_due_ns) {
+    if (!is_quiet && !is_muted && now_ns >= progress_due_ns) {
         Text text = {0};
         PRINTABLE_FORMAT(&text, format);
         progress_write(text_string(&text), now_ns);
@@ -220,4 +224,14 @@ void console_progress_clear(void)
 void console_set_quiet(bool quiet)
 {
     is_quiet = quiet;
+}
+
+void console_mute(void)
+{
+    is_muted = true;
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere < 0)
+        return;
+    dup2(nowhere, STDOUT_FILENO);
+    close(nowhere);
 }

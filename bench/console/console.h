@@ -36,3 +36,6 @@ void console_progress_clear(void);
 
 /* Silences notes and progress, but not warnings and errors. */
 void console_set_quiet(bool quiet);
+
+/* For a process that another speaks for. Silences all but errors, standard output included. */
+void console_mute(void);

@@ -14,29 +14,27 @@ void meeting_init(Meeting *meeting, unsigned members)
     condition_init(&meeting->released);
 }
 
-static void round_close_if_all_came(Meeting *meeting, const RunHooks *hooks)
+static void round_close_if_all_came(Meeting *meeting, const Stage *stage)
 {
+    const RunHooks *hooks = &stage->request.hooks;
     if (meeting->arrived == 0 || meeting->arrived < meeting->members)
         return;
     meeting->begin_ns = meeting->latest_ns;
-    if (hooks->meet) {
-        uint64_t asked_ns = clock_now_ns();
-        hooks->meet(hooks->context);
-        meeting->begin_ns += clock_now_ns() - asked_ns;
-    }
+    if (hooks->meet && stage->control.status == RUN_COMPLETE)
+        meeting->begin_ns = hooks->meet(hooks->context, meeting->latest_ns, &stage->control.status);
     meeting->arrived = 0;
     meeting->round++;
     pthread_cond_broadcast(&meeting->released);
 }
 
 /* Returns when the step begins. */
-static uint64_t meeting_attend(Meeting *meeting, const RunHooks *hooks, uint64_t ready_ns)
+static uint64_t meeting_attend(Meeting *meeting, const Stage *stage, uint64_t ready_ns)
 {
     pthread_mutex_lock(&meeting->mutex);
     uint64_t round = meeting->round;
     meeting->latest_ns = MAX(meeting->latest_ns, ready_ns);
     meeting->arrived++;
-    round_close_if_all_came(meeting, hooks);
+    round_close_if_all_came(meeting, stage);
     while (meeting->round == round)
         pthread_cond_wait(&meeting->released, &meeting->mutex);
     uint64_t begin_ns = meeting->begin_ns;
@@ -44,11 +42,14 @@ static uint64_t meeting_attend(Meeting *meeting, const RunHooks *hooks, uint64_t
     return begin_ns;
 }
 
-static void meeting_leave(Meeting *meeting, const RunHooks *hooks)
+static void meeting_leave(Meeting *meeting, const Stage *stage)
 {
+    const RunHooks *hooks = &stage->request.hooks;
     pthread_mutex_lock(&meeting->mutex);
     meeting->members--;
-    round_close_if_all_came(meeting, hooks);
+    round_close_if_all_came(meeting, stage);
+    if (meeting->members == 0 && hooks->leave && stage->control.status == RUN_COMPLETE)
+        hooks->leave(hooks->context, &stage->control.status);
     pthread_mutex_unlock(&meeting->mutex);
 }
 
@@ -107,7 +108,7 @@ static void accelerator_loop(Accelerator *accelerator)
         if (accelerator->meeting) {
             /* Before the first step, this is only the others' wait for their first batch. */
             gauge_enter(gauges, free_ns ? COUNTER_ACCELERATOR_MEET : GAUGE_NO_STATE, begin_ns);
-            begin_ns = meeting_attend(accelerator->meeting, &stage->request.hooks, begin_ns);
+            begin_ns = meeting_attend(accelerator->meeting, stage, begin_ns);
         }
         gauge_enter(gauges, COUNTER_ACCELERATOR_COMPUTE, begin_ns);
         free_ns = begin_ns + step_duration_ns(&stage->workload, &batch);
@@ -126,9 +127,9 @@ void *accelerator_main(void *argument)
     Stage *stage = accelerator->loader->stage;
     if (control_await_start(&stage->control))
         accelerator_loop(accelerator);
-    if (accelerator->meeting)
-        meeting_leave(accelerator->meeting, &stage->request.hooks);
     control_done(&stage->control, PENDING_WORK);
+    if (accelerator->meeting)
+        meeting_leave(accelerator->meeting, stage);
     journal_latency(stage->journal, LATENCY_BATCH, &accelerator->wait_ns);
     control_done(&stage->control, PENDING_REPORT);
     return NULL;

@@ -11,6 +11,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     Stage *stage;
@@ -114,6 +115,20 @@ static bool time_is_up(const Run *run)
            measurement_end(run->measurement)->of[COUNTER_SECONDS] >= clock_seconds(duration_ns);
 }
 
+/* Processes that share a run must agree on the time, or they would not agree on whether it is up.
+ */
+static bool clock_align(Run *run, Error *error)
+{
+    const RunHooks *hooks = &run->stage->request.hooks;
+    Snapshot end = *measurement_end(run->measurement);
+    double own_seconds = end.of[COUNTER_SECONDS];
+    if (hooks->pause && !hooks->pause(hooks->context, &end.of[COUNTER_SECONDS], error))
+        return false;
+    if (end.of[COUNTER_SECONDS] > own_seconds)
+        timeline_add(&run->measurement->timeline, &end);
+    return true;
+}
+
 static bool segments_run(Run *run, Error *error)
 {
     Stage *stage = run->stage;
@@ -122,9 +137,12 @@ static bool segments_run(Run *run, Error *error)
     if (!segment_run(run, error))
         return false;
     while (measurement->status == RUN_COMPLETE && stage->end_epoch < stage->plan.epochs &&
-           !time_is_up(run) && (measurement->tally.images > 0 || stage->request.ranks > 1)) {
+           (measurement->tally.images > 0 || stage->request.ranks > 1)) {
+        bool aligned = clock_align(run, &measurement->error);
+        if (aligned && time_is_up(run))
+            break;
         stage->first_epoch = stage->end_epoch++;
-        if (!segment_run(run, &measurement->error))
+        if (!aligned || !segment_run(run, &measurement->error))
             measurement->status =
                 measurement->error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED;
     }
@@ -132,22 +150,22 @@ static bool segments_run(Run *run, Error *error)
     return true;
 }
 
-static void nothing_explain(const Stage *stage, Measurement *measurement)
+bool pipeline_found_records(const Measurement *measurement, const Dataset *dataset, Error *error)
 {
-    measurement->status = RUN_FAILED;
+    if (!measurement->epochs[0].complete || measurement->tally.images > 0)
+        return true;
     if (measurement->damage_count == 0) {
         char path[PATH_MAX];
-        dataset_shard_path(stage->request.dataset, 0, path);
-        error_record(&measurement->error, ERROR_DATA, 0, "%s%s no records", path,
-                     stage->request.dataset->shard_count > 1 ? " and the other shards hold"
-                                                             : " holds");
-        return;
+        dataset_shard_path(dataset, 0, path);
+        return error_set(error, ERROR_DATA, "%s%s no records", path,
+                         dataset->shard_count > 1 ? " and the other shards hold" : " holds");
     }
     Text first = {0};
-    damage_describe(&measurement->damage[0], stage->request.dataset, &first);
-    error_record(&measurement->error, ERROR_DATA, 0, "every record was skipped; the first: %s",
+    damage_describe(&measurement->damage[0], dataset, &first);
+    error_record(error, ERROR_DATA, 0, "every record was skipped; the first: %s",
                  text_string(&first));
     text_free(&first);
+    return false;
 }
 
 static void measurement_finish(const Stage *stage, Measurement *measurement)
@@ -155,9 +173,9 @@ static void measurement_finish(const Stage *stage, Measurement *measurement)
     const Snapshot *end = measurement_end(measurement);
     const Plan *plan = &stage->plan;
     measurement->drain_seconds = fmin(measurement->drain_seconds, end->of[COUNTER_SECONDS]);
-    bool fruitless = measurement->epochs[0].complete && measurement->tally.images == 0;
-    if (fruitless && measurement->status == RUN_COMPLETE && stage->request.ranks <= 1)
-        nothing_explain(stage, measurement);
+    if (measurement->status == RUN_COMPLETE && stage->request.ranks <= 1 &&
+        !pipeline_found_records(measurement, stage->request.dataset, &measurement->error))
+        measurement->status = RUN_FAILED;
     if (measurement->tally.images == 0 && end->of[LEVEL_SHUFFLED_RECORDS] > 0)
         measurement_note(measurement,
                          "The run ended while the shuffle buffer was still filling, so no image "
@@ -183,6 +201,25 @@ static void measurement_finish(const Stage *stage, Measurement *measurement)
                                 stage->request.dataset, &measurement->reuse, &(Error){0});
 }
 
+/* Each process has checked its own need against all that the host has. */
+static bool neighbours_fit(const Stage *stage, Error *error)
+{
+    unsigned ranks = stage->request.host_ranks;
+    double available_bytes = host_memory_available_bytes();
+    /* A cgroup's limit may be this rank's alone, so only the machine's is sure to be shared. */
+    double machine_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (host_memory_bytes() < machine_bytes)
+        available_bytes = machine_bytes;
+    if (ranks <= 1 || !(ranks * stage->plan.memory_bytes > available_bytes))
+        return true;
+    return error_set(error, ERROR_USAGE,
+                     "the %u ranks on this host need about %s of memory each, and %s is "
+                     "available; start fewer on each host, or lower --shuffle-buffer or "
+                     "--batch-size",
+                     ranks, units_bytes(stage->plan.memory_bytes).text,
+                     units_bytes(available_bytes).text);
+}
+
 static bool run_open(Run *run, const RunRequest *request, Error *error)
 {
     Stage *stage = run->stage = calloc(1, sizeof *stage);
@@ -198,7 +235,8 @@ static bool run_open(Run *run, const RunRequest *request, Error *error)
     run->measurement->first_batch_seconds = NAN;
     run->measurement->drain_seconds = NAN;
     return checkpoint_check(&stage->workload.checkpoint, stage->site.checkpoint_folder, error) &&
-           setup_make(&stage->request, &stage->plan, run->measurement, error);
+           setup_make(&stage->request, &stage->plan, run->measurement, error) &&
+           neighbours_fit(stage, error);
 }
 
 static bool instruments_create(Run *run, Error *error)

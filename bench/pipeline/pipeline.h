@@ -9,6 +9,8 @@ typedef struct {
     char flush_command[1024];
     char checkpoint_folder[PATH_MAX];
     bool allow_partial; /* as in DatasetQuery */
+    bool spread_paths;  /* these two are for jobs of several ranks */
+    uint64_t rank_timeout_ns;
 } SiteSettings;
 
 typedef struct {
@@ -28,12 +30,18 @@ typedef struct {
     bool (*prepare)(void *context, Error *error);
     bool (*start)(void *context, Error *error);
 
+    /* On the calling thread, after an epoch that an eviction may follow. It may put the run's
+     * clock forward, to where the slowest process's stands. */
+    bool (*pause)(void *context, double *seconds, Error *error);
+
     /* On the calling thread, ten times a second. False ends the run with the error. */
     bool (*tick)(void *context, Error *error);
 
-    /* On an accelerator's thread, when all of this process's have met for a step. It returns when
-     * the step may begin. */
-    void (*meet)(void *context);
+    /* On an accelerator's thread, when all of this process's were ready for a step at READY_NS.
+     * It gives the time at which the step began, which has passed. `leave` follows, off the clock,
+     * when they have no more steps. Both return soon once STATUS is not RUN_COMPLETE. */
+    uint64_t (*meet)(void *context, uint64_t ready_ns, const _Atomic RunStatus *status);
+    void (*leave)(void *context, const _Atomic RunStatus *status);
 
     /* On any thread, several at once: every sound record, and every damaged one. */
     void (*record)(void *context, const RecordView *record);
@@ -47,8 +55,9 @@ typedef struct {
     const SiteSettings *site; /* or NULL */
     unsigned rank;            /* this process's place among those that share the dataset */
     unsigned ranks;
-    bool decode_only;  /* images are decoded, but no tensors are made */
-    const char *label; /* begins the progress line; NULL for no progress */
+    unsigned host_ranks; /* how many of them share this host's memory */
+    bool decode_only;    /* images are decoded, but no tensors are made */
+    const char *label;   /* begins the progress line; NULL for no progress */
     RunHooks hooks;
 } RunRequest;
 
@@ -58,3 +67,7 @@ bool pipeline_check(const RunRequest *request, Error *error);
 /* NULL when the clock never started. Otherwise the caller frees the measurement, whose status and
  * error say how the run ended. A signal ends it early. */
 Measurement *pipeline_run(const RunRequest *request, Error *error);
+
+/* Fails, saying why, when a whole epoch gave no image. With several ranks, pipeline_run leaves this
+ * to whoever has the sum of their measurements. */
+bool pipeline_found_records(const Measurement *measurement, const Dataset *dataset, Error *error);
