@@ -20,6 +20,7 @@ typedef enum {
     COUNTER_ENCODED_BYTES, /* of the decoded images */
     COUNTER_IMAGE_PIXELS,
     COUNTER_WINDOW_PIXELS,
+    COUNTER_UNUSUAL_BYTES, /* of the encoded bytes, those of progressive JPEGs and PNGs */
     COUNTER_CPU_USER,
     COUNTER_CPU_SYSTEM,
     COUNTER_CPU_PARSE,

@@ -212,6 +212,8 @@ static void image_count(Gauges *gauges, const Sample *sample, const DecodedImage
     gauge_add(gauges, COUNTER_IMAGE_PIXELS, (uint64_t)decoded->image.width * decoded->image.height);
     gauge_add(gauges, COUNTER_WINDOW_PIXELS,
               (uint64_t)decoded->window_width * decoded->window_height);
+    if (decoded->image.progressive || decoded->image.chroma == CHROMA_PNG)
+        gauge_add(gauges, COUNTER_UNUSUAL_BYTES, sample->image_bytes);
 }
 
 static void record_decode(Worker *worker, const Record *record, uint64_t epoch)
