@@ -72,5 +72,6 @@ function lineChart(parent, spec) {
     .flatMap(({ points }) => visibleStretches(points, spec.x).flat())
     .flatMap((point) => [point.y, point.high]));
   const paint = (layer, shown, plot) => shown.forEach((each) => paintLine(layer, each, plot));
-  return series.length ? new Plot(parent, { ...spec, series, top, paint, probe: probeLines }) : null;
+  if (!series.length) return null;
+  return new Plot(parent, { ...spec, series, top, paint, probe: probeLines });
 }

@@ -63,11 +63,12 @@ function drawLatency(parent, wait) {
     return { from: Math.max(from, floor), to: Math.max(to, floor * 1.2), count, label };
   }).filter(({ from, to, count }) => from > 0 && to > from && known(count));
   if (!bins.length) return;
+  const [low, high] = [bins[0].from / 1.3, bins[bins.length - 1].to * 1.3];
   columnChart(card(parent), {
     title: wait.title,
     unit: { ...units.count, name: "count" },
     height: 170,
-    x: { unit: units.seconds, log: true, low: bins[0].from / 1.3, high: bins.slice(-1)[0].to * 1.3 },
+    x: { unit: units.seconds, log: true, low, high },
     marks: ["p50", "p99"].map((label) => ({ label, at: wait[`${label}_seconds`] })),
     bins,
   });

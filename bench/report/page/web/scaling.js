@@ -97,8 +97,8 @@ function drawExtrapolation(parent, estimates) {
 charts.scaling = (parent, { curves, extrapolation }) => {
   const draw = sweptCharts(curves, COUNTED_SETTINGS);
   if (!draw) return;
-  draw(parent,
-    { title: "Throughput", unit: units.imageRate, height: 280, note: "Whiskers are 95% intervals." },
+  const note = "Whiskers are 95% intervals.";
+  draw(parent, { title: "Throughput", unit: units.imageRate, height: 280, note },
     (point) => ({
       y: point["rate.mean"],
       low: point["rate.low"],

@@ -30,9 +30,8 @@ function strokeChart(parent, spec) {
     shown.forEach((series, i) => {
       const d = views[i].map(({ points }) =>
         `M${points.map(([time, value]) => `${plot.x(time)} ${plot.y(value)}`).join("L")}`).join("");
-      shape(layer, "path", {
-        class: `stroke ${seriesClass(series)}`, "data-series": series.name, "stroke-width": width, d,
-      });
+      const group = shape(layer, "g", { class: seriesClass(series), "data-series": series.name });
+      shape(group, "path", { class: "stroke", "stroke-width": width, d });
     });
   }
 

@@ -18,7 +18,8 @@ const units = (() => {
     return value === 0 ? "0" : `${format(value / base ** power)} ${names[power]}`;
   }
 
-  const bytes = (value, format) => prefixed(value, 1e3, ["B", "kB", "MB", "GB", "TB", "PB"], format);
+  const bytes = (value, format) =>
+    prefixed(value, 1e3, ["B", "kB", "MB", "GB", "TB", "PB"], format);
   const binary = (value, format) => prefixed(value, 1024, ["B", "KiB", "MiB", "GiB"], format);
 
   function seconds(value, format) {
