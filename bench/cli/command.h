@@ -51,6 +51,7 @@ typedef struct {
 extern const Command generate_command;
 extern const Command run_command;
 extern const Command verify_command;
+extern const Command report_command;
 extern const Command advise_command;
 extern const Command workloads_command;
 

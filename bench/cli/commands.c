@@ -4,6 +4,7 @@ const Command *const commands[] = {
     &generate_command,
     &run_command,
     &verify_command,
+    &report_command,
     &advise_command,
     &workloads_command,
     NULL,

@@ -9,6 +9,7 @@ sources += files(
   'help.c',
   'manual.c',
   'output.c',
+  'report.c',
   'run.c',
   'site.c',
   'verify.c',

@@ -5,7 +5,7 @@
 #include "report/terminal/run.h"
 
 /* More would make the page too large to mail. */
-enum { DETAILED_DOCUMENTS_MOST = 8 };
+enum { DETAILED_DOCUMENTS_MOST = 6 };
 
 typedef struct {
     const char *kind;

@@ -1,0 +1,134 @@
+#include "advice/documents.h"
+#include "base/array.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "console/console.h"
+#include "report/page/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { REPORT_AUTO, REPORT_HTML, REPORT_MARKDOWN, REPORT_CSV } ReportFormat;
+
+typedef struct {
+    char output[PATH_MAX];
+    ReportFormat format;
+    TraceSettings traces;
+    AdviceSettings advice;
+} ReportOptions;
+
+static const Option options_table[] = {
+    {"output", 'o', .type = OPTION_TEXT, OPTION_FIELD(ReportOptions, output),
+     .initial = "report.html", .value_name = "FILE|-",
+     .help = "Where the report goes; - is standard output"},
+    {"as", .type = OPTION_CHOICE, OPTION_FIELD(ReportOptions, format), .initial = "auto",
+     OPTION_WORDS("auto", "html", "markdown", "csv"),
+     .help = "The report's format; auto goes by the extension: .html, .md or .csv"},
+};
+
+static const OptionGroup report_options = {"Output", options_table, COUNT_OF(options_table)};
+
+typedef struct {
+    const char *extensions[2];
+    const char *signature;
+    bool (*write)(const ReportDocument *documents, size_t count, Text *text, Error *error);
+} Writer;
+
+static const Writer writers[] = {
+    [REPORT_HTML] = {{".html", ".htm"}, PAGE_SIGNATURE, page_write},
+    [REPORT_MARKDOWN] = {{".md", ".markdown"}, MARKDOWN_SIGNATURE, page_write_markdown},
+    [REPORT_CSV] = {{".csv"}, CSV_SIGNATURE, page_write_csv},
+};
+
+static const Writer *writer_choose(const ReportOptions *options, Error *error)
+{
+    if (options->format != REPORT_AUTO)
+        return &writers[options->format];
+    const char *extension = strrchr(path_name(options->output), '.');
+    for (const Writer *writer = &writers[REPORT_HTML];
+         extension && writer < writers + COUNT_OF(writers); writer++) {
+        for (size_t i = 0; i < COUNT_OF(writer->extensions); i++) {
+            if (writer->extensions[i] && strcasecmp(extension, writer->extensions[i]) == 0)
+                return writer;
+        }
+    }
+    error_record(error, ERROR_USAGE, 0,
+                 "-o %s: cannot tell the format; end the name with .html, .md or .csv, or add "
+                 "--as html, markdown or csv",
+                 options->output);
+    return NULL;
+}
+
+/* A file's own name, unless another's is the same. Traces, which have no one path, have none. */
+static const char *document_name(const Json *documents, const Json *document)
+{
+    const char *path = json_string(document, "path", NULL);
+    JSON_FOR_EACH (other, path ? documents : NULL) {
+        if (other != document &&
+            strcmp(path_name(json_string(other, "path", "")), path_name(path)) == 0)
+            return path;
+    }
+    return path ? path_name(path) : NULL;
+}
+
+static bool report_write(const Writer *writer, const Json *loaded, Text *text, Error *error)
+{
+    ReportDocument *documents = calloc(json_length(loaded) + 1, sizeof *documents);
+    if (!documents)
+        return error_no_memory(error);
+    size_t count = 0;
+    JSON_FOR_EACH (document, loaded)
+        documents[count++] = (ReportDocument){document_name(loaded, document), document};
+    bool written = writer->write(documents, count, text, error);
+    free(documents);
+    return written;
+}
+
+static bool report_execute(const Invocation *invocation, Error *error)
+{
+    const ReportOptions *options = invocation->options;
+    bool to_stdout = strcmp(options->output, "-") == 0;
+    const Writer *writer = writer_choose(options, error);
+    if (!writer || (!to_stdout && !output_check_file(options->output, writer->signature, error)))
+        return false;
+    Json *loaded = advice_load(invocation->operands, invocation->operand_count, &options->traces,
+                               &options->advice, invocation->command_line, error);
+    Text text = {0};
+    if (loaded && report_write(writer, loaded, &text, error)) {
+        if (to_stdout)
+            fputs(text_string(&text), stdout);
+        else if (file_replace(options->output, text.data, text.length, error))
+            console_note("Report saved as %s", options->output);
+    }
+    text_free(&text);
+    json_free(loaded);
+    return error->kind == ERROR_NONE;
+}
+
+const Command report_command = {
+    .name = "report",
+    .operands = "FILE...",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Draw results or traces as one self-contained page",
+    .description = "Writes one HTML file that works offline, or Markdown or CSV. A FILE is a "
+                   "result of any command, a trace of a real job, or a folder of either. Several "
+                   "results are laid over each other, and all the traces make one job.",
+    .examples =
+        (const char *const[]){
+            "feedbench report results/run-20260114-093000.json -o run.html",
+            "feedbench report old-nas.json new-nas.json -o both.md",
+            "feedbench report darshan-logs/ -o job.html",
+            NULL,
+        },
+    .sections =
+        (const OptionSection[]){
+            {&report_options, 0},
+            {&trace_options, offsetof(ReportOptions, traces)},
+            {&advice_options, offsetof(ReportOptions, advice)},
+            {0},
+        },
+    .options_bytes = sizeof(ReportOptions),
+    .execute = report_execute,
+};
