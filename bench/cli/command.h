@@ -51,6 +51,9 @@ typedef struct {
 extern const Command generate_command;
 extern const Command run_command;
 extern const Command verify_command;
+extern const Command sweep_command;
+extern const Command qualify_command;
+extern const Command compare_command;
 extern const Command report_command;
 extern const Command advise_command;
 extern const Command workloads_command;

@@ -148,10 +148,9 @@ static bool name_claim(const char *kind, char path[PATH_MAX], Error *error)
     }
 }
 
-static void default_save(const Json *result)
+static void default_save(const Json *result, char path[PATH_MAX])
 {
     Error error = {0};
-    char path[PATH_MAX];
     if (folder_create(RESULTS_FOLDER, &error) &&
         name_claim(json_string(result, "kind", "result"), path, &error)) {
         if (json_save(result, path, &error)) {
@@ -160,24 +159,34 @@ static void default_save(const Json *result)
         }
         unlink(path);
     }
+    path[0] = '\0';
     console_warn("the result was not saved: %s; --json FILE chooses another place", error.message);
 }
 
-bool output_save(const OutputOptions *options, const Json *result, Error *error)
+bool output_save_named(const OutputOptions *options, const Json *result, char saved[PATH_MAX],
+                       Error *error)
 {
+    saved[0] = '\0';
     if (!cluster_is_leader())
         return true;
     if (takes_stdout(options))
         return output_print_json(result, error);
     if (!options->json[0]) {
-        default_save(result);
+        default_save(result, saved);
         return true;
     }
     /* Checked again, since hours may have passed; and hours of measuring are worth a second try. */
     if (!output_check(options, error) || !json_save(result, options->json, error)) {
-        default_save(result);
+        default_save(result, saved);
         return false;
     }
-    console_note("Result saved as %s", options->json);
+    memcpy(saved, options->json, PATH_MAX);
+    console_note("Result saved as %s", saved);
     return true;
+}
+
+bool output_save(const OutputOptions *options, const Json *result, Error *error)
+{
+    char saved[PATH_MAX];
+    return output_save_named(options, result, saved, error);
 }

@@ -30,5 +30,9 @@ FILE *output_stream(const OutputOptions *options);
 /* Writes RESULT atomically and says where. Failing to write under results/ is only a warning. */
 bool output_save(const OutputOptions *options, const Json *result, Error *error);
 
+/* The same, and gives the name of the file that was written, or "". */
+bool output_save_named(const OutputOptions *options, const Json *result, char saved[PATH_MAX],
+                       Error *error);
+
 /* Prints a document on standard output; main reports a write that failed. */
 bool output_print_json(const Json *json, Error *error);

@@ -1,33 +1,35 @@
 #include "report/terminal/run.h"
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/deliver.h"
 #include "cli/site.h"
-#include "console/console.h"
 #include "study/repeat.h"
 
 typedef struct {
     SiteSettings site;
-    OutputOptions output;
+    DeliveryOptions delivery;
 } RunOptions;
 
-/* A run that failed leaves its error as the last word, and a result only where one was asked for.
- */
-static bool result_deliver(Json *result, const RunOptions *options, Error *error)
+/* A failed run leaves its error as the last word, and a result only where one was asked for. */
+static void result_deliver(Json *result, const DeliveryOptions *options, Error *error)
 {
     bool failed = json_equals(result, "status", "failed");
-    json_put_array(result, "findings");
-    if (!failed) {
-        terminal_print_run(output_stream(&options->output), result);
-        console_blank(output_stream(&options->output));
-    }
-    return (failed && !options->output.json[0]) || output_save(&options->output, result, error);
+    Delivery delivery = {.options = options,
+                         .stream = output_stream(&options->output),
+                         .print = failed ? NULL : terminal_print_run};
+    if (!failed || options->output.json[0])
+        delivery_make(&delivery, result, error);
 }
 
 static bool run_execute(const Invocation *invocation, Error *error)
 {
     const RunOptions *options = invocation->options;
+    if (options->delivery.thresholds.least_utilization > 0 &&
+        invocation->workload.accelerators.count == 0)
+        return error_set(error, ERROR_USAGE,
+                         "--min-utilization needs accelerators, as in --accelerators 4 "
+                         "--step-time 350ms");
     Job job;
-    if (!output_check(&options->output, error) ||
+    if (!delivery_check(&options->delivery, error) ||
         !job_open(&job, &options->site, invocation->command_line, error))
         return false;
     Dataset *dataset = job_find_dataset(&job, invocation->operands, invocation->operand_count,
@@ -36,7 +38,7 @@ static bool run_execute(const Invocation *invocation, Error *error)
         JobRun run = {.workload = &invocation->workload, .dataset = dataset, .label = "run"};
         Json *result = repeat_run(&job, &run, error);
         if (result)
-            result_deliver(result, options, error);
+            result_deliver(result, &options->delivery, error);
         json_free(result);
         dataset_free(dataset);
     }
@@ -64,7 +66,9 @@ const Command run_command = {
     .sections =
         (const OptionSection[]){
             {&site_options, offsetof(RunOptions, site)},
-            {&output_options, offsetof(RunOptions, output)},
+            {&output_options, offsetof(RunOptions, delivery.output)},
+            {&threshold_options, offsetof(RunOptions, delivery.thresholds)},
+            {&advice_options, offsetof(RunOptions, delivery.advice)},
             {0},
         },
     .options_bytes = sizeof(RunOptions),

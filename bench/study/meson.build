@@ -1,1 +1,20 @@
-sources += files('repeat.c')
+sources += files(
+  'compare.c',
+  'differences.c',
+  'estimate.c',
+  'grid.c',
+  'points.c',
+  'qualify/answer.c',
+  'qualify/data.c',
+  'qualify/measure.c',
+  'qualify/pace.c',
+  'qualify/qualify.c',
+  'qualify/search.c',
+  'qualify/session.c',
+  'recommend.c',
+  'repeat.c',
+  'shelf.c',
+  'sweep.c',
+  'threshold.c',
+  'trial.c',
+)

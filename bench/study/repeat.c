@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static size_t median_find(const double *rates, size_t count)
+size_t repeat_find_median(const double *rates, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         size_t lower = 0;
@@ -48,7 +48,7 @@ static Json *repeats_run(Job *job, const JobRun *run, Json **results, double *ra
             break;
         rates[done] = json_number(results[done], "summary.images_per_second");
     }
-    size_t shown = done == 0 ? 0 : median_find(rates, done);
+    size_t shown = done == 0 ? 0 : repeat_find_median(rates, done);
     Json *result = results[shown];
     if (done > 0)
         json_put(result, "repeats", repeats_describe(results, rates, done));

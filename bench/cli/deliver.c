@@ -1,0 +1,60 @@
+#include "cli/deliver.h"
+
+#include "report/findings/findings.h"
+#include "report/page/page.h"
+#include "report/terminal/study.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool delivery_check(const DeliveryOptions *options, Error *error)
+{
+    return thresholds_check(&options->thresholds, error) && output_check(&options->output, error);
+}
+
+/* The result is safe by now and `report` can draw it, so a failure is only a warning. */
+static void page_save(const Json *result, const char *result_path)
+{
+    struct stat status;
+    if (stat(result_path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    const char *dot = strrchr(result_path, '.');
+    size_t stem =
+        dot && strcmp(dot, ".json") == 0 ? (size_t)(dot - result_path) : strlen(result_path);
+    Text path = {0};
+    text_format(&path, "%.*s.html", (int)stem, result_path);
+    Text page = {0};
+    Error error = {0};
+    if (output_check_file(text_string(&path), PAGE_SIGNATURE, &error) &&
+        page_write(&(ReportDocument){.json = result}, 1, &page, &error) &&
+        output_write_file(text_string(&path), &page, &error))
+        console_note("Page saved as %s", text_string(&path));
+    else
+        console_warn("the page was not written: %s", error.message);
+    text_free(&page);
+    text_free(&path);
+}
+
+bool delivery_make(const Delivery *delivery, Json *result, Error *error)
+{
+    const DeliveryOptions *options = delivery->options;
+    if (!json_get(result, "findings"))
+        advice_apply(result, &options->advice);
+    Error missed = {0};
+    if (error->kind == ERROR_NONE)
+        thresholds_apply(&options->thresholds, result, &missed);
+    if (delivery->print) {
+        delivery->print(delivery->stream, result);
+        findings_print_top(delivery->stream, result);
+        terminal_print_sentences(delivery->stream, STYLE_BOLD, json_get(result, "answer"));
+        terminal_print_blind_spots(delivery->stream, result);
+        console_blank(delivery->stream);
+    }
+    char saved[PATH_MAX];
+    if (output_save_named(&options->output, result, saved, error) && delivery->page)
+        page_save(result, saved);
+    if (error->kind == ERROR_NONE)
+        *error = missed;
+    return error->kind == ERROR_NONE;
+}

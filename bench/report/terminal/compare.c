@@ -1,0 +1,78 @@
+#include "base/units.h"
+#include "report/terminal/study.h"
+#include "report/terminal/table.h"
+
+#include <math.h>
+
+static void figure_add(Table *table, const Json *metric, const char *key)
+{
+    double value = json_number(metric, key);
+    if (json_equals(metric, "unit", "bytes/s"))
+        table_cell(table, ALIGN_RIGHT, "%s", units_byte_rate(value).text);
+    else if (json_equals(metric, "unit", "bytes"))
+        table_cell(table, ALIGN_RIGHT, "%s", units_bytes(value).text);
+    else if (json_equals(metric, "unit", "share"))
+        table_cell(table, ALIGN_RIGHT, "%s", units_percent(value).text);
+    else if (json_equals(metric, "unit", "count"))
+        table_cell(table, ALIGN_RIGHT, "%s", units_count(value).text);
+    else
+        table_cell(table, ALIGN_RIGHT, "%s %s", units_number(value).text,
+                   json_string(metric, "unit", ""));
+}
+
+static void metrics_print(FILE *stream, const Json *metrics)
+{
+    Table table = {0};
+    table_row(&table, STYLE_DIM);
+    for (const char *const *heading =
+             (const char *const[]){"", "A", "B", "B/A", "95% interval", NULL};
+         *heading; heading++)
+        table_cell(&table, ALIGN_RIGHT, "%s", *heading);
+    JSON_FOR_EACH (metric, metrics) {
+        table_row(&table, json_equals(metric, "verdict", "slower") ? STYLE_WARN : STYLE_PLAIN);
+        table_cell(&table, ALIGN_LEFT, "%s", json_string(metric, "name", ""));
+        figure_add(&table, metric, "first");
+        figure_add(&table, metric, "other");
+        if (isfinite(json_number(metric, "ratio")))
+            table_cell(&table, ALIGN_RIGHT, "%.2f", json_number(metric, "ratio"));
+        if (json_string(metric, "verdict", NULL)) {
+            table_cell(&table, ALIGN_RIGHT, "%.2f to %.2f", json_number(metric, "low"),
+                       json_number(metric, "high"));
+            table_cell(&table, ALIGN_LEFT, "%s", json_string(metric, "verdict", ""));
+        }
+    }
+    table_print(&table, stream);
+}
+
+static void differences_print(FILE *stream, const Json *differences)
+{
+    console_blank(stream);
+    console_line(stream, STYLE_PLAIN, "%s",
+                 json_length(differences)
+                     ? "What differed, from A to B:"
+                     : "Workload, dataset, host, kernel and mount were the same.");
+    JSON_FOR_EACH (difference, differences)
+        console_field(stream, json_string(difference, "area", ""), "%s: %s -> %s",
+                      json_string(difference, "key", ""), json_string(difference, "first", ""),
+                      json_string(difference, "other", ""));
+}
+
+void terminal_print_comparison(FILE *stream, const Json *comparison)
+{
+    JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
+        if (pair != json_get(comparison, "comparisons.0"))
+            console_blank(stream);
+        console_wrap(stream, STYLE_BOLD, 0, "A: %s", json_string(comparison, "inputs.0.path", ""));
+        console_wrap(stream, STYLE_BOLD, 0, "B: %s", json_string(pair, "path", ""));
+        console_blank(stream);
+        metrics_print(stream, json_get(pair, "metrics"));
+        differences_print(stream, json_get(pair, "differences"));
+        if (!json_is_true(pair, "comparable")) {
+            console_blank(stream);
+            console_line(stream, STYLE_WARN, "Warning: A and B are not comparable.");
+        }
+        JSON_FOR_EACH (warning, json_get(pair, "warnings"))
+            console_wrap(stream, STYLE_WARN, 0, "%s", json_string(warning, "", ""));
+    }
+    terminal_print_sentences(stream, STYLE_DIM, json_get(comparison, "notes"));
+}

@@ -1,0 +1,173 @@
+#include "base/array.h"
+#include "base/units.h"
+#include "report/terminal/csv.h"
+#include "report/terminal/run.h"
+#include "report/terminal/study.h"
+#include "report/terminal/table.h"
+
+#include <math.h>
+
+enum { BAR_COLUMNS = 40 };
+
+void terminal_print_sentences(FILE *stream, Style style, const Json *sentences)
+{
+    if (json_length(sentences) > 0)
+        console_blank(stream);
+    JSON_FOR_EACH (sentence, sentences)
+        console_wrap(stream, style, 0, "%s", json_string(sentence, "", ""));
+}
+
+static Quantity milliseconds_show(double milliseconds)
+{
+    return units_seconds(milliseconds / 1e3);
+}
+
+static const struct {
+    const char *heading;
+    const char *path;
+    Quantity (*show)(double);
+} columns[] = {
+    {"speed-up", "speed_up", units_number},
+    {"effic.", "efficiency", units_percent},
+    {"CPU/image", "summary.cpu_ms_per_image", milliseconds_show},
+    {"p95 wait", "batch_wait_p95_seconds", units_seconds},
+    {"memory", "summary.peak_rss_bytes", units_bytes},
+    {"busy", "summary.accelerator_utilization", units_percent},
+    {"cost/1k", "summary.cost_per_1k_images", units_number},
+};
+
+static bool is_recommended(const Json *sweep, size_t index)
+{
+    return json_number(sweep, "recommendation.point") == (double)index;
+}
+
+static void points_print(FILE *stream, const Json *sweep)
+{
+    Table table = {0};
+    table_row(&table, STYLE_DIM);
+    JSON_FOR_EACH (value, json_get(sweep, "points.0.typed"))
+        table_cell(&table, ALIGN_RIGHT, "%s", json_key(value));
+    table_cell(&table, ALIGN_RIGHT, "images/s");
+    table_cell(&table, ALIGN_RIGHT, "95%%");
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        table_cell(&table, ALIGN_RIGHT, "%s", columns[i].heading);
+    table_cell(&table, ALIGN_LEFT, "limit");
+    size_t index = 0;
+    JSON_FOR_EACH (point, json_get(sweep, "points")) {
+        table_row(&table, is_recommended(sweep, index++) ? STYLE_GOOD : STYLE_PLAIN);
+        JSON_FOR_EACH (value, json_get(point, "typed"))
+            table_cell(&table, ALIGN_RIGHT, "%s", json_string(value, "", ""));
+        double rate = json_number(point, "rate.mean");
+        table_cell(&table, ALIGN_RIGHT, "%s", units_number(rate).text);
+        table_cell(&table, ALIGN_RIGHT, "+-%s",
+                   units_percent(json_number(point, "rate.high") / rate - 1).text);
+        for (size_t i = 0; i < COUNT_OF(columns); i++) {
+            double value = json_number(point, columns[i].path);
+            table_cell(&table, ALIGN_RIGHT, "%s", isnan(value) ? "" : columns[i].show(value).text);
+        }
+        table_cell(&table, ALIGN_LEFT, "%s", json_string(point, "summary.bottleneck", ""));
+    }
+    table_print(&table, stream);
+}
+
+static void bar_add(Table *table, char mark, double rate, double most, const char *remark)
+{
+    Text bar = {0};
+    for (int i = 0; i + 0.5 < BAR_COLUMNS * rate / most; i++)
+        text_append_bytes(&bar, &mark, 1);
+    table_cell(table, ALIGN_LEFT, "%s %s%s", text_string(&bar), units_number(rate).text, remark);
+    text_free(&bar);
+}
+
+static void chart_print(FILE *stream, const Json *sweep)
+{
+    double most = 0;
+    JSON_FOR_EACH (point, json_get(sweep, "points"))
+        most = fmax(most, json_number(point, "rate.mean"));
+    JSON_FOR_EACH (row, json_get(sweep, "extrapolation"))
+        most = fmax(most, json_number(row, "images_per_second"));
+    Table table = {0};
+    table_row(&table, STYLE_DIM);
+    table_cell(&table, ALIGN_LEFT, "%s", "");
+    table_cell(&table, ALIGN_LEFT, "images/s");
+    size_t index = 0;
+    JSON_FOR_EACH (point, json_get(sweep, "points")) {
+        bool recommended = is_recommended(sweep, index++);
+        table_row(&table, recommended ? STYLE_GOOD : STYLE_PLAIN);
+        table_cell(&table, ALIGN_LEFT, "%s", json_string(point, "label", ""));
+        bar_add(&table, '#', json_number(point, "rate.mean"), most,
+                recommended ? "  <- recommended" : "");
+    }
+    JSON_FOR_EACH (row, json_get(sweep, "extrapolation")) {
+        table_row(&table, STYLE_DIM);
+        table_cell(&table, ALIGN_LEFT, "%g cores", json_number(row, "workers"));
+        bar_add(&table, '.', json_number(row, "images_per_second"), most,
+                json_is_true(row, "capped_by_storage") ? "  estimate: the storage's limit"
+                                                       : "  estimate");
+    }
+    table_print(&table, stream);
+}
+
+void terminal_print_sweep(FILE *stream, const Json *sweep)
+{
+    Text dataset = {0};
+    terminal_describe_dataset(sweep, &dataset);
+    console_wrap(stream, STYLE_BOLD, 0, "Sweep of %s: %s",
+                 json_string(sweep, "workload.name", "a workload"), text_string(&dataset));
+    text_free(&dataset);
+    if (json_is_true(sweep, "partial"))
+        console_wrap(stream, STYLE_WARN, 0,
+                     "Partial result (%s): %zu of %g points have run. The same command with "
+                     "--resume and the saved result goes on from here.",
+                     json_string(sweep, "status", ""), json_length(json_get(sweep, "points")),
+                     json_number(sweep, "planned_points"));
+    console_blank(stream);
+    points_print(stream, sweep);
+    console_blank(stream);
+    chart_print(stream, sweep);
+    terminal_print_sentences(stream, STYLE_DIM, json_get(sweep, "notes"));
+}
+
+void sweep_to_csv(const Json *sweep, Text *csv)
+{
+    static const char *const fields[][2] = {
+        {"images_per_second", "rate.mean"},
+        {"low", "rate.low"},
+        {"high", "rate.high"},
+        {"repeats", "rate.count"},
+        {"speed_up", "speed_up"},
+        {"efficiency", "efficiency"},
+        {"bytes_per_second", "summary.bytes_per_second"},
+        {"cpu_ms_per_image", "summary.cpu_ms_per_image"},
+        {"batch_wait_p95_seconds", "batch_wait_p95_seconds"},
+        {"peak_rss_bytes", "summary.peak_rss_bytes"},
+        {"cache_hit_ratio", "summary.cache_hit_ratio"},
+        {"accelerator_utilization", "summary.accelerator_utilization"},
+        {"cost_per_1k_images", "summary.cost_per_1k_images"},
+    };
+    csv_put_text(csv, "sweep_point");
+    JSON_FOR_EACH (axis, json_get(sweep, "axes"))
+        csv_put_text(csv, json_string(axis, "key", ""));
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        csv_put_text(csv, fields[i][0]);
+    csv_put_text(csv, "bottleneck");
+    csv_put_text(csv, "recommended");
+    csv_end_line(csv);
+    size_t index = 0;
+    JSON_FOR_EACH (point, json_get(sweep, "points")) {
+        csv_put_number(csv, (double)index);
+        const Json *typed = json_first(json_get(point, "typed"));
+        JSON_FOR_EACH (value, json_get(point, "settings")) {
+            if (json_type(value) == JSON_NUMBER)
+                csv_put_number(csv, json_number(value, ""));
+            else
+                csv_put_text(csv, json_string(typed, "", ""));
+            typed = json_next(typed);
+        }
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            csv_put_number(csv, json_number(point, fields[i][1]));
+        csv_put_text(csv, json_string(point, "summary.bottleneck", ""));
+        csv_put_number(csv, is_recommended(sweep, index++));
+        csv_end_line(csv);
+    }
+}

@@ -1,0 +1,36 @@
+/* What follows from measured points, as docs/study-results.md describes them. All are pure. */
+#pragma once
+
+#include "study/estimate.h"
+
+/* MLPerf Storage's pass mark for ResNet-50. */
+#define UTILIZATION_GOAL 0.9
+
+/* With both 0, the aim is to be within noise of the best. */
+typedef struct {
+    double images_per_second;
+    double utilization;
+} Target;
+
+typedef struct {
+    const Json *point; /* NULL when no point has a rate */
+    const Json *best;  /* the fastest */
+    bool met;          /* if not, `point` is the smallest that comes about as near as any */
+} Choice;
+
+/* The index of the sample with the median rate. */
+size_t point_median_sample(const Json *point);
+
+/* Sets a point's rate, summary and batch wait from its samples. */
+void point_sum_up(Json *point);
+
+/* Sets every point's speed-up and efficiency. */
+void points_relate(Json *points);
+
+/* The smallest point that meets TARGET; but for a utilization, one with the most accelerators. */
+Choice points_choose(const Json *points, Target target);
+
+Estimate point_rate(const Json *point);
+
+/* Whether the two have the same settings, leaving aside KEY and OTHER_KEY, which may be "". */
+bool points_match(const Json *point, const Json *other, const char *key, const char *other_key);

@@ -1,0 +1,216 @@
+#include "study/qualify/answer.h"
+
+#include "base/array.h"
+#include "base/units.h"
+#include "model/reference.h"
+#include "study/points.h"
+
+#include <math.h>
+
+#define MEMORY_TIMES 2.0
+#define CACHED_RATIO 0.1
+#define SHORT_BUDGET_SECONDS 120.0
+
+/* Table 7 of Dell EMC Ready Solutions for AI, Deep Learning with NVIDIA v1.0: one node. */
+static const struct {
+    const char *name;
+    double images_per_second;
+    double bytes_per_second;
+} study_models[] = {
+    {"ResNet-50", STUDY_IMAGES_PER_SECOND, STUDY_BYTES_PER_SECOND},
+    {"AlexNet", 7095, 796e6},
+    {"VGG-16", 1590, 180e6},
+};
+
+static double storage_speed(const Json *result)
+{
+    return json_number(result, "measurements.read_cold.bytes_per_second");
+}
+
+static void reference_put(Json *result)
+{
+    Json *reference = json_put_object(result, "reference");
+    json_put_number(reference, "cpu_ms_per_image", STUDY_CPU_MS_PER_IMAGE);
+    Json *list = json_put_array(reference, "models");
+    for (size_t i = 0; i < COUNT_OF(study_models); i++) {
+        Json *json = json_put_object(list, NULL);
+        json_put_string(json, "name", study_models[i].name);
+        json_put_number(json, "images_per_second", study_models[i].images_per_second);
+        json_put_number(json, "bytes_per_second", study_models[i].bytes_per_second);
+        json_put_rounded(json, "pipeline_ratio",
+                         json_number(result, "rate.mean") / study_models[i].images_per_second);
+        json_put_rounded(json, "storage_ratio",
+                         storage_speed(result) / study_models[i].bytes_per_second);
+    }
+}
+
+static void cores_put(Json *result)
+{
+    JSON_FOR_EACH (model, json_get(result, "accelerators")) {
+        double thousands = json_number(model, "images_per_second") / 1e3;
+        json_put_rounded(model, "cores_each",
+                         thousands * json_number(result, "summary.cpu_ms_per_image"));
+        Json *loaders = json_put_object(model, "stock_loader_cores_each");
+        JSON_FOR_EACH (cost, json_get(result, "summary.predicted_cpu_ms_per_image"))
+            json_put_rounded(loaders, json_key(cost), thousands * json_number(cost, ""));
+    }
+}
+
+/* As in "2 V100, at least 1 A100 or 0 H100". False if no count is known. */
+static bool counts_describe(const Json *result, const char *scope, Text *text)
+{
+    bool known = false;
+    JSON_FOR_EACH (model, json_get(result, "accelerators")) {
+        const Json *found = json_get(model, scope);
+        double count = json_number(found, "count");
+        known |= !isnan(count);
+        if (text->length > 0)
+            text_append(text, json_next(model) ? ", " : " or ");
+        if (isnan(count))
+            text_append(text, "an unknown number of");
+        else
+            text_format(text, "%s%g", json_is_true(found, "exact") ? "" : "at least ", count);
+        text_format(text, " %s", json_string(model, "name", ""));
+    }
+    return known;
+}
+
+static void counts_explain(Json *answer, const Json *result)
+{
+    Text counts = {0};
+    if (counts_describe(result, "pipeline", &counts))
+        json_put_format(
+            answer, NULL,
+            "%s and storage feed %s accelerators training ResNet-50, at %s utilization.",
+            json_length(json_get(result, "hosts")) > 1 ? "These clients" : "This client",
+            text_string(&counts), units_percent(UTILIZATION_GOAL).text);
+    else
+        json_put_format(answer, NULL, "The accelerators that are fed were not counted: %s.",
+                        json_string(result, "accelerators.0.pipeline.reason", "unknown"));
+    text_free(&counts);
+    if (counts_describe(result, "storage", &counts))
+        json_put_format(answer, NULL, "The storage alone, with nothing decoded, feeds %s.",
+                        text_string(&counts));
+    text_free(&counts);
+    const Json *paced = json_get(result, "paced");
+    if (json_number(paced, "accelerators") > 0)
+        json_put_format(
+            answer, NULL, "With %g accelerator%s taking %g images every %s, utilization was %s.",
+            json_number(paced, "accelerators"), units_plural(json_number(paced, "accelerators")),
+            json_number(paced, "batch_size"),
+            units_seconds(json_number(paced, "step_seconds")).text,
+            units_percent(json_number(paced, "utilization")).text);
+}
+
+static void cores_describe(const Json *result, const char *path, Text *text)
+{
+    JSON_FOR_EACH (model, json_get(result, "accelerators"))
+        text_format(text, "%s%s", units_number(json_number(model, path)).text,
+                    !json_next(model)             ? ""
+                    : json_next(json_next(model)) ? ", "
+                                                  : " and ");
+}
+
+static void cores_explain(Json *answer, const Json *result)
+{
+    if (isnan(json_number(result, "accelerators.0.cores_each")))
+        return;
+    Text text = {0};
+    text_append(&text, "One of each takes ");
+    cores_describe(result, "cores_each", &text);
+    text_append(&text, " cores.");
+    if (!isnan(json_number(result, "accelerators.0.stock_loader_cores_each.tensorflow"))) {
+        text_append(&text, " Prediction: stock tf.data would take ");
+        cores_describe(result, "stock_loader_cores_each.tensorflow", &text);
+        text_append(&text, ", and a PyTorch DataLoader ");
+        cores_describe(result, "stock_loader_cores_each.pytorch", &text);
+        text_append(&text, ", with a worker for each core.");
+    }
+    json_put_string(answer, NULL, text_string(&text));
+    text_free(&text);
+}
+
+static void limit_explain(Json *answer, const Json *result)
+{
+    static const char *const limits[][2] = {
+        {"storage", "The storage limits"},
+        {"cpu", "The CPU limits"},
+        {"harness", "The reader threads limit"},
+    };
+    if (isnan(json_number(result, "rate.mean")))
+        return;
+    const char *limit = "No one part clearly limits";
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        limit = json_equals(result, "summary.bottleneck", limits[i][0]) ? limits[i][1] : limit;
+    json_put_format(answer, NULL, "%s the pipeline, to %s images/s: %s.", limit,
+                    units_number(json_number(result, "rate.mean")).text,
+                    json_string(result, "run.bottleneck.evidence", ""));
+    const Json *resnet = json_get(result, "reference.models.0");
+    json_put_format(answer, NULL,
+                    "Against the Isilon/C4140 study's node of four V100s, the pipeline gives %s "
+                    "times its %s images/s, and the storage %s times its %s.",
+                    units_number(json_number(resnet, "pipeline_ratio")).text,
+                    units_count(STUDY_IMAGES_PER_SECOND).text,
+                    units_number(json_number(resnet, "storage_ratio")).text,
+                    units_byte_rate(STUDY_BYTES_PER_SECOND).text);
+}
+
+static void caches_doubt(Json *spots, const Json *result)
+{
+    double bytes = json_number(result, "dataset.bytes");
+    double hit_ratio = json_number(result, "measurements.read_cold.summary.cache_hit_ratio");
+    if (hit_ratio > CACHED_RATIO)
+        json_put_format(
+            spots, NULL,
+            "This client's memory served %s of the cold reads, so they do not show the storage.",
+            units_percent(hit_ratio).text);
+    else if (isnan(hit_ratio))
+        json_put_string(spots, NULL,
+                        "It could not be checked that cold reads came from the storage.");
+    if (json_is_true(result, "flushed"))
+        return;
+    if (bytes < MEMORY_TIMES * json_number(result, "hosts.0.usable_memory_bytes"))
+        json_put_format(
+            spots, NULL,
+            "The dataset, %s, is small enough for the cache of a server or a drive, "
+            "which may have served it. Use a --size beyond that cache, or --flush-command.",
+            units_bytes(bytes).text);
+    else
+        json_put_format(spots, NULL,
+                        "The storage's own cache was not flushed: if it holds much of %s, a larger "
+                        "dataset may read more slowly.",
+                        units_bytes(bytes).text);
+}
+
+static void blind_spots_put(Json *result)
+{
+    Json *spots = json_put_array(result, "blind_spots");
+    caches_doubt(spots, result);
+    if (json_length(json_get(result, "hosts")) == 1)
+        json_put_string(spots, NULL,
+                        "One client may not saturate shared storage, and others would compete "
+                        "for it. Run under mpirun or srun to see several.");
+    if (json_equals(result, "accelerators.0.storage.bottleneck", "cpu") ||
+        json_equals(result, "accelerators.0.storage.bottleneck", "harness"))
+        json_put_string(spots, NULL,
+                        "Even without decoding, the client's CPUs gave out before the storage "
+                        "did, so the storage may feed more than was counted.");
+    if (!json_equals(result, "workload.until", "decode"))
+        json_put_string(spots, NULL, "The workload decodes nothing, so the CPU's part is missing.");
+    if (json_number(result, "budget_seconds") < SHORT_BUDGET_SECONDS)
+        json_put_format(
+            spots, NULL,
+            "In %s the runs were short: they miss burst credits that run out, and slow spells.",
+            units_seconds(json_number(result, "budget_seconds")).text);
+}
+
+void qualify_conclude(Json *qualification)
+{
+    reference_put(qualification);
+    cores_put(qualification);
+    blind_spots_put(qualification);
+    Json *answer = json_put_array(qualification, "answer");
+    counts_explain(answer, qualification);
+    cores_explain(answer, qualification);
+    limit_explain(answer, qualification);
+}

@@ -1,0 +1,7 @@
+/* What a qualification's measurements come to. Pure. */
+#pragma once
+
+#include "json/json.h"
+
+/* Sets `reference`, `blind_spots`, `answer`, and the cores that each accelerator takes. */
+void qualify_conclude(Json *qualification);

@@ -1,0 +1,158 @@
+#include "study/qualify/qualify.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "model/result.h"
+#include "study/points.h"
+#include "study/qualify/answer.h"
+#include "study/qualify/session.h"
+#include "study/trial.h"
+
+#include <math.h>
+
+#define NO_TIME "the budget left no time for it"
+#define ENDED_EARLY "the qualification ended before it"
+#define STALL_NS_LEAST (10 * NS_PER_SECOND)
+
+/* Each step gets its share of the time that is left, so a late one takes from all the rest. The
+ * most telling come first. */
+static const struct {
+    Step *run;
+    double weight;
+    bool required;
+} steps[] = {
+    {data_measure_writing, 5, true},    {data_generate, 22, true},
+    {measure_cold_reads, 5, true},      {measure_read_grid, 10, false},
+    {measure_whole_pipeline, 10, true}, {pace_accelerators, 40, false},
+    {measure_ceilings, 8, false},       {measure_direct_reads, 3, false},
+    {measure_second_epoch, 5, false},   {data_measure_small_files, 6, false},
+};
+
+/* For removing the dataset and writing the result. */
+#define CLOSING_WEIGHT 4.0
+
+static const char *const measurements[][2] = {
+    {"write", "Write, synced"},
+    {"read_cold", "Read, cold"},
+    {"read_direct", "Read, direct"},
+    {"small_files", "Small files, cold"},
+    {"decode_ceiling", "Decode, from memory"},
+    {"harness_ceiling", "Harness, from memory"},
+    {"pipeline", "Whole pipeline, cold"},
+};
+
+static bool result_begin(Session *session, Error *error)
+{
+    const QualifyRequest *request = session->request;
+    Json *result = session->result = result_start("qualify", session->job->command_line);
+    trial_put_status(result, error);
+    json_put_string(result, "folder", request->folder);
+    json_put_number(result, "budget_seconds", session->budget_seconds);
+    json_put_bool(result, "flushed", session->job->site.flush_command[0] != '\0');
+    json_put_number(result, "utilization_goal", UTILIZATION_GOAL);
+    json_put(result, "workload", workload_to_json(request->workload));
+    for (const char *const *key =
+             (const char *const[]){"summary", "rate", "best_read", "paced", "run", NULL};
+         *key; key++)
+        json_put(result, *key, NULL);
+    Json *list = json_put_object(result, "measurements");
+    for (size_t i = 0; i < COUNT_OF(measurements); i++) {
+        json_put_string(json_put_object(list, measurements[i][0]), "title", measurements[i][1]);
+        session_record(session, measurements[i][0], NULL, NO_TIME);
+    }
+    Json *epoch = json_put_object(result, "second_epoch");
+    json_put(epoch, "gain", NULL);
+    json_put_string(epoch, "reason", NO_TIME);
+    json_put_array(result, "read_grid");
+    json_put(result, "accelerators", pace_describe_models(NO_TIME));
+    return json_put_array(result, "notes") || error_no_memory(error);
+}
+
+static void reasons_revise(Json *json)
+{
+    if (json_equals(json, "reason", NO_TIME))
+        json_put_string(json, "reason", ENDED_EARLY);
+}
+
+static void result_finish(Session *session, const Error *error)
+{
+    Json *result = session->result;
+    trial_put_status(result, error);
+    json_put_rounded(result, "seconds", clock_seconds(clock_now_ns() - session->start_ns));
+    if (error->kind != ERROR_NONE) {
+        reasons_revise(json_get(result, "second_epoch"));
+        JSON_FOR_EACH (measurement, json_get(result, "measurements"))
+            reasons_revise(measurement);
+        JSON_FOR_EACH (model, json_get(result, "accelerators")) {
+            reasons_revise(json_get(model, "pipeline"));
+            reasons_revise(json_get(model, "storage"));
+        }
+    }
+    if (session->workload.read.shuffle_buffer < session->request->workload->read.shuffle_buffer)
+        json_put_format(
+            json_get(result, "notes"), NULL,
+            "The runs had a shuffle buffer of %g records, so as not to be spent in filling it.",
+            (double)session->workload.read.shuffle_buffer);
+    qualify_conclude(result);
+}
+
+static bool steps_run(Session *session, Error *error)
+{
+    bool found = session->whole != NULL;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        double weights = CLOSING_WEIGHT;
+        for (size_t later = i; later < COUNT_OF(steps); later++)
+            weights += found && steps[later].run == data_generate ? 0 : steps[later].weight;
+        double left = session->budget_seconds - session_elapsed(session, error);
+        if (error->kind != ERROR_NONE)
+            return false;
+        bool affordable = left > 2 * (RUN_SECONDS_LEAST + session->overhead_seconds);
+        if ((found && steps[i].run == data_generate) || !(steps[i].required || affordable))
+            continue;
+        if (!steps[i].run(session, fmax(left * steps[i].weight / weights, RUN_SECONDS_LEAST),
+                          error))
+            return false;
+    }
+    return true;
+}
+
+static Workload workload_unpace(const QualifyRequest *request)
+{
+    Workload workload = *request->workload;
+    workload.label.least_utilization = 0;
+    workload.label.mlperf_rules = false;
+    workload.accelerators.count = 0;
+    workload.accelerators.step_ns = 0;
+    workload.accelerators.loaders = LOADERS_ONE;
+    workload.run.epochs = 0;
+    workload.read.cache = CACHE_COLD;
+    workload.read.cache_limit_bytes = 0;
+    workload.read.evict_each_epoch = false;
+    workload.run.stall_timeout_ns =
+        MIN(workload.run.stall_timeout_ns, MAX(request->budget_ns, STALL_NS_LEAST));
+    return workload;
+}
+
+Json *qualify_run(Job *job, const QualifyRequest *request, Error *error)
+{
+    Session session = {.job = job,
+                       .request = request,
+                       .workload = workload_unpace(request),
+                       .start_ns = clock_now_ns(),
+                       .budget_seconds = clock_seconds(request->budget_ns)};
+    bool surveyed = result_begin(&session, error) && data_survey(&session, error);
+    interrupt_defer();
+    if (surveyed)
+        steps_run(&session, error);
+    data_remove(&session, error);
+    interrupt_resume();
+    interrupt_check(error);
+    result_finish(&session, error);
+    dataset_free(session.dataset);
+    dataset_free(session.whole);
+    if (json_get(session.result, "hosts"))
+        return session.result;
+    json_free(session.result);
+    return NULL;
+}

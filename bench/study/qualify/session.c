@@ -1,0 +1,99 @@
+#include "study/qualify/session.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/units.h"
+#include "study/estimate.h"
+#include "study/trial.h"
+
+#include <math.h>
+
+enum { BATCHES_LEAST = 10, SMALL_BATCH = 16 };
+
+double session_elapsed(const Session *session, Error *error)
+{
+    double seconds = clock_seconds(clock_now_ns() - session->start_ns);
+    interrupt_check(error);
+    return cluster_broadcast(&seconds, sizeof seconds, error) ? seconds : INFINITY;
+}
+
+double session_duration(const Session *session, double seconds)
+{
+    return fmax(seconds - session->overhead_seconds, RUN_SECONDS_LEAST);
+}
+
+Json *session_measurement(const Session *session, const char *name)
+{
+    return json_get(json_get(session->result, "measurements"), name);
+}
+
+double session_bytes_per_second(const Session *session)
+{
+    return json_number(session_measurement(session, "read_cold"), "bytes_per_second");
+}
+
+/* A steady rate is taken from the first batch on, so that must come early. */
+static void batch_fit(const Session *session, Workload *workload, const Dataset *dataset)
+{
+    double images = session_bytes_per_second(session) * clock_seconds(workload->run.duration_ns) /
+                    (double)dataset->mean_record_bytes / cluster_size();
+    uint64_t most = (uint64_t)fmax(images / BATCHES_LEAST, SMALL_BATCH);
+    if (workload->accelerators.count == 0)
+        workload->batch.batch_size = MIN(workload->batch.batch_size, most);
+}
+
+static bool run_succeeded(const Json *run, const Error *failure, Error *reason, Error *error)
+{
+    if (failure->kind == ERROR_NONE)
+        return true;
+    bool fatal =
+        !reason || failure->kind == ERROR_INTERRUPTED || json_equals(run, "status", "stalled");
+    error_record(fatal ? error : reason, failure->kind, 0, "%s", failure->message);
+    return false;
+}
+
+Json *session_run(Session *session, Workload workload, const Dataset *dataset, const char *label,
+                  double seconds, Error *reason, Error *error)
+{
+    double start = session_elapsed(session, error);
+    if (error->kind != ERROR_NONE)
+        return NULL;
+    workload.run.duration_ns = (uint64_t)(1e9 * session_duration(session, seconds));
+    /* Each run begins at other shards, or the server's cache would hold what the last one read. */
+    workload.run.seed += session->runs++;
+    if (workload.run.epochs == 0)
+        trial_stay_cold(&workload, dataset);
+    batch_fit(session, &workload, dataset);
+    Text title = {0};
+    text_format(&title, "ETA %s [%s]",
+                units_seconds(ceil(fmax(session->budget_seconds - start, 1))).text, label);
+    JobRun request = {.workload = &workload, .dataset = dataset, .label = text_string(&title)};
+    Error failure = {0};
+    Json *run =
+        workload_validate(&workload, &failure) ? job_run(session->job, &request, &failure) : NULL;
+    text_free(&title);
+    if (!run_succeeded(run, &failure, reason, error)) {
+        json_free(run);
+        return NULL;
+    }
+    double measured =
+        fmin(json_number(run, "summary.seconds"), clock_seconds(workload.run.duration_ns));
+    double beyond = session_elapsed(session, error) - start - measured;
+    if (workload.read.cache != CACHE_WARM)
+        session->overhead_seconds = (session->overhead_seconds + beyond) / 2;
+    return run;
+}
+
+void session_record(Session *session, const char *name, const Json *run, const char *reason)
+{
+    Json *json = session_measurement(session, name);
+    Estimate rate = estimate_of_trial(run);
+    trial_put_copy(json, "images_per_second", estimate_trial_rates(run), "images_per_second");
+    trial_put_copy(json, "bytes_per_second", estimate_trial_rates(run), "bytes_per_second");
+    json_put(json, "rate", rate.mean > 0 ? estimate_to_json(rate) : NULL);
+    trial_put_copy(json, "summary", run, "summary");
+    if (run)
+        reason = rate.mean > 0 ? NULL : "no record arrived in the time allowed";
+    json_put_string(json, "reason", reason);
+}

@@ -1,0 +1,231 @@
+#include "study/recommend.h"
+
+#include "base/units.h"
+#include "study/trial.h"
+
+#include <math.h>
+
+enum { DOUBLINGS = 3 };
+
+/* The low estimate loses this much more at each doubling than the last measured one did. */
+#define DOUBLING_DOUBT 0.9
+
+static double point_workers(const Json *point)
+{
+    return json_number(point, "settings.workers");
+}
+
+static double usable_cpus(const Json *sweep)
+{
+    return json_number(sweep, "hosts.0.cpu.usable");
+}
+
+/* Of the points that differ from LIKE in workers alone, the one with the most, up to MOST. */
+static const Json *most_workers(const Json *sweep, const Json *like, double most)
+{
+    const Json *found = NULL;
+    JSON_FOR_EACH (point, json_get(sweep, "points")) {
+        if (point_workers(point) <= most && !(point_workers(point) <= point_workers(found)) &&
+            points_match(point, like, "workers", ""))
+            found = point;
+    }
+    return found;
+}
+
+bool sweep_can_extrapolate(const Json *sweep, Choice choice)
+{
+    const Json *top = most_workers(sweep, choice.best, usable_cpus(sweep));
+    return json_equals(top, "summary.bottleneck", "cpu") &&
+           isnan(json_number(top, "summary.accelerator_utilization")) &&
+           json_equals(sweep, "workload.until", "decode") && !json_get(top, "settings.until") &&
+           json_length(json_get(sweep, "hosts")) == 1 &&
+           estimate_is_near(point_rate(top), point_rate(choice.best));
+}
+
+static void extrapolation_put(Json *list, const Json *sweep, const Json *best)
+{
+    const Json *top = most_workers(sweep, best, usable_cpus(sweep));
+    const Json *half = most_workers(sweep, best, point_workers(top) / 2);
+    Estimate rate = point_rate(top);
+    double growth = point_workers(top) / point_workers(half);
+    /* The efficiency of one doubling; 1 where there was none to measure. */
+    double kept = fmin(pow(rate.mean / point_rate(half).mean / growth, 1 / log2(growth)), 1);
+    double ceiling = json_number(sweep, "storage_ceiling.images_per_second");
+    for (int doublings = 1; doublings <= DOUBLINGS; doublings++) {
+        double middle = rate.mean * pow(2 * kept, doublings);
+        double low = fmax(rate.mean - rate.reach, 0) * pow(2 * kept * DOUBLING_DOUBT, doublings);
+        Json *row = json_put_object(list, NULL);
+        json_put_number(row, "workers", ldexp(point_workers(top), doublings));
+        json_put_rounded(row, "images_per_second", fmin(middle, ceiling));
+        json_put_rounded(row, "low", fmin(low, ceiling));
+        json_put_rounded(row, "high", fmin(ldexp(rate.mean + rate.reach, doublings), ceiling));
+        json_put_bool(row, "capped_by_storage", middle > ceiling);
+    }
+}
+
+Json *stock_loaders_predict(const Json *summary, double images_per_second)
+{
+    Json *json = json_new_object();
+    json_put_number(json, "images_per_second", images_per_second);
+    JSON_FOR_EACH (cost, json_get(summary, "predicted_cpu_ms_per_image")) {
+        double cores = images_per_second * json_number(cost, "") / 1e3;
+        Json *loader = json_put_object(json, json_key(cost));
+        json_put_number(loader, "cpu_ms_per_image", json_number(cost, ""));
+        json_put_rounded(loader, "cores", cores);
+        json_put_number(loader, "workers", ceil(cores));
+    }
+    return json;
+}
+
+static Json *saturation_describe(const Json *points, const Json *best)
+{
+    if (!json_get(best, "settings.ranks"))
+        return NULL;
+    const Json *fewest = best;
+    double most = 0;
+    JSON_FOR_EACH (point, points) {
+        double ranks = json_number(point, "settings.ranks");
+        most = fmax(most, ranks);
+        if (ranks < json_number(fewest, "settings.ranks") &&
+            estimate_is_near(point_rate(point), point_rate(best)))
+            fewest = point;
+    }
+    Json *json = json_new_object();
+    json_put_bool(json, "saturated",
+                  json_number(fewest, "settings.ranks") < most &&
+                      json_equals(best, "summary.bottleneck", "storage"));
+    trial_put_copy(json, "ranks", fewest, "settings.ranks");
+    trial_put_copy(json, "images_per_second", fewest, "rate.mean");
+    trial_put_copy(json, "bytes_per_second", fewest, "summary.bytes_per_second");
+    return json;
+}
+
+static void index_put(Json *json, const char *key, const Json *points, const Json *wanted)
+{
+    size_t index = 0;
+    for (const Json *point = json_first(points); point != wanted; point = json_next(point))
+        index++;
+    json_put_count(json, key, index);
+}
+
+static Json *recommendation_describe(const Json *points, Choice choice, Target target)
+{
+    if (!choice.point)
+        return NULL;
+    Json *json = json_new_object();
+    index_put(json, "point", points, choice.point);
+    index_put(json, "best_point", points, choice.best);
+    const char *rule = target.images_per_second > 0 ? "target-rate" : "within-noise";
+    json_put_string(json, "rule", target.utilization > 0 ? "target-utilization" : rule);
+    double aim = target.utilization > 0 ? target.utilization : target.images_per_second;
+    json_put_number(json, "target", aim > 0 ? aim : NAN);
+    json_put_bool(json, "met", choice.met);
+    trial_put_copy(json, "bottleneck", choice.best, "summary.bottleneck");
+    return json;
+}
+
+static void choice_explain(Json *answer, Choice choice, Target target)
+{
+    Text text = {0};
+    text_append(&text, choice.met ? "Use" : "No point meets the target. The nearest is");
+    JSON_FOR_EACH (value, json_get(choice.point, "typed")) {
+        bool joined =
+            json_type(json_get(json_get(choice.point, "settings"), json_key(value))) == JSON_BOOL;
+        text_format(&text, " --%s%s%s", json_key(value), joined ? "=" : " ",
+                    json_string(value, "", ""));
+    }
+    text_format(&text, ": %s images/s", units_number(point_rate(choice.point).mean).text);
+    if (target.utilization > 0)
+        text_format(
+            &text, ", with the accelerators %s busy against a target of %s.",
+            units_percent(json_number(choice.point, "summary.accelerator_utilization")).text,
+            units_percent(target.utilization).text);
+    else if (target.images_per_second > 0)
+        text_format(&text, ", against a target of %s.",
+                    units_number(target.images_per_second).text);
+    else if (choice.point == choice.best)
+        text_append(&text, ", the best measured.");
+    else
+        text_format(&text, ", within noise of the best (%s with %s).",
+                    units_number(point_rate(choice.best).mean).text,
+                    json_string(choice.best, "label", ""));
+    json_put_string(answer, NULL, text_string(&text));
+    text_free(&text);
+}
+
+static void limit_explain(Json *answer, const Json *sweep, const Json *best)
+{
+    const Json *summary = json_get(best, "summary");
+    if (json_equals(summary, "bottleneck", "storage"))
+        json_put_format(answer, NULL, "Storage is the limit, at %s: more workers will not help.",
+                        units_byte_rate(json_number(summary, "bytes_per_second")).text);
+    else if (json_equals(summary, "bottleneck", "cpu"))
+        json_put_format(
+            answer, NULL,
+            "The CPU is the limit: an image costs %s ms, and this host allows %g CPU%s.",
+            units_number(json_number(summary, "cpu_ms_per_image")).text, usable_cpus(sweep),
+            units_plural(usable_cpus(sweep)));
+    else if (json_equals(summary, "bottleneck", "accelerator"))
+        json_put_string(answer, NULL, "The accelerators are the limit, as they should be.");
+    else if (json_equals(summary, "bottleneck", "harness"))
+        json_put_string(answer, NULL,
+                        "The reader threads are the limit, not the storage: try more --readers.");
+
+    const Json *saturation = json_get(sweep, "saturation");
+    double ranks = json_number(saturation, "ranks");
+    if (ranks > 0)
+        json_put_format(answer, NULL, "The storage %s %g rank%s and %s.",
+                        json_is_true(saturation, "saturated")
+                            ? "saturates at"
+                            : "was not seen to saturate; it reached",
+                        ranks, units_plural(ranks),
+                        units_byte_rate(json_number(saturation, "bytes_per_second")).text);
+}
+
+static void predictions_explain(Json *answer, const Json *sweep, Choice choice, Target target)
+{
+    JSON_FOR_EACH (row, choice.met ? NULL : json_get(sweep, "extrapolation")) {
+        if (target.images_per_second > 0 &&
+            json_number(row, "images_per_second") >= target.images_per_second) {
+            double cores = json_number(row, "workers") * target.images_per_second /
+                           json_number(row, "images_per_second");
+            json_put_format(answer, NULL, "Estimate: about %g cores like these would meet it.",
+                            ceil(cores));
+            break;
+        }
+    }
+    const Json *loaders = json_get(sweep, "stock_loaders");
+    if (json_number(loaders, "tensorflow.workers") > 0 ||
+        json_number(loaders, "pytorch.workers") > 0)
+        json_put_format(answer, NULL,
+                        "Prediction: for %s images/s, the workers needed, each with a core, are %s "
+                        "with stock tf.data and %s with a PyTorch DataLoader.",
+                        units_number(json_number(loaders, "images_per_second")).text,
+                        units_count(json_number(loaders, "tensorflow.workers")).text,
+                        units_count(json_number(loaders, "pytorch.workers")).text);
+}
+
+void sweep_recommend(Json *sweep, Target target)
+{
+    const Json *points = json_get(sweep, "points");
+    Choice choice = points_choose(points, target);
+    trial_put_copy(sweep, "recommended", choice.point, "settings");
+    json_put(sweep, "recommendation", recommendation_describe(points, choice, target));
+    trial_put_copy(sweep, "summary", choice.point, "summary");
+    json_put(sweep, "saturation", saturation_describe(points, choice.best));
+    double rate =
+        target.images_per_second > 0 ? target.images_per_second : point_rate(choice.point).mean;
+    json_put(sweep, "stock_loaders",
+             stock_loaders_predict(json_get(choice.point, "summary"), rate));
+    Json *extrapolation = json_put_array(sweep, "extrapolation");
+    Json *answer = json_put_array(sweep, "answer");
+    if (!choice.point) {
+        json_put_string(answer, NULL, "No point delivered an image, so none is recommended.");
+        return;
+    }
+    if (sweep_can_extrapolate(sweep, choice))
+        extrapolation_put(extrapolation, sweep, choice.best);
+    choice_explain(answer, choice, target);
+    limit_explain(answer, sweep, choice.best);
+    predictions_explain(answer, sweep, choice, target);
+}

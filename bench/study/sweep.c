@@ -1,0 +1,369 @@
+#include "study/sweep.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "console/console.h"
+#include "host/host.h"
+#include "model/result.h"
+#include "study/differences.h"
+#include "study/recommend.h"
+#include "study/shelf.h"
+#include "study/trial.h"
+
+#include <math.h>
+
+enum { POINT_STEPS_LEAST = 20, CACHE_LIMIT_EPOCHS = 2 };
+
+#define POINT_NS (3 * NS_PER_SECOND)
+#define WARM_BYTES_MOST 2e9
+
+typedef struct {
+    Job *job;
+    const SweepRequest *request;
+    Dataset *dataset; /* the part of the request's that the points read */
+    Json *result;
+    Json *points[GRID_POINTS_MOST];
+    Shelf runs;
+    size_t runs_done;
+    size_t runs_planned;
+    uint64_t start_ns;
+} Sweep;
+
+void sweep_default_workers(unsigned cpus, Text *list)
+{
+    unsigned workers = 1;
+    for (; workers < cpus; workers *= 2)
+        text_format(list, "%u,", workers);
+    if (cpus >= 8 && workers == cpus)
+        text_format(list, "%u,", cpus / 4 * 3);
+    text_format(list, "%u,%u", cpus, cpus < 8 ? 2 * cpus : cpus + cpus / 4);
+}
+
+/* A cache limit shows only in a later epoch, so such a sweep runs whole epochs. */
+static bool is_limited(const SweepRequest *request)
+{
+    return request->workload->read.cache_limit_bytes > 0 ||
+           grid_varies(request->grid, "cache-limit");
+}
+
+static bool is_timed(const SweepRequest *request)
+{
+    return !request->workload->run.epochs && !grid_varies(request->grid, "epochs") &&
+           !is_limited(request);
+}
+
+static bool varies_seed(const SweepRequest *request)
+{
+    return is_timed(request) && !request->keep_seed && !request->workload->run.checksum;
+}
+
+static bool point_make(const Sweep *sweep, size_t index, GridPoint *point, Error *error)
+{
+    const SweepRequest *request = sweep->request;
+    if (!grid_point(request->grid, index, request->workload, point, error))
+        return false;
+    if (point->ranks > cluster_size())
+        return error_set(error, ERROR_USAGE,
+                         "this job has only %u rank%s; start it with mpirun or srun and more",
+                         cluster_size(), units_plural(cluster_size()));
+    Workload *workload = &point->workload;
+    RunSettings *run = &workload->run;
+    if (is_limited(request) && !run->epochs && !run->duration_ns)
+        run->epochs = CACHE_LIMIT_EPOCHS;
+    if (!is_timed(request))
+        return true;
+    if (!run->duration_ns)
+        run->duration_ns = MAX(POINT_NS, POINT_STEPS_LEAST * workload->accelerators.step_ns);
+    if (!request->keep_shuffle)
+        trial_trim_shuffle(workload, sweep->dataset);
+    trial_stay_cold(workload, sweep->dataset);
+    return true;
+}
+
+static bool dataset_choose(Sweep *sweep, Error *error)
+{
+    const SweepRequest *request = sweep->request;
+    double bytes = INFINITY;
+    for (size_t i = 0; i < grid_size(request->grid); i++) {
+        GridPoint point;
+        grid_point(request->grid, i, request->workload, &point, &(Error){0});
+        if (point.workload.read.cache == CACHE_WARM)
+            bytes = fmin(WARM_BYTES_MOST, host_memory_bytes() / 4);
+    }
+    if (!cluster_broadcast(&bytes, sizeof bytes, error))
+        return false;
+    sweep->dataset = is_timed(request) ? trial_subset(request->dataset, bytes, error)
+                                       : dataset_subset(request->dataset, UINT64_MAX, error);
+    return sweep->dataset != NULL;
+}
+
+static JobRun run_of(const Sweep *sweep, const GridPoint *point, const char *label)
+{
+    return (JobRun){.workload = &point->workload,
+                    .dataset = sweep->dataset,
+                    .label = label,
+                    .ranks = (unsigned)point->ranks};
+}
+
+static bool points_check(Sweep *sweep, Error *error)
+{
+    for (size_t i = 0; i < grid_size(sweep->request->grid); i++) {
+        sweep->points[i] = grid_describe_point(sweep->request->grid, i);
+        if (!json_put_array(sweep->points[i], "samples"))
+            return error_no_memory(error);
+        GridPoint point;
+        bool made = point_make(sweep, i, &point, error);
+        JobRun run = run_of(sweep, &point, NULL);
+        if (!made || !job_check(sweep->job, &run, error))
+            return error_wrap(error, "with %s", json_string(sweep->points[i], "label", ""));
+    }
+    return true;
+}
+
+static void method_describe(const Sweep *sweep, Json *notes)
+{
+    const SweepRequest *request = sweep->request;
+    GridPoint point;
+    point_make(sweep, 0, &point, &(Error){0});
+    uint64_t shuffle = request->workload->read.shuffle_buffer;
+    if (!request->keep_shuffle && point.workload.read.shuffle_buffer < shuffle)
+        json_put_format(
+            notes, NULL,
+            "Points ran with a shuffle buffer of %s records, so as not to be spent in filling it. "
+            "The workload's %s would add about %s of memory.",
+            units_count((double)point.workload.read.shuffle_buffer).text,
+            units_count((double)shuffle).text,
+            units_bytes((double)shuffle * (double)sweep->dataset->mean_record_bytes).text);
+    if (is_timed(request) && point.workload.read.cache_limit_bytes > 0)
+        json_put_string(notes, NULL,
+                        "Cold points evicted each shard behind them, so no epoch was served by "
+                        "this client's cache. The storage's own cache may have served them.");
+    if (sweep->dataset->shard_count < request->dataset->shard_count)
+        json_put_format(notes, NULL, "Points read %s of the dataset, in evenly spaced files.",
+                        units_bytes((double)sweep->dataset->total_bytes).text);
+    if (point.workload.read.cache == CACHE_KEEP)
+        json_put_string(notes, NULL,
+                        "With --cache keep, each point found the cache as the one before left it.");
+}
+
+static bool result_begin(Sweep *sweep, Error *error)
+{
+    const SweepRequest *request = sweep->request;
+    Json *result = sweep->result = result_start("sweep", sweep->job->command_line);
+    trial_put_status(result, error);
+    json_put(result, "axes", grid_describe_axes(request->grid));
+    json_put_count(result, "planned_points", grid_size(request->grid));
+    json_put_count(result, "planned_repeats", request->workload->run.repeat);
+    GridPoint first;
+    if (!grid_point(request->grid, 0, request->workload, &first, error))
+        return false;
+    json_put(result, "workload", workload_to_json(&first.workload));
+    json_put(result, "dataset", dataset_describe(request->dataset));
+    trial_put_copy(result, "hosts", request->earlier, "hosts");
+    json_put(result, "storage_ceiling", NULL);
+    Json *notes = json_put_array(result, "notes");
+    method_describe(sweep, notes);
+    return notes || error_no_memory(error);
+}
+
+/* Only the number of repeats may change, so that more can be added. */
+static bool earlier_check(const Sweep *sweep, Error *error)
+{
+    const Json *earlier = sweep->request->earlier;
+    Json *differences = differences_list(earlier, sweep->result);
+    differences_add(differences, "workload", "axes", earlier, sweep->result);
+    JSON_FOR_EACH (difference, differences) {
+        if (!json_equals(difference, "key", "repeat") &&
+            (json_equals(difference, "area", "workload") ||
+             json_is_true(difference, "changes_work")))
+            error_record(error, ERROR_USAGE, 0,
+                         "--resume: that sweep had %s %.200s, and this one has %.200s; repeat its "
+                         "command, which was: %.500s",
+                         json_string(difference, "key", ""), json_string(difference, "first", ""),
+                         json_string(difference, "other", ""),
+                         json_string(earlier, "command_line", ""));
+    }
+    json_free(differences);
+    return error->kind == ERROR_NONE;
+}
+
+static size_t sample_count(const Sweep *sweep, size_t index)
+{
+    return json_length(json_get(sweep->points[index], "samples"));
+}
+
+static bool runs_plan(Sweep *sweep, Error *error)
+{
+    const SweepRequest *request = sweep->request;
+    if (request->earlier && !earlier_check(sweep, error))
+        return false;
+    size_t count = grid_size(request->grid);
+    uint64_t repeats = request->workload->run.repeat;
+    double seconds = 0;
+    for (size_t i = 0; i < count; i++) {
+        JSON_FOR_EACH (point, json_get(request->earlier, "points")) {
+            if (points_match(sweep->points[i], point, "", "") &&
+                json_type(json_get(point, "samples")) == JSON_ARRAY)
+                trial_put_copy(sweep->points[i], "samples", point, "samples");
+        }
+        GridPoint point;
+        point_make(sweep, i, &point, error);
+        size_t left = repeats - MIN(sample_count(sweep, i), repeats);
+        sweep->runs_planned += left;
+        seconds += (double)left * clock_seconds(point.workload.run.duration_ns);
+    }
+    console_note("Sweeping %zu point%s in %zu run%s%s%s.", count, units_plural((double)count),
+                 sweep->runs_planned, units_plural((double)sweep->runs_planned),
+                 is_timed(request) ? ", about " : " of whole epochs",
+                 is_timed(request) ? units_seconds(ceil(seconds)).text : "");
+    return true;
+}
+
+static uint64_t run_key(size_t index, size_t sample)
+{
+    return sample * GRID_POINTS_MOST + index;
+}
+
+static void label_make(const Sweep *sweep, size_t index, Text *label)
+{
+    size_t planned = MAX(sweep->runs_planned, sweep->runs_done + 1);
+    text_format(label, "%zu/%zu ", sweep->runs_done + 1, planned);
+    double each = clock_seconds(clock_now_ns() - sweep->start_ns) / (double)sweep->runs_done;
+    if (sweep->runs_done > 0)
+        text_format(label, "ETA %s ",
+                    units_seconds(ceil(each * (double)(planned - sweep->runs_done))).text);
+    text_format(label, "[%s]", json_string(sweep->points[index], "label", ""));
+}
+
+static bool point_measure(Sweep *sweep, size_t index, Error *error)
+{
+    GridPoint point;
+    point_make(sweep, index, &point, error);
+    interrupt_check(error);
+    if (!cluster_agree(error))
+        return false;
+    /* Each run begins at other shards, or the server's cache would hold what the last one read. */
+    uint64_t key = run_key(index, sample_count(sweep, index));
+    if (varies_seed(sweep->request))
+        point.workload.run.seed += key;
+    Text label = {0};
+    label_make(sweep, index, &label);
+    JobRun request = run_of(sweep, &point, text_string(&label));
+    Json *run = job_run(sweep->job, &request, error);
+    text_free(&label);
+    if (error->kind == ERROR_NONE) {
+        json_put(json_get(sweep->points[index], "samples"), NULL, trial_sample(run));
+        trial_merge_notes(sweep->result, run);
+        if (json_length(json_get(run, "hosts")) > json_length(json_get(sweep->result, "hosts")))
+            trial_put_copy(sweep->result, "hosts", run, "hosts");
+        if (cluster_is_leader())
+            shelf_put(&sweep->runs, key, run);
+        sweep->runs_done++;
+    } else if (error->kind != ERROR_INTERRUPTED) {
+        error_prefix(error, "with %s", json_string(sweep->points[index], "label", ""));
+    }
+    json_free(run);
+    return error->kind == ERROR_NONE;
+}
+
+/* Every other round goes backwards, so that a steady drift favours no point. */
+static bool rounds_run(Sweep *sweep, Error *error)
+{
+    size_t count = grid_size(sweep->request->grid);
+    for (size_t round = 0; round < sweep->request->workload->run.repeat; round++) {
+        for (size_t i = 0; i < count; i++) {
+            size_t index = round % 2 ? count - 1 - i : i;
+            if (sample_count(sweep, index) <= round && !point_measure(sweep, index, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static Choice points_gather(Sweep *sweep)
+{
+    Json *points = json_put_array(sweep->result, "points");
+    for (size_t i = 0; i < grid_size(sweep->request->grid); i++) {
+        if (sample_count(sweep, i) > 0)
+            point_sum_up(json_put(points, NULL, json_copy(sweep->points[i])));
+    }
+    points_relate(points);
+    return points_choose(points, sweep->request->target);
+}
+
+static size_t index_of(const Sweep *sweep, const Json *point)
+{
+    size_t index = 0;
+    while (index + 1 < grid_size(sweep->request->grid) &&
+           !points_match(sweep->points[index], point, "", ""))
+        index++;
+    return index;
+}
+
+/* More cores help only up to what the storage gives when nothing is decoded. */
+static void ceiling_measure(Sweep *sweep, const Json *best, Error *error)
+{
+    GridPoint point;
+    if (!point_make(sweep, index_of(sweep, best), &point, error))
+        return;
+    point.workload.run.until = UNTIL_READ;
+    if (!point.workload.run.duration_ns || point.workload.run.duration_ns > POINT_NS)
+        point.workload.run.duration_ns = POINT_NS;
+    JobRun request = run_of(sweep, &point, "[reading alone]");
+    Json *run = job_run(sweep->job, &request, error);
+    if (error->kind == ERROR_NONE) {
+        Json *ceiling = json_put_object(sweep->result, "storage_ceiling");
+        json_put_number(ceiling, "images_per_second", estimate_of_trial(run).mean);
+        trial_put_copy(ceiling, "bytes_per_second", run, "summary.bytes_per_second");
+    }
+    json_free(run);
+}
+
+/* The median run of a resumed sweep may have been made before; then another one serves. */
+static Json *run_recall(Sweep *sweep, const Json *point)
+{
+    size_t index = index_of(sweep, point);
+    Json *run = shelf_get(&sweep->runs, run_key(index, point_median_sample(point)));
+    if (!run)
+        run = shelf_get(&sweep->runs, run_key(index, sample_count(sweep, index) - 1));
+    const Json *earlier = sweep->request->earlier;
+    Json *then = json_new_object();
+    trial_put_copy(then, "settings", earlier, "recommended");
+    if (!run && points_match(point, then, "", ""))
+        run = json_copy(json_get(earlier, "run"));
+    json_free(then);
+    return run;
+}
+
+static void result_finish(Sweep *sweep, Error *error)
+{
+    Choice choice = points_gather(sweep);
+    if (error->kind == ERROR_NONE && sweep_can_extrapolate(sweep->result, choice))
+        ceiling_measure(sweep, choice.best, error);
+    sweep_recommend(sweep->result, sweep->request->target);
+    json_put(sweep->result, "run", choice.point ? run_recall(sweep, choice.point) : NULL);
+    json_put_rounded(sweep->result, "seconds", clock_seconds(clock_now_ns() - sweep->start_ns));
+    trial_put_status(sweep->result, error);
+}
+
+Json *sweep_run(Job *job, const SweepRequest *request, Error *error)
+{
+    Sweep sweep = {.job = job, .request = request, .start_ns = clock_now_ns()};
+    if (dataset_choose(&sweep, error) && points_check(&sweep, error) &&
+        result_begin(&sweep, error) && runs_plan(&sweep, error)) {
+        interrupt_defer();
+        rounds_run(&sweep, error);
+        result_finish(&sweep, error);
+        interrupt_resume();
+    }
+    if (json_length(json_get(sweep.result, "points")) == 0) {
+        json_free(sweep.result);
+        sweep.result = NULL;
+    }
+    for (size_t i = 0; i < GRID_POINTS_MOST; i++)
+        json_free(sweep.points[i]);
+    shelf_close(&sweep.runs);
+    dataset_free(sweep.dataset);
+    return sweep.result;
+}

@@ -1,0 +1,72 @@
+#include "study/trial.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "study/estimate.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SHUFFLE_BYTES = 1000000, SHUFFLE_RECORDS_MOST = 32, FILES_MOST = 50000, NOTE_OPENING = 30 };
+
+#define FAST_BYTES_PER_SECOND 5e9
+
+void trial_trim_shuffle(Workload *workload, const Dataset *dataset)
+{
+    uint64_t records =
+        MIN(divide_up(SHUFFLE_BYTES, dataset->mean_record_bytes), SHUFFLE_RECORDS_MOST);
+    workload->read.shuffle_buffer = MIN(workload->read.shuffle_buffer, records);
+}
+
+void trial_stay_cold(Workload *workload, const Dataset *dataset)
+{
+    if (workload->read.cache != CACHE_COLD || workload->read.evict_each_epoch)
+        return;
+    double seconds = clock_seconds(workload->run.duration_ns);
+    if ((double)dataset->total_bytes > seconds * FAST_BYTES_PER_SECOND)
+        workload->run.epochs = 1;
+    else
+        workload->read.cache_limit_bytes = 1;
+}
+
+Dataset *trial_subset(const Dataset *dataset, double bytes, Error *error)
+{
+    double most = (double)dataset->total_bytes * fmin((double)FILES_MOST / dataset->shard_count, 1);
+    return dataset_subset(dataset, (uint64_t)fmin(bytes, most), error);
+}
+
+Json *trial_sample(const Json *run)
+{
+    Json *sample = json_new_object();
+    json_put(sample, "rate", estimate_to_json(estimate_of_trial(run)));
+    trial_put_copy(sample, "summary", run, "summary");
+    trial_put_copy(sample, "batch_wait_p95_seconds", run, "latency.batch_wait.p95_seconds");
+    return sample;
+}
+
+void trial_merge_notes(Json *document, const Json *run)
+{
+    Json *notes = json_get(document, "notes");
+    JSON_FOR_EACH (note, json_get(run, "notes")) {
+        bool known = false;
+        JSON_FOR_EACH (other, notes)
+            known |=
+                strncmp(json_string(other, "", ""), json_string(note, "", ""), NOTE_OPENING) == 0;
+        if (!known)
+            json_put(notes, NULL, json_copy(note));
+    }
+}
+
+void trial_put_status(Json *document, const Error *error)
+{
+    bool ended_early = error->kind != ERROR_NONE;
+    const char *cause = error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed";
+    json_put_string(document, "status", ended_early ? cause : "complete");
+    json_put_bool(document, "partial", ended_early);
+    json_put_string(document, "error", ended_early ? error->message : NULL);
+}
+
+void trial_put_copy(Json *target, const char *key, const Json *source, const char *path)
+{
+    json_put(target, key, json_copy(json_get(source, path)));
+}

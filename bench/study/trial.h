@@ -1,0 +1,28 @@
+/* Short runs that stand for long ones, and what sweep and qualify share in reporting them. */
+#pragma once
+
+#include "dataset/dataset.h"
+#include "model/workload.h"
+
+/* Cuts the shuffle buffer to a few records. Records are still copied into it, but a short run is
+ * not spent in filling it. */
+void trial_trim_shuffle(Workload *workload, const Dataset *dataset);
+
+/* Keeps a timed run from a cold cache from meeting its own pages in a later epoch. Unlike
+ * --evict-each-epoch, it does not stop the pipeline, which would hide accelerators' stalls. */
+void trial_stay_cold(Workload *workload, const Dataset *dataset);
+
+/* A dataset of its own: about BYTES of DATASET, and no more files than are quickly evicted. */
+Dataset *trial_subset(const Dataset *dataset, double bytes, Error *error);
+
+/* {rate, summary, batch_wait_p95_seconds} of a run. */
+Json *trial_sample(const Json *run);
+
+/* Adds to a document's notes those of RUN that do not begin as one of them does. */
+void trial_merge_notes(Json *document, const Json *run);
+
+/* Sets status, partial and error of a document from how its command ended. */
+void trial_put_status(Json *document, const Error *error);
+
+/* Copies the member at PATH of SOURCE to KEY of TARGET. */
+void trial_put_copy(Json *target, const char *key, const Json *source, const char *path);
