@@ -161,8 +161,10 @@ def spread(files, *folders):
 @CONTAINERS
 def test_several_folders_are_one_dataset(container, clean, tmp_path):
     spread(CLEAN[container], tmp_path / "a", tmp_path / "b", tmp_path / "c")
-    for paths in ["a", "b", "c"], ["{a,b,c}"], ["?/*"]:
+    for paths in ["a", "b", "c"], ["{a,b,c}"]:
         assert answer(run(*paths, *PLAIN, cwd=tmp_path)) == clean, paths
+    matched = answer(run("?", *PLAIN, cwd=tmp_path))  # folders that a glob matches are classes
+    assert matched == ((COUNT, 0, 12, clean[3]) if container == "files" else clean)
     (tmp_path / "unmounted").mkdir()
     message = feedbench("run", "a", "unmounted", cwd=tmp_path, status=1).stderr
     assert "unmounted: holds no data" in message and "is mounted" in message

@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 
 import pytest
+from pytest import approx
 
 from beds import fuse_bed, wait_until
 from packing import (PNG, SAMPLES, TALL, WIDE, example, members, record, tar, tfrecord, write)
@@ -122,7 +123,7 @@ def test_missing_extra_and_changed_shards_are_each_named(copy):
 
 def test_shards_that_were_named_are_checked_without_the_others(copy):
     outcome = verify(copy / shard(1), copy / "train-0001*")["manifest"]
-    assert (outcome["matches"], outcome["whole"], outcome["checksummed_shards"]) == (True, False, 11)
+    assert [outcome[key] for key in ("matches", "whole", "checksummed_shards")] == [True, False, 11]
 
 
 @pytest.mark.parametrize("flags", [(), ("--until", "read", "--cache", "direct")])
@@ -184,7 +185,7 @@ def test_the_description_counts_codings_classes_and_shards(tmp_path):
         2, 7, 9, 1]
     assert [(each["records"]["min"], each["records"]["max"]) for each in (classes, shards)] == [
         (1, 6), (1, 7)]
-    assert shards["imbalance"] == pytest.approx(2 * len(large) / len(large + small), rel=1e-5)
+    assert shards["imbalance"] == approx(2 * len(large) / len(large + small), rel=1e-5)
     unparsed = verify(tmp_path, "--until", "read")["description"]
     assert (unparsed["records"], unparsed["pictures"], unparsed["classes"]) == (8, None, None)
 
@@ -194,7 +195,8 @@ def look_alike(original, tmp_path, *flags):
     workload = tmp_path / "like.json"
     before = verify(original, "--write-workload", workload, *flags)
     after = verify(generate(tmp_path / "like", "-w", workload), "-w", workload)
-    assert run(tmp_path / "like", "-w", workload)["summary"]["images"] == before["summary"]["images"]
+    summary = run(tmp_path / "like", "-w", workload)["summary"]
+    assert summary["images"] == before["summary"]["images"]
     for key in "format", "compression", "shards":
         assert after["dataset"][key] == before["dataset"][key]
     return before["description"], after["description"]
@@ -210,12 +212,12 @@ def test_a_look_alike_has_the_description_of_its_original(flags, tmp_path):
         ".5,.5,.6,.8,1,1.2,1.6,2,2", *flags)
     before, after = look_alike(original, tmp_path)
     assert (after["records"], after["classes"]["count"]) == (400, 13)
-    assert after["content_bytes"]["mean"] == pytest.approx(before["content_bytes"]["mean"], rel=0.01)
+    assert after["content_bytes"]["mean"] == approx(before["content_bytes"]["mean"], rel=0.01)
     for at in "p5", "p25", "p50", "p75", "p95":
-        assert after["content_bytes"][at] == pytest.approx(before["content_bytes"][at], rel=0.15)
+        assert after["content_bytes"][at] == approx(before["content_bytes"][at], rel=0.15)
         for key in "long_side", "aspect", "quality":
-            assert after["pictures"][key][at] == pytest.approx(before["pictures"][key][at], rel=0.06)
-    assert after["pictures"]["chroma"] == pytest.approx(before["pictures"]["chroma"], abs=10)
+            assert after["pictures"][key][at] == approx(before["pictures"][key][at], rel=0.06)
+    assert after["pictures"]["chroma"] == approx(before["pictures"]["chroma"], abs=10)
 
 
 @pytest.mark.parametrize("container, flags", [("tfrecord", ()), ("files", ("--until", "read"))])
@@ -224,7 +226,7 @@ def test_records_that_are_not_images_have_a_look_alike(container, flags, tmp_pat
                         "--content", "random", "--record-deviation", 500, "--seed", 9)
     before, after = (each["content_bytes"] for each in look_alike(original, tmp_path, *flags))
     assert before["mean"] == after["mean"] == 3000
-    assert [before["deviation"], after["deviation"]] == pytest.approx([500, 500], rel=0.2)
+    assert [before["deviation"], after["deviation"]] == approx([500, 500], rel=0.2)
 
 
 def test_a_look_alike_holds_nothing_private_and_replaces_nothing_of_the_users(tmp_path):
@@ -242,4 +244,4 @@ def test_a_look_alike_holds_nothing_private_and_replaces_nothing_of_the_users(tm
 def test_pictures_that_cannot_be_imitated_become_random_bytes(tmp_path):
     write(tmp_path / "data", {"a.png": PNG + bytes(2_000_000), "b.png": PNG + bytes(2_000_000)})
     before, after = look_alike(tmp_path / "data", tmp_path)
-    assert after["content_bytes"]["mean"] == pytest.approx(before["content_bytes"]["mean"], rel=0.01)
+    assert after["content_bytes"]["mean"] == approx(before["content_bytes"]["mean"], rel=0.01)
