@@ -33,11 +33,34 @@ static Verdict verdict_give(Verdict verdict, Bottleneck bottleneck, const char *
     return verdict;
 }
 
+/* A wait is charged to a cause when it is over. Where most are not, as while a read hangs, the
+ * readers' own states give the cause. */
+static double storage_part(const Snapshot *span)
+{
+    double storage = span->of[COUNTER_WORKER_STORAGE];
+    double charged = storage + span->of[COUNTER_WORKER_READER];
+    if (charged > span->of[COUNTER_WORKER_STARVED] / 2)
+        return storage / charged;
+    storage = span->of[COUNTER_READER_STORAGE];
+    double all = storage + span->of[COUNTER_READER_BUSY] + span->of[COUNTER_READER_BLOCKED];
+    return all > 0 ? storage / all : 0;
+}
+
+/* Whether the accelerators stalled, in waits that are mostly over and so have their causes. */
+static bool stalls_tell(const Snapshot *span)
+{
+    double charged = span->of[COUNTER_STALL_CPU] + span->of[COUNTER_STALL_STORAGE] +
+                     span->of[COUNTER_STALL_READER];
+    return snapshot_busy_share(span) < ACCELERATOR_BOUND_UTILIZATION &&
+           charged > span->of[COUNTER_ACCELERATOR_WAIT] / 2;
+}
+
 static Verdict shares_measure(const Snapshot *span, double cpus, bool stalled)
 {
+    double starved = span->of[COUNTER_WORKER_STARVED];
     double cpu = span->of[stalled ? COUNTER_STALL_CPU : COUNTER_WORKER_BUSY];
-    double storage = span->of[stalled ? COUNTER_STALL_STORAGE : COUNTER_WORKER_STORAGE];
-    double reader = span->of[stalled ? COUNTER_STALL_READER : COUNTER_WORKER_READER];
+    double storage = stalled ? span->of[COUNTER_STALL_STORAGE] : starved * storage_part(span);
+    double reader = stalled ? span->of[COUNTER_STALL_READER] : starved - storage;
     /* Waiting for a read that the page cache serves is waiting for a copy, not for storage. */
     if (snapshot_hit_ratio(span) >= CACHED_HIT_RATIO) {
         reader += storage;
@@ -55,7 +78,7 @@ static Verdict shares_measure(const Snapshot *span, double cpus, bool stalled)
 Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
 {
     double utilization = snapshot_utilization(span);
-    bool stalled = utilization < ACCELERATOR_BOUND_UTILIZATION;
+    bool stalled = stalls_tell(span);
     Verdict verdict = shares_measure(span, cpus, stalled);
     const char *whose = stalled ? "the accelerators' stalls" : "their time";
     double wait_least = overlapped ? OVERLAPPED_WAIT_SHARE : LARGER_PART_SHARE;
@@ -69,6 +92,8 @@ Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
         return verdict_give(verdict, BOTTLENECK_ACCELERATOR,
                             "the accelerators were busy %s of the time",
                             units_percent(utilization).text);
+    if (isnan(verdict.cpu_share))
+        return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "the workers had nothing to do");
     if (verdict.cpu_load >= SATURATED_LOAD)
         return verdict_give(verdict, BOTTLENECK_CPU, "the run used %s of the CPU time allowed",
                             units_percent(fmin(verdict.cpu_load, 1)).text);

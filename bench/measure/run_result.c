@@ -1,6 +1,7 @@
 #include "measure/run_result.h"
 
 #include "base/array.h"
+#include "base/units.h"
 #include "measure/series.h"
 #include "measure/statistics.h"
 #include "measure/summary.h"
@@ -10,9 +11,28 @@
 /* MLPerf Storage's rules for the size of a dataset. */
 enum { MLPERF_STEPS_LEAST = 500, MLPERF_MEMORY_TIMES = 5 };
 
+#define NOTABLE_SHARE 0.05
+
 static const char *string_or_null(const char *string)
 {
     return *string ? string : NULL;
+}
+
+static void shuffle_notes_put(Json *notes, const Snapshot *end)
+{
+    double undelivered = snapshot_ratio(end, LEVEL_SHUFFLED_RECORDS, COUNTER_RECORDS);
+    if (end->of[COUNTER_IMAGES] > 0 && undelivered > NOTABLE_SHARE)
+        json_put_format(
+            notes, NULL,
+            "%s of the records read were still in the shuffle buffer at the end, so the "
+            "whole run's images/s is low. Use the steady rate, run for longer, or lower "
+            "--shuffle-buffer.",
+            units_percent(undelivered).text);
+    if (snapshot_busy_share(end) - snapshot_utilization(end) > NOTABLE_SHARE)
+        json_put_format(notes, NULL,
+                        "The accelerators were %s busy only by using up the shuffle buffer. The "
+                        "utilization given is what reading could sustain.",
+                        units_percent(snapshot_busy_share(end)).text);
 }
 
 static void status_put(Json *result, const Measurement *measurement)
@@ -24,6 +44,7 @@ static void status_put(Json *result, const Measurement *measurement)
     Json *notes = json_put_array(result, "notes");
     for (size_t i = 0; i < measurement->note_count; i++)
         json_put_string(notes, NULL, measurement->notes[i]);
+    shuffle_notes_put(notes, measurement_end(measurement));
 }
 
 /* The median over the second half of the time that the count was being adjusted. */
@@ -156,7 +177,8 @@ static void storage_put(Json *json, const Measurement *measurement, const Datase
     json_put_rounded(json, "mean_read_bytes", snapshot_ratio(end, COUNTER_BYTES, COUNTER_READS));
     Json *depth = json_put_object(json, "queue_depth");
     json_put_count(depth, "allowed", measurement->setup.queue_depth);
-    json_put_rounded(depth, "mean", snapshot_ratio(end, COUNTER_READ_TIME, COUNTER_SECONDS));
+    json_put_rounded(depth, "mean",
+                     measurement->latency_ns[LATENCY_READ].sum / 1e9 / end->of[COUNTER_SECONDS]);
     json_put_count(depth, "max", measurement->most_reads_in_flight);
     slow_shards_put(json_put_array(json, "slowest_shards"), &measurement->visits, dataset);
 

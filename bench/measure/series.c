@@ -39,7 +39,7 @@ static const Column columns[] = {
     {"queue_fill", LEVEL_QUEUED_PARCELS, LEVEL_PARCELS, NULL},
     {"shuffle_fill", LEVEL_SHUFFLED_RECORDS, LEVEL_SHUFFLE_CAPACITY, NULL},
     {"ready_batches", LEVEL_READY_BATCHES, AS_IS, NULL},
-    {"accelerator_utilization", .derive = snapshot_utilization},
+    {"accelerator_utilization", .derive = snapshot_busy_share},
     {"checkpoint_bytes_per_second", COUNTER_CHECKPOINT_BYTES, COUNTER_SECONDS, NULL},
     {"device_bytes_per_second", COUNTER_DEVICE_BYTES, COUNTER_SECONDS, NULL},
     {"device_reads_per_second", COUNTER_DEVICE_READS, COUNTER_SECONDS, NULL},

@@ -32,11 +32,24 @@ double snapshot_hit_ratio(const Snapshot *span)
     return share_clamp(1 - snapshot_ratio(span, COUNTER_FETCHED_BYTES, COUNTER_BYTES));
 }
 
-double snapshot_utilization(const Snapshot *span)
+double snapshot_busy_share(const Snapshot *span)
 {
     double compute = span->of[COUNTER_ACCELERATOR_COMPUTE];
     double all = compute + span->of[COUNTER_ACCELERATOR_WAIT] + span->of[COUNTER_ACCELERATOR_MEET];
     return all > 0 ? share_clamp(compute / all) : NAN;
+}
+
+double snapshot_utilization(const Snapshot *span)
+{
+    double busy_share = snapshot_busy_share(span);
+    if (!(span->of[LEVEL_SHUFFLE_CAPACITY] > 0))
+        return busy_share;
+    double reading = span->of[COUNTER_READER_BUSY] + span->of[COUNTER_READER_STORAGE];
+    double supply_seconds = reading / span->of[LEVEL_READERS] / span->of[COUNTER_RECORDS];
+    double demand_seconds = snapshot_ratio(span, COUNTER_ACCELERATOR_COMPUTE, COUNTER_IMAGES) /
+                            span->of[LEVEL_ACCELERATORS];
+    double sustained = demand_seconds / supply_seconds;
+    return span->of[COUNTER_RECORDS] > 0 && sustained < busy_share ? sustained : busy_share;
 }
 
 void timeline_add(Timeline *timeline, const Snapshot *sample)

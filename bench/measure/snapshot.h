@@ -9,6 +9,7 @@
 typedef enum {
     /* Totals since the clock started. */
     COUNTER_SECONDS,
+    COUNTER_RECORDS, /* found by the readers */
     COUNTER_IMAGES,
     COUNTER_BATCHES,
     COUNTER_BYTES,
@@ -31,8 +32,9 @@ typedef enum {
     COUNTER_READER_STORAGE, /* waiting for an open or a read */
     COUNTER_READER_BLOCKED, /* waiting for the workers */
     COUNTER_WORKER_BUSY,
-    COUNTER_WORKER_STORAGE, /* without records, while the readers waited for storage */
-    COUNTER_WORKER_READER,  /* without records, while the readers did anything else */
+    COUNTER_WORKER_STARVED, /* without records, or not needed */
+    COUNTER_WORKER_STORAGE, /* of such waits that are over, while the readers waited for storage */
+    COUNTER_WORKER_READER,  /* likewise, while the readers did anything else */
     COUNTER_WORKER_BLOCKED, /* waiting for room in a batch */
     COUNTER_ACCELERATOR_COMPUTE,
     COUNTER_ACCELERATOR_WAIT, /* for a batch, after the first */
@@ -66,7 +68,9 @@ typedef enum {
     /* Levels of the process. */
     LEVEL_RSS_BYTES,
     LEVEL_PEAK_RSS_BYTES,
+    LEVEL_READERS,
     LEVEL_ACTIVE_WORKERS,
+    LEVEL_ACCELERATORS,
     LEVEL_QUEUED_PARCELS, /* waiting for a worker */
     LEVEL_PARCELS,
     LEVEL_SHUFFLED_RECORDS,
@@ -92,6 +96,12 @@ double snapshot_ratio(const Snapshot *span, Counter above, Counter below);
 
 double snapshot_cpu_seconds(const Snapshot *span);
 double snapshot_hit_ratio(const Snapshot *span);
+
+/* The share of their time in which the accelerators computed. */
+double snapshot_busy_share(const Snapshot *span);
+
+/* The same, but no more than reading could sustain. A shuffle buffer fills before the first step,
+ * and on that stock even storage that is far too slow would keep accelerators busy for a while. */
 double snapshot_utilization(const Snapshot *span);
 
 enum { TIMELINE_CAPACITY = 600 };

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-enum { SAMPLES_LEAST = 3, PARTS = 3, PART_SAMPLES_LEAST = 4, TRIM_TENTHS_MOST = 5 };
+enum { PARTS = 3, SAMPLES_LEAST = PARTS + 1, PART_SAMPLES_LEAST = 4, TRIM_TENTHS_MOST = 5 };
 
 #define SETTLED_TOLERANCE 0.05
+#define IDLE_SHARE 0.01
 
 typedef struct {
     const Snapshot *samples;
@@ -28,18 +29,33 @@ static double window_rate(Window window, Counter counter)
     return products / squares;
 }
 
+/* Each part begins with the sample that ends the one before. */
+static double part_rate(Window window, size_t part, Counter counter)
+{
+    size_t first = part * (window.count - 1) / PARTS;
+    size_t last = (part + 1) * (window.count - 1) / PARTS;
+    return window_rate((Window){window.samples + first, last - first + 1}, counter);
+}
+
 static bool parts_agree(Window window, Counter counter)
 {
     double whole = window_rate(window, counter);
-    size_t step = (window.count - 1) / PARTS;
     for (size_t part = 0; part < PARTS; part++) {
-        size_t first = part * step;
-        size_t count = part + 1 < PARTS ? step + 1 : window.count - first;
-        double rate = window_rate((Window){window.samples + first, count}, counter);
-        if (!(fabs(rate - whole) < SETTLED_TOLERANCE * whole))
+        if (!(fabs(part_rate(window, part, counter) - whole) < SETTLED_TOLERANCE * whole))
             return false;
     }
     return true;
+}
+
+/* One or two bursts in an otherwise idle window have no rate. */
+static double flowing_rate(Window window, Counter counter)
+{
+    double whole = window_rate(window, counter);
+    for (size_t part = 0; part < PARTS; part++) {
+        if (!(part_rate(window, part, counter) > IDLE_SHARE * whole))
+            return NAN;
+    }
+    return whole;
 }
 
 static Steady window_describe(Window window, bool settled)
@@ -47,8 +63,8 @@ static Steady window_describe(Window window, bool settled)
     return (Steady){
         .start_seconds = window.samples[0].of[COUNTER_SECONDS],
         .end_seconds = window.samples[window.count - 1].of[COUNTER_SECONDS],
-        .images_per_second = window_rate(window, COUNTER_IMAGES),
-        .bytes_per_second = window_rate(window, COUNTER_BYTES),
+        .images_per_second = flowing_rate(window, COUNTER_IMAGES),
+        .bytes_per_second = flowing_rate(window, COUNTER_BYTES),
         .settled = settled,
     };
 }

@@ -3,7 +3,8 @@
 
 #include "measure/snapshot.h"
 
-/* Without enough samples between ramp-up and drain, the numbers are NAN. */
+/* Without enough samples between ramp-up and drain, the numbers are NAN. So is a rate
+ * that stood still for a third of that time. */
 typedef struct {
     double start_seconds;
     double end_seconds;

@@ -1,5 +1,14 @@
 #include "measure/visits.h"
 
+#include <math.h>
+
+void visit_count_read(Visit *visit, double seconds)
+{
+    visit->reads++;
+    visit->read_seconds += seconds;
+    visit->longest_read_seconds = fmax(visit->longest_read_seconds, seconds);
+}
+
 /* The mean latency of its requests, which unlike its duration does not depend on its size or on
  * how fast the records were wanted. */
 static double visit_slowness(const Visit *visit)

@@ -18,6 +18,8 @@ typedef struct {
     double longest_read_seconds;
 } Visit;
 
+void visit_count_read(Visit *visit, double seconds);
+
 /* Start from {0}. */
 typedef struct {
     uint64_t seen;

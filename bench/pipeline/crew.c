@@ -213,6 +213,8 @@ static Snapshot raw_read(const Crew *crew, uint64_t now_ns)
         raw.of[LEVEL_QUEUED_PARCELS] += loader->queue.length;
         raw.of[LEVEL_ACTIVE_WORKERS] += loader->queue.active_workers;
     }
+    raw.of[LEVEL_READERS] = (double)crew->reader_count;
+    raw.of[LEVEL_ACCELERATORS] = (double)stage->workload.accelerators.count;
     struct rusage usage = {0}; /* the process's, which has io_uring's kernel workers in it */
     getrusage(RUSAGE_SELF, &usage);
     raw.of[COUNTER_SECONDS] = clock_seconds(now_ns);

@@ -7,8 +7,7 @@
 
 /* After the counters of a snapshot come those that only the pipeline needs. */
 enum {
-    GAUGE_WORKER_STARVED = COUNTER_COUNT,
-    GAUGE_PAGED_BYTES,    /* the bytes read, each read rounded up to whole pages */
+    GAUGE_PAGED_BYTES = COUNTER_COUNT, /* the bytes read, each read rounded up to whole pages */
     GAUGE_UNPROBED_BYTES, /* read from files whose residency the kernel would not tell */
     GAUGE_COUNT,
     GAUGE_NO_STATE = 0, /* COUNTER_SECONDS, which no thread counts */

@@ -24,6 +24,7 @@ struct Journal {
     SnapshotSource *source;
     void *context;
     ReuseTracker *tracker;
+    uint16_t *openers; /* for each shard */
     double attributed_fetched_bytes;
     size_t first_open_epoch;
     EpochProgress epochs[EPOCH_CAPACITY + 1]; /* the last stands for all later ones */
@@ -42,16 +43,21 @@ Journal *journal_create(Measurement *measurement, const Dataset *dataset, unsign
     journal->dataset = dataset;
     journal->readers = readers;
     journal->tracker = reuse_tracker_create(dataset->shard_count, dataset->total_bytes, error);
-    if (journal->tracker)
+    journal->openers = calloc(dataset->shard_count, sizeof *journal->openers);
+    if (journal->tracker && journal->openers)
         return journal;
-    free(journal);
+    error_no_memory(error);
+    journal_destroy(journal);
     return NULL;
 }
 
 void journal_destroy(Journal *journal)
 {
-    if (journal)
+    if (!journal)
+        return;
+    if (journal->tracker)
         reuse_tracker_destroy(journal->tracker);
+    free(journal->openers);
     free(journal);
 }
 
@@ -151,13 +157,15 @@ void journal_epoch_begun(Journal *journal, uint64_t epoch)
     journal_unlock(journal);
 }
 
-void journal_shard_opened(Journal *journal, uint32_t shard, uint64_t epoch)
+bool journal_shard_opened(Journal *journal, uint32_t shard, uint64_t epoch)
 {
     if (!journal_lock(journal))
-        return;
+        return false;
+    bool shared = journal->openers[shard]++ > 0;
     reuse_tracker_access(journal->tracker, shard, dataset_shard_bytes(journal->dataset, shard),
                          epoch > 0);
     journal_unlock(journal);
+    return shared;
 }
 
 void journal_bytes_read(Journal *journal, uint64_t epoch, uint64_t bytes)
@@ -170,6 +178,7 @@ void journal_visit(Journal *journal, const Visit *visit)
     Measurement *measurement = journal_lock(journal);
     if (!measurement)
         return;
+    journal->openers[visit->shard]--;
     visit_log_add(&measurement->visits, visit);
     journal_unlock(journal);
 }

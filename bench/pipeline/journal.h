@@ -21,9 +21,12 @@ void journal_close(Journal *journal, const Snapshot *end);
 Snapshot journal_snapshot(const Journal *journal);
 
 void journal_epoch_begun(Journal *journal, uint64_t epoch);
-void journal_shard_opened(Journal *journal, uint32_t shard, uint64_t epoch);
-void journal_bytes_read(Journal *journal, uint64_t epoch, uint64_t bytes);
+
+/* A visit ends what an open began. True when another loader has the shard open already. */
+bool journal_shard_opened(Journal *journal, uint32_t shard, uint64_t epoch);
 void journal_visit(Journal *journal, const Visit *visit);
+
+void journal_bytes_read(Journal *journal, uint64_t epoch, uint64_t bytes);
 
 /* A reader found RECORDS in all in the epoch. */
 void journal_epoch_read(Journal *journal, uint64_t epoch, uint64_t records);

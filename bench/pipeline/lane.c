@@ -131,13 +131,15 @@ void lane_close_if_read(Lane *lane, ShardFile *file)
 
 /* The share of the file's bytes that reading it will fetch. Where the kernel's accounting gives
  * that, it is not used. */
-static double file_fetched_share(const Stage *stage, const ShardFile *file)
+static double file_fetched_share(const Stage *stage, const ShardFile *file, bool shared)
 {
     uint64_t resident_bytes;
     if (stage->cache_method == CACHE_METHOD_MEMORY || file->bytes == 0)
         return 0;
     if (stage->cache_method != CACHE_METHOD_RESIDENCY)
         return 1;
+    if (shared) /* what it lacks was charged to the loader that opened it first */
+        return 0;
     if (!cache_resident_bytes(file->descriptor, file->bytes, &resident_bytes))
         return NAN;
     return 1 - (double)resident_bytes / (double)file->bytes;
@@ -174,10 +176,10 @@ static void open_complete(Lane *lane, ShardFile *file, uint64_t latency_ns)
     file->visit.open_seconds = clock_seconds(latency_ns);
     histogram_add(&fetcher->open_ns, latency_ns, 1);
     gauge_add(fetcher->gauges, COUNTER_OPENS, 1);
-    journal_shard_opened(stage->journal, file->visit.shard, file->epoch);
+    bool shared = journal_shard_opened(stage->journal, file->visit.shard, file->epoch);
     if (stage->cache_limit)
         cache_limit_opened(stage->cache_limit, file->visit.shard, file->descriptor);
-    file->fetched_share = file_fetched_share(stage, file);
+    file->fetched_share = file_fetched_share(stage, file, shared);
     lane_close_if_read(lane, file);
 }
 
@@ -229,10 +231,8 @@ static void read_count(Fetcher *fetcher, Block *block, size_t bytes, uint64_t la
     histogram_add(&fetcher->read_ns, latency_ns, 1);
     journal_bytes_read(fetcher->stage->journal, file->epoch, bytes);
 
-    visit->reads++;
+    visit_count_read(visit, clock_seconds(latency_ns));
     visit->bytes += bytes;
-    visit->read_seconds += clock_seconds(latency_ns);
-    visit->longest_read_seconds = fmax(visit->longest_read_seconds, clock_seconds(latency_ns));
     for (uint64_t mark = visit->bytes * (VISIT_MARKS - 1) / file->bytes; isnan(visit->marks[mark]);
          mark--)
         visit->marks[mark] =
@@ -289,10 +289,29 @@ void lane_discard(IoRequest *io)
         ((ShardFile *)io)->descriptor = (int)io->result;
 }
 
+/* A request that is already slower than the mean counts with its age, which is a lower bound:
+ * leaving it out would hide the very read that held the run up. Returns that age, or 0. */
+static double unfinished_count(const Request *request, IoKind kind, Histogram *latency_ns)
+{
+    if (!request_in_flight(request) || request->kind != kind)
+        return 0;
+    uint64_t age_ns = clock_now_ns() - request->started_ns;
+    if ((double)age_ns < histogram_mean(latency_ns))
+        return 0;
+    histogram_add(latency_ns, age_ns, 1);
+    return clock_seconds(age_ns);
+}
+
 void lane_report(Lane *lane)
 {
+    for (Block *block = lane->blocks; block < lane->blocks + lane->block_count; block++) {
+        double seconds = unfinished_count(&block->request, IO_READ, &lane->fetcher->read_ns);
+        if (seconds > 0)
+            visit_count_read(&block->file->visit, seconds);
+    }
     for (uint64_t number = lane->first_file; number < lane->end_file; number++) {
         const ShardFile *file = file_at(lane, number);
+        unfinished_count(&file->request, IO_OPEN, &lane->fetcher->open_ns);
         if (file->state == FILE_READING && file->visit.reads > 0)
             journal_visit(lane->fetcher->stage->journal, &file->visit);
     }

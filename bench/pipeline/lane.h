@@ -37,7 +37,7 @@ unsigned lane_complete(IoRequest *io);
 /* The same when the run is over: it is neither counted nor followed by another. */
 void lane_discard(IoRequest *io);
 
-/* Logs the shards that the end of the run cut short. */
+/* Logs the shards and requests that the end of the run cut short. */
 void lane_report(Lane *lane);
 
 bool lane_awaits_storage(const Lane *lane);

@@ -94,7 +94,7 @@ Upstream loader_workers_busy(const Loader *loader, uint64_t now_ns)
 {
     return (Upstream){
         gauge_sum(loader->worker_gauges, loader->worker_count, COUNTER_WORKER_BUSY, now_ns),
-        gauge_sum(loader->worker_gauges, loader->worker_count, GAUGE_WORKER_STARVED, now_ns)};
+        gauge_sum(loader->worker_gauges, loader->worker_count, COUNTER_WORKER_STARVED, now_ns)};
 }
 
 double upstream_share(Upstream before, Upstream after)

@@ -261,6 +261,7 @@ static Progress records_move(Reader *reader)
             record_next(reader, &record)) {
             shuffle_push(shuffle, &record);
             reader->epoch_records++;
+            gauge_add(reader->fetcher.gauges, COUNTER_RECORDS, 1);
             pushed++;
             pushed_bytes += record.payload_bytes;
         } else if (phase_advance(reader)) {

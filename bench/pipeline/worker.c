@@ -255,7 +255,7 @@ static Parcel *parcel_await(Worker *worker)
     Loader *loader = worker->loader;
     uint64_t start_ns = clock_now_ns();
     Upstream before = loader_readers_on_storage(loader, start_ns);
-    gauge_enter(worker->gauges, GAUGE_WORKER_STARVED, start_ns);
+    gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, start_ns);
     Parcel *parcel = parcel_queue_pop(&loader->queue, true);
     uint64_t end_ns = clock_now_ns();
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, end_ns);
@@ -272,7 +272,7 @@ static Parcel *parcel_next(Worker *worker)
 {
     ParcelQueue *queue = &worker->loader->queue;
     if (worker->index >= queue->active_workers) {
-        gauge_enter(worker->gauges, GAUGE_NO_STATE, clock_now_ns());
+        gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, clock_now_ns());
         parcel_queue_park(queue, worker->index);
         gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, clock_now_ns());
     }

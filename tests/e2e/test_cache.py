@@ -112,6 +112,15 @@ def test_the_bed_serves_what_is_reported_as_fetched(shards, flags, epochs):
         served, abs=TOLERANCE * manifest(shards)["bytes"])
 
 
+@pytest.mark.measured
+def test_loaders_that_share_shards_fetch_them_once(shards):
+    with fuse_bed(shards, bandwidth=50e6) as bed:
+        summary = run(bed.path, *READ, "--accelerators", 4, "--step-time", "1ms", "--loaders",
+                      "each", "--sharding", "all")["summary"]
+        served = bed.counts().read_bytes
+    assert summary["cache_hit_ratio"] == pytest.approx(1 - served / summary["bytes"], abs=TOLERANCE)
+
+
 def test_a_run_served_from_cache_says_so_at_the_top(thumbnails):
     with tmpfs() as folder:
         shutil.copytree(thumbnails, folder / "data")

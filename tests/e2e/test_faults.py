@@ -101,6 +101,15 @@ def test_a_slow_shard_heads_the_list(thumbnails):
     assert slowest["max_read_seconds"] >= 2
 
 
+def test_a_read_that_outlasts_a_timed_run_shows_in_its_figures(thumbnails):
+    with fuse_bed(thumbnails, direct_io=True) as bed:
+        bed.fault("slow", VICTIM, 70_000, delay=3)
+        result = run(bed.path, *PARSE, "--duration", "2s", "--shuffle-buffer", 0)
+    assert result["latency"]["read"]["max_seconds"] > 1
+    assert result["storage"]["slowest_shards"][0]["file"].endswith(VICTIM)
+    assert result["summary"]["bottleneck"] == "storage"
+
+
 @ENGINES
 def test_a_read_that_never_returns_is_reported_and_ends_the_run(thumbnails, engine):
     with fuse_bed(thumbnails) as bed:

@@ -114,6 +114,15 @@ def test_storage_at_half_the_demand_halves_utilization(tmp_path, loaders):
     assert stalls["stall_seconds_by_cause"]["storage"] > 0.8 * stalls["stall_seconds"]
 
 
+def test_the_shuffle_buffers_stock_does_not_pass_for_storage_that_keeps_up(shards):
+    with fuse_bed(shards, bandwidth=20e6) as bed:
+        result = run(bed.path, "--until", "parse", "--accelerators", 1, "--step-time", "22.7ms",
+                     "--batch-size", 8)
+    assert_within(0.06, result["summary"]["accelerator_utilization"], 0.5)
+    assert result["summary"]["bottleneck"] == "storage"
+    assert any("using up the shuffle buffer" in note for note in result["notes"])
+
+
 def test_automatic_workers_settle_at_what_storage_can_feed(shards):
     with fuse_bed(shards, bandwidth=20e6) as bed:
         result = run(bed.path, *UNSHUFFLED, "--workers", "auto", "--cache", "direct", "--duration",

@@ -13,6 +13,7 @@ static Snapshot span_of(double busy, double on_storage, double on_readers)
         [COUNTER_HOST_CPU_BUSY] = busy,
         [COUNTER_HOST_CPU_TOTAL] = 40,
         [COUNTER_WORKER_BUSY] = busy,
+        [COUNTER_WORKER_STARVED] = on_storage + on_readers,
         [COUNTER_WORKER_STORAGE] = on_storage,
         [COUNTER_WORKER_READER] = on_readers,
     }};
@@ -66,6 +67,15 @@ TEST(fed_accelerators_are_the_limit_and_starved_ones_point_upstream)
     assert_int_equal(judged(span, true), BOTTLENECK_CPU);
 }
 
+TEST(a_wait_that_is_not_over_is_charged_by_the_readers_states)
+{
+    Snapshot span = span_of(0.1, 0, 0);
+    span.of[COUNTER_WORKER_STARVED] = span.of[COUNTER_READER_STORAGE] = 9.9;
+    assert_int_equal(judged(span, true), BOTTLENECK_STORAGE);
+    span.of[COUNTER_ACCELERATOR_WAIT] = 9.9;
+    assert_int_equal(judged(span, true), BOTTLENECK_STORAGE);
+}
+
 TEST(a_moment_tells_nothing)
 {
     Snapshot span = span_of(0.01, 0, 0);
@@ -81,6 +91,7 @@ int main(void)
         cmocka_unit_test(storage_is_never_blamed_for_reads_that_the_cache_served),
         cmocka_unit_test(saturated_cores_are_the_limit_whoever_uses_them),
         cmocka_unit_test(fed_accelerators_are_the_limit_and_starved_ones_point_upstream),
+        cmocka_unit_test(a_wait_that_is_not_over_is_charged_by_the_readers_states),
         cmocka_unit_test(a_moment_tells_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

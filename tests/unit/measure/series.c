@@ -75,6 +75,11 @@ TEST(bursts_do_not_bias_the_steady_rate)
     assert_near(steady.images_per_second, 1024 / 0.348, 15);
 }
 
+TEST(a_burst_or_two_have_no_steady_rate)
+{
+    assert_true(isnan(steady_of(0.9, in_bursts, 0).images_per_second));
+}
+
 TEST(without_a_first_batch_the_steady_rate_is_unknown)
 {
     assert_true(isnan(steady_of(10, constant, NAN).images_per_second));
@@ -138,6 +143,7 @@ int main(void)
         cmocka_unit_test(a_slow_start_is_left_out_of_the_steady_rate),
         cmocka_unit_test(a_rate_that_keeps_changing_or_a_short_run_has_not_settled),
         cmocka_unit_test(bursts_do_not_bias_the_steady_rate),
+        cmocka_unit_test(a_burst_or_two_have_no_steady_rate),
         cmocka_unit_test(without_a_first_batch_the_steady_rate_is_unknown),
         cmocka_unit_test(a_day_fits_in_the_timeline_and_keeps_its_totals),
         cmocka_unit_test(an_unknown_count_of_fetched_bytes_gives_an_unknown_hit_ratio),
