@@ -19,6 +19,8 @@ typedef struct {
     pthread_cond_t work_done;
     RequestList waiting;
     RequestList done;
+    unsigned idle_count;
+    bool summoned; /* an idle thread is on its way */
     bool woken;
     bool ending;
     unsigned thread_count;
@@ -34,6 +36,16 @@ static int64_t request_call(const IoRequest *request)
     return close(request->descriptor);
 }
 
+/* Wakes one thread at a time, and that one wakes the next if requests still wait. So requests that
+ * block each get a thread, while a few threads do all those that the cache serves. */
+static void thread_summon(Pool *pool)
+{
+    if (!pool->waiting.first || pool->summoned || pool->idle_count == 0)
+        return;
+    pool->summoned = true;
+    pthread_cond_signal(&pool->work_added);
+}
+
 static void *pool_thread(void *argument)
 {
     Pool *pool = argument;
@@ -41,10 +53,14 @@ static void *pool_thread(void *argument)
     while (!pool->ending) {
         IoRequest *request = pool->waiting.first;
         if (!request) {
+            pool->idle_count++;
             pthread_cond_wait(&pool->work_added, &pool->mutex);
+            pool->idle_count--;
+            pool->summoned = false;
             continue;
         }
         pool->waiting.first = request->next;
+        thread_summon(pool);
         pthread_mutex_unlock(&pool->mutex);
         int64_t result = request_call(request);
         request->result = result < 0 ? -errno : result;
@@ -104,13 +120,13 @@ static void pool_submit(void *engine, IoRequest *request)
     pthread_mutex_lock(&pool->mutex);
     request_list_append(&pool->waiting, request);
     pthread_mutex_unlock(&pool->mutex);
-    pthread_cond_signal(&pool->work_added);
 }
 
 static IoRequest *pool_reap(void *engine)
 {
     Pool *pool = engine;
     pthread_mutex_lock(&pool->mutex);
+    thread_summon(pool);
     IoRequest *done = pool->done.first;
     pool->done.first = NULL;
     pthread_mutex_unlock(&pool->mutex);
