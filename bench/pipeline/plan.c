@@ -18,6 +18,7 @@ enum {
 };
 
 #define ARENA_SLACK 1.12 /* headers, gaps between chunks, and an estimated mean */
+#define CHECKED_BYTES_MOST (64.0 * MIB)
 #define BASE_BYTES (16.0 * MIB)
 #define WORKER_BYTES (4.0 * MIB)
 #define BYTES_PER_SHARD 100.0
@@ -122,6 +123,9 @@ static void buffers_plan(const RunRequest *request, Plan *plan)
         2 * (unsigned)divide_up(plan->workers, (uint64_t)plan->loaders * plan->readers) + 2;
     double parcel_bytes =
         record_bytes * fmin((double)plan->parcel_records, ceil(PARCEL_BYTES / record_bytes));
+    /* Checksums are far faster than storage, so huge records need not be held for every worker. */
+    if (workload->run.until != UNTIL_DECODE)
+        plan->parcels = (unsigned)fmin(plan->parcels, fmax(CHECKED_BYTES_MOST / parcel_bytes, 2));
     double travelling_bytes = plan->parcels * parcel_bytes;
 
     plan->read_bytes =
