@@ -50,3 +50,4 @@ if mpi.found()
 endif
 
 subdir('tests')
+subdir('docs')

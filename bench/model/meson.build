@@ -17,6 +17,8 @@ sources += custom_target(
   command: [embed, 'builtin_workloads', '@OUTPUT@', '@INPUT@'],
 )
 
+# `git archive`, and so `meson dist`, writes the commit into the next line; see .gitattributes.
+archived_commit = '$Format:%h$'
 # An archive unpacked inside another repository must not take that one's commit.
 in_checkout = import('fs').exists(meson.project_source_root() / '.git')
 has_commit = in_checkout and find_program('git', required: false).found()
@@ -28,5 +30,5 @@ sources += vcs_tag(
     configuration: {'VERSION': meson.project_version(), 'COMMIT': '@VCS_TAG@'},
   ),
   output: 'version.c',
-  fallback: 'unknown',
+  fallback: archived_commit.startswith('$') ? 'unknown' : archived_commit,
 )

@@ -2,4 +2,4 @@
 #pragma once
 
 extern const char version_number[];
-extern const char version_commit[]; /* "unknown" when built outside a git checkout */
+extern const char version_commit[]; /* "unknown" when built from neither a checkout nor an archive */
