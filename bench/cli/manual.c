@@ -113,10 +113,12 @@ static void man_page_write(Text *page)
 static bool manual_execute(const Invocation *invocation, Error *error)
 {
     static void (*const writers[])(Text *) = {man_page_write, completion_write_bash,
-                                              completion_write_zsh, completion_write_fish};
+                                              completion_write_zsh, completion_write_fish,
+                                              schema_write_workload};
     unsigned kind = 0;
-    const Option kinds = {
-        .type = OPTION_CHOICE, .size = sizeof kind, OPTION_WORDS("man", "bash", "zsh", "fish")};
+    const Option kinds = {.type = OPTION_CHOICE,
+                          .size = sizeof kind,
+                          OPTION_WORDS("man", "bash", "zsh", "fish", "schema")};
     if (!option_parse(&kinds, invocation->operands[0], &kind, error))
         return false;
     Text text = {0};
@@ -130,9 +132,9 @@ static bool manual_execute(const Invocation *invocation, Error *error)
 
 const Command manual_command = {
     .name = "manual",
-    .operands = "man|bash|zsh|fish",
+    .operands = "man|bash|zsh|fish|schema",
     .least_operands = 1,
     .most_operands = 1,
-    .description = "Prints the man page, or the completions for a shell.",
+    .description = "Prints the man page, the completions for a shell, or a workload's JSON Schema.",
     .execute = manual_execute,
 };

@@ -14,6 +14,7 @@ sources += files(
   'qualify.c',
   'report.c',
   'run.c',
+  'schema.c',
   'site.c',
   'sweep.c',
   'verify.c',
