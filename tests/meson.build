@@ -4,4 +4,5 @@ if cmocka.found()
   subdir('beds')
   subdir('benchmarks')
   subdir('fuzz')
+  subdir('tools')
 endif

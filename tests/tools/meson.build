@@ -1,0 +1,1 @@
+executable('parse_arguments', 'parse_arguments.c', dependencies: feedbench_dep)
