@@ -62,6 +62,7 @@ def test_the_manual_and_completions_hold_every_flag(kind, helps):
     assert flags and [flag for flag in flags if lead + flag not in text] == []
 
 
+@pytest.mark.heavy
 def test_the_man_page_is_clean_roff():
     page = feedbench("manual", "man").stdout
     assert "EXIT STATUS" in tool_output("groff", "-man", "-ww", "-Tutf8", "-P-cbou", input=page)
@@ -72,7 +73,7 @@ def test_the_man_page_is_clean_roff():
     ("workloads mlperf-c", "mlperf-cosmoflow"),
     ("workloads --qu", "--quiet"),
 ])
-@pytest.mark.parametrize("shell", ["bash", "fish"])
+@pytest.mark.parametrize("shell", ["bash", pytest.param("fish", marks=pytest.mark.heavy)])
 def test_a_shell_completes(shell, line, expected, tmp_path):
     ask = {
         "bash": f"COMP_WORDS=(feedbench {line}); COMP_CWORD={len(line.split())}; _feedbench; "
@@ -84,5 +85,6 @@ def test_a_shell_completes(shell, line, expected, tmp_path):
     assert tool_output(shell, script).split() == [expected]
 
 
+@pytest.mark.heavy
 def test_zsh_accepts_its_completions():
     assert tool_output("zsh", "-fn", input=feedbench("manual", "zsh").stdout) == ""
