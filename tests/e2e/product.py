@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -38,3 +39,13 @@ def generate(folder, *arguments, **options):
 
 def manifest(folder):
     return json.loads((Path(folder) / "feedbench-manifest.json").read_text())
+
+
+def help_section(title, *command):
+    return feedbench(*command, "--help").stdout.split(f"{title}:\n")[1].split("\n\n")[0]
+
+
+def command_names():
+    names = re.findall(r"^  (\w+)", help_section("Commands"), re.MULTILINE)
+    assert "workloads" in names
+    return names

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from product import BUILD, DATA, ROOT, feedbench, generate
+from product import BUILD, DATA, ROOT, command_names, generate, help_section
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^( *)```(\w*) *(\S*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
@@ -87,9 +87,8 @@ def test_the_commands_of_a_page_parse(page):
 
 
 def test_the_examples_in_the_help_parse():
-    listing = feedbench("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    for name in re.findall(r"^  (\w+)", listing, re.MULTILINE):
-        examples = commands(feedbench(name, "--help").stdout.split("Examples:\n")[1].split("\n\n")[0])
+    for name in command_names():
+        examples = commands(help_section("Examples", name))
         assert examples and list(filter(None, map(refusal, examples))) == []
 
 

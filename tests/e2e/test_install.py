@@ -14,8 +14,8 @@ pytestmark = pytest.mark.heavy
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
-    subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", folder],
-                   check=True)
+    subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet",
+                    "--destdir", folder], check=True)
     return next(folder.rglob("bin")).parent
 
 

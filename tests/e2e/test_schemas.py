@@ -108,11 +108,10 @@ def test_a_comparison_fits(kind):
     check(result("compare", path, path), "compare")
 
 
-@pytest.mark.parametrize("path", [STORED / "results-1" / "run.json", DATA / "traces" / "torch-files",
-                                  DATA / "traces" / "text" / "torch-files.strace.gz"],
-                         ids=lambda path: path.name)
+@pytest.mark.parametrize("path", ["stored/results-1/run.json", "traces/torch-files",
+                                  "traces/text/torch-files.strace.gz"])
 def test_advice_fits(path):
-    check(result("advise", path), "advice")
+    check(result("advise", DATA / path), "advice")
 
 
 def test_a_workload_that_a_command_writes_fits(thumbnails, tmp_path):
@@ -134,7 +133,7 @@ def test_a_workload_that_a_command_writes_fits(thumbnails, tmp_path):
     ("compare", "verdict", "better", False),
     ("advice", "summary.reads", 0.5, False),
 ])
-def test_the_result_schema_is_open_to_additions_and_strict_about_types(kind, place, value, is_valid):
+def test_the_result_schema_allows_additions_but_no_wrong_type(kind, place, value, is_valid):
     parent = document = json.loads((STORED / "results-1" / f"{kind}.json").read_text())
     *keys, last = place.split(".")
     for key in keys:

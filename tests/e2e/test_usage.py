@@ -6,16 +6,13 @@ import subprocess
 
 import pytest
 
-from product import PROGRAM, feedbench
+from product import PROGRAM, command_names, feedbench
 
 
 @pytest.fixture(scope="module")
 def helps():
     """The help of every command, by name."""
-    listing = feedbench("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    names = re.findall(r"^  (\w+)", listing, re.MULTILINE)
-    assert "workloads" in names
-    return {name: feedbench(name, "--help").stdout for name in names}
+    return {name: feedbench(name, "--help").stdout for name in command_names()}
 
 
 def tool_output(*command, **options):
