@@ -12,8 +12,8 @@ from product import BUILD, DATA, ROOT, command_names, generate, help_section
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^( *)```(\w*) *(\S*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
-# After a launcher's flags too, but not as an argument of apt or man.
-COMMAND = re.compile(r"(?:^|[\s/])feedbench(?:-mpi)? +((?:[a-z]+|--[a-z]+)\b[^|;&<>)\n]*)")
+# Anywhere in a line, so that it is found behind mpirun or strace.
+COMMAND = re.compile(r"(?:^|[\s/(])feedbench(?:-mpi)? +((?:--)?[a-z]+(?!\S)[^|;&<>)\n]*)")
 PLACEHOLDER = re.compile(r".*\$.*|[A-Z][A-Z_]*|\.\.\.")
 
 
@@ -31,7 +31,7 @@ def each_page(*labels):
 def commands(text):
     lines = [line.split(" #")[0] for line in text.replace("\\\n", " ").splitlines()
              if not line.lstrip().startswith("#")]
-    return [shlex.split(re.sub(r" 2$", "", words)) for words in COMMAND.findall("\n".join(lines))]
+    return list(map(shlex.split, COMMAND.findall("\n".join(lines).replace(" 2>", " >"))))
 
 
 def refusal(words):

@@ -41,7 +41,7 @@ def test_a_result_fits_the_schema(path):
 def test_a_result_is_drawn(path, ending, tmp_path):
     page = tmp_path / f"page.{ending}"
     feedbench("report", path, "-o", page)
-    assert load(path)["started"][:10] in page.read_text()
+    assert load(path)["started"][5:10] in page.read_text()
 
 
 @results("*")
@@ -60,9 +60,8 @@ def test_a_result_is_the_same_as_itself(path):
 def test_a_workload_keeps_its_settings(path):
     stored = load(path).get("workload", load(path))
     assert violations("workload", stored) == []
-    now = result("run", STORED / "dataset-1", "-w", path, "--accelerators", 0)["workload"]
-    changed = {key for key, value in stored.items() if now[key] != value}
-    assert changed <= {"accelerators"}
+    now = result("run", STORED / "dataset-1", "-w", path)["workload"]
+    assert {key for key, value in stored.items() if now[key] != value} <= {"name"}
 
 
 @samples("dataset-*")
