@@ -10,4 +10,4 @@ sources += files(
   'sampler.c',
   'topology.c',
 )
-libraries += dependency('hwloc', version: '>=2.1')
+libraries += dependency('hwloc', version: '>=2.1', include_type: 'system')
