@@ -95,7 +95,8 @@ Grade check_small_dataset(const Json *run, const AdviceSettings *limits, Json *f
         return GRADE_SILENT;
     bool read_again =
         json_number(run, "summary.epochs") > 1 && !json_is_true(run, "workload.evict_each_epoch");
-    bool unchecked = isnan(hit_ratio) && !json_equals(run, "workload.cache", "direct") &&
+    bool unchecked = !json_string(run, "cache.method", NULL) &&
+                     json_string(run, "cache.reason", NULL) && isnan(hit_ratio) &&
                      (read_again || json_equals(run, "workload.cache", "keep"));
     const char *effect;
     if (unchecked)

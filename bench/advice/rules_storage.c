@@ -27,15 +27,18 @@ static const Remedy outlier_remedy = {
     .pytorch = "DataLoader(in_order=False), from PyTorch 2.6, or a larger prefetch_factor",
 };
 
-/* Proposes TIMES the reads in flight. Small files take one read each, so more must be open. */
+/* Proposes TIMES the reads in flight: in each file if it has room for them, or else in more files.
+ */
 static void depth_propose(const Json *run, double times, Json *finding)
 {
-    double file_bytes = json_number(run, "dataset.bytes") / json_number(run, "dataset.shards");
+    double shards = json_number(run, "dataset.shards");
+    double file_reads =
+        json_number(run, "dataset.bytes") / shards / json_number(run, "workload.read_size");
     double depth = ceil(times * json_number(run, "workload.queue_depth"));
     double interleave = ceil(times * json_number(run, "workload.interleave"));
-    if (file_bytes >= depth * json_number(run, "workload.read_size"))
+    if (file_reads >= depth || (shards < interleave && file_reads > depth / times))
         finding_try(finding, "--queue-depth %.0f", fmin(depth, 1024));
-    else if (interleave > 0)
+    else if (shards > interleave / times)
         finding_try(finding, "--interleave %.0f", fmin(interleave, 4096));
 }
 
@@ -46,15 +49,22 @@ static bool queue_is_shallow(const Json *run, const AdviceSettings *limits)
            allowed * json_number(run, "storage.mean_read_bytes") < DEEP_QUEUE_BYTES;
 }
 
-/* Storage at its bandwidth answers the first reads quickly and queues the rest. Where even the
- * quickest read took as long as most, nothing queued. */
-static bool latency_is_limit(const Json *run)
+/* Storage at its bandwidth serves a queue in turn, so the first reads take one turn, two, three...
+ * up to the usual time. A fixed latency leaves no such ramp. Anything under half a turn was a copy
+ * from the page cache. */
+static bool reads_never_queued(const Json *run, double in_flight)
 {
-    double in_flight_bytes =
-        json_number(run, "storage.queue_depth.mean") * json_number(run, "storage.mean_read_bytes");
-    return in_flight_bytes < DEEP_QUEUE_BYTES ||
-           json_number(run, "latency.read.histogram.edges_seconds.1") >
-               json_number(run, "latency.read.p50_seconds") / 2;
+    double usual = fmax(json_number(run, "latency.read.p50_seconds"),
+                        json_number(run, "latency.read.mean_seconds"));
+    const Json *edge = json_first(json_get(run, "latency.read.histogram.edges_seconds"));
+    double ramp = NAN;
+    JSON_FOR_EACH (count, json_get(run, "latency.read.histogram.counts")) {
+        edge = json_next(edge);
+        double seconds = json_number(edge, "");
+        bool on_ramp = seconds > usual / (2 * in_flight) && seconds <= usual / 2;
+        ramp = fmax(ramp, 0) + (on_ramp ? json_number(count, "") : 0);
+    }
+    return ramp < in_flight / 4;
 }
 
 Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *finding)
@@ -64,13 +74,19 @@ Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *f
     double read_seconds = json_number(run, "latency.read.mean_seconds");
     if (!run_is_held_by(run, "storage") || isnan(rate + in_flight + read_seconds))
         return GRADE_SILENT;
-    bool by_latency = latency_is_limit(run);
+    bool untested = in_flight * json_number(run, "storage.mean_read_bytes") < DEEP_QUEUE_BYTES;
+    bool by_latency = untested || reads_never_queued(run, in_flight);
+    const char *reading = by_latency
+                              ? "Reads did not queue, which points to latency, not bandwidth."
+                              : "Reads queued up, which points to the storage's bandwidth.";
+    if (untested)
+        reading = "With so few bytes in flight, the latency of each read sets the rate, and the "
+                  "bandwidth may be higher.";
     json_put_string(finding, "cause", by_latency ? "latency" : "bandwidth");
-    finding_message(finding, "Storage delivered %s, with %s reads in flight that took %s each. %s",
+    finding_message(finding,
+                    "The run read %s, with an average of %s reads in flight that took %s each. %s",
                     units_byte_rate(rate).text, units_number(in_flight).text,
-                    units_seconds(read_seconds).text,
-                    by_latency ? "That points to the latency of each request, not to bandwidth."
-                               : "Reads queued up, which points to its bandwidth.");
+                    units_seconds(read_seconds).text, reading);
     finding_evidence(
         finding, {"bytes_per_second", rate}, {"reads_in_flight", in_flight},
         {"mean_read_seconds", read_seconds},

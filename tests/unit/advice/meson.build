@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['advice/job', 'advice/run', 'advice/study']

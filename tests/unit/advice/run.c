@@ -1,0 +1,270 @@
+#include "advice/cases.h"
+
+/* A cold epoch over 5 GB of local disk, on 8 cores. */
+static const char healthy[] =
+    "{'kind':'run','summary':{'bottleneck':'cpu','images':44000,'batches':172,'skipped':0,"
+    "'lost_bytes':0,'seconds':12,'images_per_second':3667,'bytes_per_second':416e6,'epochs':1,"
+    "'cache_hit_ratio':0,'cores_used':7.8,'cpu_ms_per_image':2,'steady':{'settled':true},"
+    "'cpu_ms_per_image_by_stage':{'read':0.1,'parse':0.1,'decode':1.5,'resize':0.2,'other':0.1}},"
+    "'epochs':[{'cache_hit_ratio':0,'images_per_second':3000}],"
+    "'workload':{'cache':'cold','cache_limit':0,'until':'decode','duration':0,'read_size':262144,"
+    "'queue_depth':4,'interleave':10,'interleave_order':'strict','open_ahead':20,'pinning':'core',"
+    "'shuffle_buffer':10000,'batch_size':256,'batch_memory':0,'prefetch_batches':1,"
+    "'image_size':224,'dtype':'float16','resize':'bilinear','sharding':'split'},"
+    "'dataset':{'format':'tfrecord','shards':64,'bytes':5e9},"
+    "'pipeline':{'workers':8,'cpus':8,'loaders':1,'readers':1,'memory_bytes':32e9},"
+    "'thread_seconds':{'workers':{'waiting_for_batches':0}},"
+    "'hosts':[{'name':'a','usable_memory_bytes':32e9,'cpu':{'allowed_numa_nodes':1},'cgroup':{},"
+    "'summary':{'cache_hit_ratio':0},'mounts':[{'filesystem':'ext4','read_ahead_bytes':131072}]}],"
+    "'host_load':{'cpu_share':0.99,'cores_busy':7.9,'steal_share':0.01,'swapped_bytes':0,"
+    "'least_available_bytes':28e9},"
+    "'cache':{'method':'accounting','reason':'counted'},"
+    "'storage':{'reads':19000,'mean_read_bytes':262144,'queue_depth':{'allowed':40,'mean':1},"
+    "'slowest_shards':[{'file':'x','epoch':1,'mean_read_seconds':0.002},"
+    "{'epoch':1,'mean_read_seconds':0.001}]},"
+    "'latency':{'open':{'count':64,'mean_seconds':5e-5},"
+    "'read':{'count':19000,'mean_seconds':0.001,'p50_seconds':0.001,'p99_seconds':0.004}}}";
+
+#define STORAGE "summary.bottleneck='storage' summary.cores_used=2 host_load.cpu_share=0.3 "
+#define DEEP STORAGE "storage.queue_depth.mean=40 latency.read.p50_seconds=0.1 "
+#define PACED "accelerators={'count':4,'demand_images_per_second':8000} "
+#define STARVED PACED "summary.accelerator_utilization=0.5 "
+#define FED PACED "summary.accelerator_utilization=0.99 summary.bottleneck='accelerator' "
+#define FILES "dataset.format='files' dataset.shards=50000 "
+#define NFS                                                                                        \
+    "hosts.0.mounts=[{'filesystem':'nfs4','read_ahead_bytes':4e6,'nfs':{'rsize':1048576,"          \
+    "'nconnect':4}}] storage.nfs={'reads':5000,'bytes':1e10,'retransmissions':0} "
+#define RANKS                                                                                      \
+    "hosts=[{'name':'a','summary':{'cache_hit_ratio':0},'ranks':[{'rank':0,'bytes':1e9,"           \
+    "'seconds':10,'bytes_per_second':1e8}]},{'name':'b','summary':{'cache_hit_ratio':0},'ranks':"  \
+    "[{'rank':1,'bytes':1e9,'seconds':10,'bytes_per_second':1e8}]}] "
+#define CHECKPOINTS                                                                                \
+    "checkpoints={'seconds':4,'reading_during':{'images_per_second':2000},"                        \
+    "'reading_otherwise':{'images_per_second':4000}} "
+
+#define CHECK(...)                                                                                 \
+    cases_check(healthy, (const Case[]){__VA_ARGS__}, COUNT_OF(((const Case[]){__VA_ARGS__})))
+
+TEST(healthy_runs_get_no_alarm)
+{
+    assert_findings(healthy, "", "info:cpu-bound");
+    assert_findings(healthy, FED, "ok:accelerators-fed");
+    assert_findings(healthy, STORAGE "workload.until='read'", "info:storage-bound");
+}
+
+TEST(unknown_figures_fire_nothing)
+{
+    assert_findings("{'kind':'run'}", "", "");
+    assert_findings("{'kind':'verify'}", "", "");
+    assert_unknowns_fire_nothing(healthy);
+}
+
+TEST(findings_are_ordered_by_level_then_importance)
+{
+    assert_findings(healthy, "summary.cache_hit_ratio=0.9 summary.skipped=1 pipeline.workers=2",
+                    "high:served-from-cache warn:skipped-records warn:too-few-workers "
+                    "info:cpu-bound info:small-dataset");
+}
+
+TEST(thresholds_can_be_set)
+{
+    AdviceSettings settings;
+    option_group_reset(&advice_options, &settings);
+    settings.cached_share = 0.05;
+    Json *document = document_make(healthy, "summary.cache_hit_ratio=0.1");
+    advice_apply(document, &settings);
+    assert_non_null(finding_find(document, "served-from-cache"));
+    advice_apply(document, NULL);
+    assert_null(finding_find(document, "served-from-cache"));
+    json_free(document);
+}
+
+TEST(cache_rules)
+{
+    CHECK(
+        {"served-from-cache", "high", "summary.cache_hit_ratio=0.5", "ran at 3,000 images/s"},
+        {"served-from-cache", "warn", "summary.cache_hit_ratio=0.25", NULL},
+        {"served-from-cache", "warn", "summary.cache_hit_ratio=1 workload.cache='warm'", NULL},
+        {"served-from-cache", "info", "summary.cache_hit_ratio=0.3 workload.cache_limit=1e9", NULL},
+        {"served-from-cache", "warn", "summary.cache_hit_ratio=1 cache.method='memory'",
+         "lives in memory"},
+        {"served-from-cache", NULL, "summary.cache_hit_ratio=0.19", NULL},
+        {"host-served-from-cache", "high", RANKS "hosts.1.summary.cache_hit_ratio=1", "\"host\":1"},
+        {"host-served-from-cache", NULL, RANKS, NULL},
+        {"small-dataset", "info", "summary.cache_hit_ratio=0.5", "--size 64GB"},
+        {"small-dataset", "info", NFS, "server"},
+        {"small-dataset", "warn", "summary.cache_hit_ratio=null cache.method=null summary.epochs=2",
+         NULL},
+        {"small-dataset", NULL, "summary.cache_hit_ratio=null cache.method=null", NULL},
+        {"small-dataset", NULL, NFS "dataset.bytes=65e9", NULL});
+}
+
+TEST(storage_rules)
+{
+    CHECK({"storage-bound", "warn", STORAGE, "\"cause\":\"latency\""},
+          {"storage-bound", "warn", STORAGE, "\"ratio\":4,"},
+          {"storage-bound", "high", STORAGE STARVED, "\"ratio\":2,"},
+          {"storage-bound", "warn",
+           DEEP "latency.read.histogram={'edges_seconds':[0.002,0.04,0.1],'counts':[20,900]}",
+           "\"cause\":\"bandwidth\""},
+          {"storage-bound", "warn",
+           DEEP "latency.read.histogram={'edges_seconds':[0,1e-4,0.1],'counts':[20,900]}",
+           "\"cause\":\"latency\""},
+          {"storage-bound", NULL, STARVED, NULL},
+          {"shallow-queue", "warn", STORAGE "storage.queue_depth.allowed=2 workload.queue_depth=1",
+           "--queue-depth 16"},
+          {"shallow-queue", "warn",
+           STORAGE FILES "storage.queue_depth.allowed=4 workload.interleave=1", "--interleave 8"},
+          {"shallow-queue", NULL, "storage.queue_depth.allowed=2", NULL},
+          {"shallow-queue", NULL,
+           STORAGE "storage.queue_depth.allowed=2 storage.mean_read_bytes=16e6", NULL},
+          {"slow-shards", "warn", STORAGE "storage.slowest_shards.0.mean_read_seconds=0.1",
+           "Reads of x"},
+          {"slow-shards", NULL, STORAGE "storage.slowest_shards.0.mean_read_seconds=0.015", NULL},
+          {"slow-shards", NULL,
+           STORAGE
+           "storage.slowest_shards.0.mean_read_seconds=0.1 storage.slowest_shards.1.epoch=2",
+           NULL},
+          {"tail-latency", "warn", STORAGE "latency.read.p99_seconds=0.1",
+           "--interleave-order ready"},
+          {"tail-latency", NULL,
+           STORAGE "latency.read.p99_seconds=0.1 latency.read.mean_seconds=0.05", NULL});
+}
+
+TEST(file_rules)
+{
+    CHECK({"small-reads", "warn", STORAGE "workload.read_size=4096", "--read-size 1MiB"},
+          {"small-reads", "info", "workload.read_size=4096", NULL},
+          {"small-reads", NULL, STORAGE "workload.read_size=65536", NULL},
+          {"small-reads", NULL, STORAGE "workload.read_size=4096 dataset.shards=1e6", NULL},
+          {"small-files", "warn", STORAGE FILES, "50,000 files of 100 kB"},
+          {"small-files", "info", FILES, NULL},
+          {"small-files", NULL, STORAGE "dataset.format='files' dataset.shards=168", NULL},
+          {"slow-opens", "warn", STORAGE FILES "latency.open={'count':1900,'mean_seconds':0.01}",
+           "\"ratio\":2,"},
+          {"slow-opens", NULL, STORAGE "latency.open.mean_seconds=0.01", NULL});
+}
+
+TEST(cpu_rules)
+{
+    CHECK(
+        {"cpu-bound", "high", STARVED, "need 16"},
+        {"cpu-bound", "info", "", "\"cause\":\"decode\""},
+        {"cpu-bound", "info", "summary.cpu_ms_per_image_by_stage.resize=1.6",
+         "\"cause\":\"resize\""},
+        {"cpu-bound", "info", "summary.cpu_ms_per_image_by_stage.parse=1.6", "\"cause\":\"parse\""},
+        {"cpu-bound", "info", "summary.cpu_ms_per_image_by_stage.read=1.6", "\"cause\":\"read\""},
+        {"cpu-bound", "info", "summary.cpu_ms_per_image_by_stage.other=1.6", "\"cause\":\"other\""},
+        {"cpu-bound", NULL, STORAGE, NULL},
+        {"harness-bound", "warn", "summary.bottleneck='harness'", "--readers 2"},
+        {"harness-bound", NULL, STORAGE, NULL},
+        {"too-few-workers", "warn", "pipeline.workers=2", "--workers 8"},
+        {"too-few-workers", "warn", "pipeline.workers=2 cluster={'ranks':2}", "--workers 4"},
+        {"too-few-workers", NULL, STORAGE "pipeline.workers=2", NULL},
+        {"too-many-workers", "warn", "pipeline.workers=32", "--workers 8"},
+        {"too-many-workers", "info", FED "summary.cores_used=1", "--workers 2"},
+        {"too-many-workers", NULL, "pipeline.workers=10", NULL},
+        {"cpu-throttled", "warn",
+         "host_load.throttled_share=0.9 hosts.0.cgroup.cpu_quota=4 pipeline.cpus=4",
+         "--workers cpus"},
+        {"cpu-throttled", "info", "host_load.throttled_share=0.9 hosts.0.cgroup.cpu_quota=8", NULL},
+        {"cpu-throttled", NULL, "host_load.throttled_share=0.01 hosts.0.cgroup.cpu_quota=8", NULL},
+        {"numa-placement", "warn", "hosts.0.cpu.allowed_numa_nodes=2 workload.pinning='none'",
+         NULL},
+        {"numa-placement", NULL, "hosts.0.cpu.allowed_numa_nodes=2", NULL},
+        {"numa-placement", NULL, "workload.pinning='none'", NULL});
+}
+
+TEST(memory_and_batch_rules)
+{
+    CHECK(
+        {"memory-pressure", "high", "host_load.swapped_bytes=1e9", NULL},
+        {"memory-pressure", "warn", "host_load.least_available_bytes=1e9", NULL},
+        {"memory-pressure", NULL, "host_load.swapped_bytes=1e6", NULL},
+        {"large-batches", "warn", "workload.batch_size=20000", "\"batch_bytes\":6021120000"},
+        {"large-batches", NULL, "workload.batch_size=20000 workload.until='read'", NULL},
+        {"small-batches", "info", "workload.batch_size=1 summary.batches=44000", "--batch-size 16"},
+        {"small-batches", NULL, "workload.batch_size=1", NULL});
+}
+
+TEST(nfs_rules)
+{
+    assert_findings(healthy, NFS, "info:cpu-bound info:small-dataset");
+    CHECK(
+        {"nfs-read-size", "warn", STORAGE NFS "hosts.0.mounts.0.nfs.rsize=32768", "rsize=1048576"},
+        {"nfs-read-size", NULL, STORAGE NFS, NULL},
+        {"nfs-connections", "warn", STORAGE NFS "hosts.0.mounts.0.nfs.nconnect=1", "nconnect=8"},
+        {"nfs-connections", "info",
+         STORAGE NFS "hosts.0.mounts.0.nfs.nconnect=1 storage.nfs.bytes=1e9", NULL},
+        {"nfs-connections", NULL, NFS "hosts.0.mounts.0.nfs.nconnect=1", NULL},
+        {"nfs-read-ahead", "warn", STORAGE NFS "hosts.0.mounts.0.read_ahead_bytes=131072", NULL},
+        {"nfs-read-ahead", NULL, STORAGE, NULL},
+        {"nfs-read-ahead", NULL,
+         STORAGE NFS "hosts.0.mounts.0.read_ahead_bytes=131072 workload.cache='direct'", NULL},
+        {"nfs-retransmissions", "warn", NFS "storage.nfs.retransmissions=50", NULL},
+        {"nfs-retransmissions", NULL, NFS "storage.nfs.retransmissions=1", NULL});
+}
+
+TEST(pace_rules)
+{
+    CHECK(
+        {"accelerators-fed", NULL, STARVED, NULL},
+        {"accelerators-fed", "ok", STARVED "workload.least_utilization=0.4", NULL},
+        {"shallow-prefetch", "high", STARVED "thread_seconds.workers.waiting_for_batches=40", NULL},
+        {"shallow-prefetch", NULL, FED "thread_seconds.workers.waiting_for_batches=40", NULL},
+        {"checkpoint-interference", "warn", CHECKPOINTS, "\"ratio\":1.2,"},
+        {"checkpoint-interference", "info", CHECKPOINTS FED, NULL},
+        {"checkpoint-interference", NULL, CHECKPOINTS "checkpoints.seconds=0.1", NULL},
+        {"checkpoint-interference", NULL,
+         CHECKPOINTS "checkpoints.reading_during.images_per_second=3900", NULL});
+}
+
+TEST(balance_rules)
+{
+    CHECK({"imbalance", "warn", "pipeline.loaders=4 dataset.shards=5", "\"ratio\":1.6,"},
+          {"imbalance", NULL, "pipeline.loaders=5", NULL},
+          {"imbalance", "warn", RANKS "hosts.1.ranks.0.bytes=5e8", "2 ranks"},
+          {"imbalance", NULL, RANKS "hosts.1.ranks.0.bytes=5e8 workload.duration=10", NULL},
+          {"duplicate-reads", "info", "pipeline.loaders=4 workload.sharding='all'", NULL},
+          {"duplicate-reads", NULL, "pipeline.loaders=4", NULL},
+          {"straggler", "warn", RANKS "hosts.1.ranks.0.bytes_per_second=4e7", "Rank 1, on b"},
+          {"straggler", "high",
+           RANKS STARVED "hosts.0.ranks.0.stall_seconds=5 hosts.1.ranks.0.stall_seconds=0",
+           "Rank 0, on a"},
+          {"straggler", NULL, RANKS "hosts.1.ranks.0.bytes_per_second=9e7", NULL},
+          {"straggler", NULL, RANKS "hosts.1.ranks.0.bytes=0 hosts.1.ranks.0.bytes_per_second=0",
+           NULL});
+}
+
+TEST(trust_rules)
+{
+    CHECK({"skipped-records", "warn", "summary.skipped=3", NULL},
+          {"skipped-records", "high", "summary.skipped=1 summary.lost_bytes=5e6", "5.00 MB"},
+          {"crowded-host", "warn", "summary.cores_used=4", NULL},
+          {"crowded-host", NULL, "summary.cores_used=4 host_load.cpu_share=0.25", NULL},
+          {"cpu-steal", "warn", "host_load.steal_share=0.2", "\"ratio\":1.25,"},
+          {"cpu-steal", NULL, "host_load.steal_share=0.2 summary.seconds=0.1", NULL},
+          {"short-run", "info", "summary.steady.settled=false summary.seconds=2", "--duration 30s"},
+          {"short-run", "info", "summary.steady.settled=false", "did not settle"},
+          {"short-run", NULL, "summary.seconds=2", NULL});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(healthy_runs_get_no_alarm),
+        cmocka_unit_test(unknown_figures_fire_nothing),
+        cmocka_unit_test(findings_are_ordered_by_level_then_importance),
+        cmocka_unit_test(thresholds_can_be_set),
+        cmocka_unit_test(cache_rules),
+        cmocka_unit_test(storage_rules),
+        cmocka_unit_test(file_rules),
+        cmocka_unit_test(cpu_rules),
+        cmocka_unit_test(memory_and_batch_rules),
+        cmocka_unit_test(nfs_rules),
+        cmocka_unit_test(pace_rules),
+        cmocka_unit_test(balance_rules),
+        cmocka_unit_test(trust_rules),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
