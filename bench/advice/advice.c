@@ -2,10 +2,11 @@
 #include "advice/rules.h"
 
 typedef enum {
-    ABOUT_RUN,     /* a run, alone or inside a study */
-    ABOUT_WORKERS, /* the same, unless a sweep has measured what other counts do */
-    ABOUT_STUDY,   /* a sweep or a qualification */
-    ABOUT_JOB,     /* traces */
+    ABOUT_RUN,      /* a run, alone or inside a study */
+    ABOUT_WORKERS,  /* the same, unless a sweep has measured what other counts do */
+    ABOUT_LONE_RUN, /* never inside a study, which shortens its runs and batches on purpose */
+    ABOUT_STUDY,    /* a sweep or a qualification */
+    ABOUT_JOB,      /* traces */
     ABOUT_COUNT,
 } About;
 
@@ -58,13 +59,13 @@ static const Rule rules[] = {
     {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_JOB, check_checkpoints_job},
     {"shallow-prefetch", "Too few batches are kept ready", ABOUT_RUN, check_shallow_prefetch},
     {"large-batches", "Batches take much of the memory", ABOUT_RUN, check_large_batches},
-    {"small-batches", "Very small batches", ABOUT_RUN, check_small_batches},
+    {"small-batches", "Very small batches", ABOUT_LONE_RUN, check_small_batches},
     {"numa-placement", "Workers roam across NUMA nodes", ABOUT_RUN, check_numa},
     {"no-reshuffle", "The same order in every epoch", ABOUT_JOB, check_no_reshuffle_job},
     {"workers-restarted", "Workers restart each epoch", ABOUT_JOB, check_workers_restarted_job},
     {"duplicate-reads", "Every loader reads everything", ABOUT_RUN, check_duplicate_reads},
     {"small-dataset", "The dataset is small against memory", ABOUT_RUN, check_small_dataset},
-    {"short-run", "Too short to settle", ABOUT_RUN, check_short_run},
+    {"short-run", "A short run", ABOUT_LONE_RUN, check_short_run},
     {"accelerators-fed", "The accelerators are fed", ABOUT_RUN, check_accelerators_fed},
     {"streaming-reads", "Large sequential reads", ABOUT_JOB, check_streaming_job},
 };
@@ -84,6 +85,7 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
         run = document;
     subjects[ABOUT_RUN] = run;
     subjects[ABOUT_WORKERS] = study_varies_workers(document) ? NULL : run;
+    subjects[ABOUT_LONE_RUN] = is_study ? NULL : run;
     subjects[ABOUT_STUDY] = is_study ? document : NULL;
     subjects[ABOUT_JOB] = object_or_null(json_get(document, "job")) ? document : NULL;
     return run || is_study || subjects[ABOUT_JOB];

@@ -41,7 +41,7 @@ Check check_too_few_workers_study, check_too_many_workers_study, check_read_tuni
 Check check_skipped_records, check_crowded_host, check_cpu_steal, check_short_run,
     check_incomplete_job;
 
-bool study_varies_workers(const Json *study);
+bool study_varies_workers(const Json *sweep);
 
 /* Remedies that rules in more than one file give. */
 extern const Remedy more_workers_remedy, fewer_workers_remedy, deeper_queue_remedy;

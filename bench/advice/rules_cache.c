@@ -40,8 +40,9 @@ Grade check_served_from_cache(const Json *run, const AdviceSettings *limits, Jso
                                        "read with --cache direct, or use a dataset larger than "
                                        "memory. These rates hold only for a job whose data fit."});
     finding_try(finding, "%s", cold_flags);
+    /* Studies keep their short runs cold with a limit of one byte. */
     bool asked =
-        json_equals(run, "workload.cache", "warm") || json_number(run, "workload.cache_limit") > 0;
+        json_equals(run, "workload.cache", "warm") || json_number(run, "workload.cache_limit") > 1;
     if (hit_ratio >= MOSTLY_CACHED)
         return asked ? GRADE_WARN : GRADE_HIGH;
     return asked ? GRADE_INFO : GRADE_WARN;

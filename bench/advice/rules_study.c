@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-bool study_varies_workers(const Json *study)
+bool study_varies_workers(const Json *sweep)
 {
-    JSON_FOR_EACH (axis, json_get(study, "axes")) {
+    JSON_FOR_EACH (axis, json_get(sweep, "axes")) {
         if (json_equals(axis, "key", "workers"))
             return true;
     }

@@ -85,13 +85,13 @@ Grade check_short_run(const Json *run, const AdviceSettings *limits, Json *findi
     double least = limit_seconds(limits->short_run_ns);
     bool unsettled = json_type(json_get(run, "summary.steady.settled")) == JSON_BOOL &&
                      !json_is_true(run, "summary.steady.settled");
-    if (!unsettled || !(seconds > 0))
+    if (!(seconds < least || (unsettled && seconds > 0)))
         return GRADE_SILENT;
     if (seconds < least) {
-        finding_message(finding,
-                        "The run lasted %s and never settled, so ramp-up and drain weigh on its "
-                        "figures.",
-                        units_seconds(seconds).text);
+        finding_message(finding, "The run lasted only %s%s.", units_seconds(seconds).text,
+                        unsettled
+                            ? " and never settled, so ramp-up and drain weigh on its figures"
+                            : ", too little to use up a server's cache or a disk's burst credit");
     } else {
         json_put_string(finding, "title", "The rate did not settle");
         finding_message(finding, "The rate kept changing throughout the run's %s.",

@@ -239,14 +239,14 @@ TEST(balance_rules)
 TEST(trust_rules)
 {
     CHECK({"skipped-records", "warn", "summary.skipped=3", NULL},
-          {"skipped-records", "high", "summary.skipped=1 summary.lost_bytes=5e6", "5.00 MB"},
+          {"skipped-records", "high", "summary.skipped=1 summary.lost_bytes=5e6", "5 MB"},
           {"crowded-host", "warn", "summary.cores_used=4", NULL},
           {"crowded-host", NULL, "summary.cores_used=4 host_load.cpu_share=0.25", NULL},
           {"cpu-steal", "warn", "host_load.steal_share=0.2", "\"ratio\":1.25,"},
           {"cpu-steal", NULL, "host_load.steal_share=0.2 summary.seconds=0.1", NULL},
           {"short-run", "info", "summary.steady.settled=false summary.seconds=2", "--duration 30s"},
           {"short-run", "info", "summary.steady.settled=false", "did not settle"},
-          {"short-run", NULL, "summary.seconds=2", NULL});
+          {"short-run", "info", "summary.seconds=2", "lasted only"}, {"short-run", NULL, "", NULL});
 }
 
 int main(void)

@@ -1,0 +1,95 @@
+"""An unknown member silences a rule, so each one that the rules read must exist in real output."""
+
+import json
+import re
+
+import pytest
+
+from nfs_bed import nfs_run
+from product import DATA, ROOT, generate, result, run
+
+SOURCES = "\n".join(path.read_text() for path in (ROOT / "bench" / "advice").glob("ru*.c"))
+READS = set(re.findall(r'json_(?:get|number|string|equals|is_true)\(\s*(\w+),\s*"([^"]+)"', SOURCES))
+
+# Where, in a document of each kind, the rules' variables point.
+VARIABLES = {
+    "run": {"run": "", "host": "hosts.0", "warmest": "hosts.0", "home": "hosts.0",
+            "mount": "hosts.0.mounts.0", "rank": "hosts.0.ranks.0", "laggard": "hosts.0.ranks.0",
+            "slowest": "storage.slowest_shards.0", "shard": "storage.slowest_shards.0"},
+    "advice": {"trace": ""},
+    "sweep": {"sweep": "", "axis": "axes.0", "point": "points.0", "chosen": "points.0"},
+    "qualify": {"qualification": "", "cell": "read_grid.0", "best": "read_grid.0"},
+}
+
+
+def exists(node, path):
+    for key in filter(None, path.split(".")):
+        if isinstance(node, list):
+            node = {str(index): item for index, item in enumerate(node)}
+        if not isinstance(node, dict) or key not in node:
+            return False
+        node = node[key]
+    return True
+
+
+def missing(document):
+    starts = VARIABLES[document["kind"]]
+    paths = [f"{starts[variable]}.{path}" for variable, path in READS if variable in starts]
+    assert paths
+    return sorted(path for path in paths if not exists(document, path))
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return generate(tmp_path_factory.mktemp("advise") / "data", "--size", "2MB", "--shards", 4,
+                    "--record-size", "8kB")
+
+
+def test_every_variable_is_checked():
+    assert {variable for variable, _ in READS} == {name for v in VARIABLES.values() for name in v}
+
+
+def test_members_of_a_run(data, tmp_path):
+    document = run(data, "--duration", "300ms", "--batch-size", 8, "--accelerators", 1,
+                   "--step-time", "5ms", "--checkpoint-size", "1MB", "--checkpoint-interval",
+                   "100ms", "--checkpoint-dir", tmp_path)
+    assert [path for path in missing(document) if ".nfs." not in path] == []
+    stages = set(re.findall(r'\{"(\w+)",\s+"--', SOURCES))
+    assert stages == set(document["summary"]["cpu_ms_per_image_by_stage"])
+
+
+def test_members_of_a_trace():
+    assert missing(result("advise", DATA / "traces" / "tf-healthy")) == []
+
+
+def test_members_of_a_sweep(data):
+    assert missing(result("sweep", data, "--workers", "1,2", "--duration", "200ms", "--repeat", 1,
+                          "--batch-size", 8)) == []
+
+
+@pytest.mark.heavy
+def test_members_of_a_qualification(tmp_path):
+    assert missing(result("qualify", tmp_path, "--size", "20MB", "--budget", "15s")) == []
+
+
+@pytest.mark.heavy
+def test_members_and_findings_on_nfs(data):
+    outcome, = nfs_run(data, ["feedbench run /mnt --until read --shuffle-buffer 0 --json -"],
+                       mount_options="vers=4.1,rsize=32768")
+    assert outcome.status == 0, outcome.stderr
+    document = json.loads(outcome.stdout)
+    assert [path for path in missing(document) if ".nfs." in path] == []
+    found = {finding["id"]: finding["evidence"] for finding in document["findings"]}
+    assert found["nfs-read-size"]["rsize"] == 32768
+    assert found["nfs-read-ahead"]["read_ahead_bytes"] == 131072
+
+
+def test_the_manual_lists_every_rule_and_threshold():
+    manual = (ROOT / "docs" / "advice.md").read_text()
+    folder = ROOT / "bench" / "advice"
+    rules = re.findall(r'\{"([a-z-]+)", "', (folder / "advice.c").read_text())
+    thresholds = re.findall(r'\{"(advise-[a-z-]+)".*?\.initial = "(.*?)"',
+                            (folder / "thresholds.c").read_text(), re.DOTALL)
+    assert rules and thresholds
+    assert [rule for rule in rules if f"| `{rule}` |" not in manual] == []
+    assert [flag for flag, value in thresholds if f"| `--{flag}` | {value} |" not in manual] == []
