@@ -19,6 +19,7 @@ typedef struct {
 
 /* In order of importance: whether the figures can be believed, what limits them, and why. */
 static const Rule rules[] = {
+    {"incomplete-run", "The run did not finish", ABOUT_RUN, check_incomplete},
     {"served-from-cache", "Served from the page cache", ABOUT_RUN, check_served_from_cache},
     {"host-served-from-cache", "One host read from its cache", ABOUT_RUN,
      check_host_served_from_cache},
@@ -40,10 +41,10 @@ static const Rule rules[] = {
     {"small-reads", "Small reads", ABOUT_RUN, check_small_reads},
     {"small-reads", "Small reads", ABOUT_JOB, check_small_reads_job},
     {"random-reads", "Random reads inside files", ABOUT_JOB, check_random_reads_job},
-    {"shallow-queue", "Too few reads in flight", ABOUT_RUN, check_shallow_queue},
     {"single-reader", "A single reader", ABOUT_JOB, check_single_reader_job},
     {"slow-shards", "Some shards are slow", ABOUT_RUN, check_slow_shards},
     {"tail-latency", "A long tail of slow reads", ABOUT_RUN, check_tail_latency},
+    {"shallow-queue", "Too few reads in flight", ABOUT_RUN, check_shallow_queue},
     {"nfs-retransmissions", "NFS requests were sent again", ABOUT_RUN, check_nfs_retransmissions},
     {"nfs-read-size", "A small NFS read size", ABOUT_RUN, check_nfs_read_size},
     {"nfs-connections", "One NFS connection", ABOUT_RUN, check_nfs_connections},

@@ -128,9 +128,9 @@ static void ready_order_propose(const Json *run, Json *finding)
         depth_propose(run, 4, finding);
 }
 
-Grade check_slow_shards(const Json *run, const AdviceSettings *limits, Json *finding)
+/* The mean read of the quickest listed shard, if the slowest is an outlier against it; or NAN. */
+static double outlier_peer_seconds(const Json *slowest, const AdviceSettings *limits)
 {
-    const Json *slowest = json_first(json_get(run, "storage.slowest_shards"));
     double seconds = json_number(slowest, "mean_read_seconds");
     /* Another epoch may have come from the cache. */
     double others = NAN;
@@ -138,7 +138,17 @@ Grade check_slow_shards(const Json *run, const AdviceSettings *limits, Json *fin
         if (json_number(shard, "epoch") == json_number(slowest, "epoch"))
             others = fmin(others, json_number(shard, "mean_read_seconds"));
     }
-    if (!(seconds >= limit_seconds(limits->slow_read_ns) && seconds >= limits->tail_ratio * others))
+    bool outlier =
+        seconds >= limit_seconds(limits->slow_read_ns) && seconds >= limits->tail_ratio * others;
+    return outlier ? others : NAN;
+}
+
+Grade check_slow_shards(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    const Json *slowest = json_get(run, "storage.slowest_shards.0");
+    double seconds = json_number(slowest, "mean_read_seconds");
+    double others = outlier_peer_seconds(slowest, limits);
+    if (isnan(others))
         return GRADE_SILENT;
     finding_message(finding, "Reads of %s took %s on average, against %s or less in other shards.",
                     json_string(slowest, "file", "one shard"), units_seconds(seconds).text,
@@ -157,6 +167,8 @@ Grade check_tail_latency(const Json *run, const AdviceSettings *limits, Json *fi
     if (!(p99 >= limit_seconds(limits->slow_read_ns) && p99 >= limits->tail_ratio * mean) ||
         !run_is_held_by(run, "storage"))
         return GRADE_SILENT;
+    if (!isnan(outlier_peer_seconds(json_get(run, "storage.slowest_shards.0"), limits)))
+        return GRADE_SILENT; /* slow-shards says where */
     finding_message(finding, "One read in a hundred took %s or more, against a mean of %s.",
                     units_seconds(p99).text, units_seconds(mean).text);
     finding_evidence(finding, {"p99_read_seconds", p99}, {"mean_read_seconds", mean},

@@ -107,6 +107,24 @@ Grade check_short_run(const Json *run, const AdviceSettings *limits, Json *findi
     return GRADE_INFO;
 }
 
+Grade check_incomplete(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    (void)limits;
+    bool stalled = json_equals(run, "status", "stalled");
+    double seconds = json_number(run, "summary.seconds");
+    if (!(stalled || json_equals(run, "status", "failed")) || isnan(seconds))
+        return GRADE_SILENT;
+    finding_message(finding, "The run %s after %s: %s", stalled ? "stalled" : "failed",
+                    units_seconds(seconds).text, json_string(run, "error", "no cause is recorded"));
+    finding_evidence(finding, {"seconds", seconds}, {"images", json_number(run, "summary.images")});
+    json_put_string(finding, "advice",
+                    stalled
+                        ? "Look at the server, the network and the kernel's log (dmesg): a real "
+                          "job would hang there."
+                        : "Put that right and run again; `feedbench verify` checks every record.");
+    return GRADE_HIGH;
+}
+
 Grade check_incomplete_job(const Json *trace, const AdviceSettings *limits, Json *finding)
 {
     (void)limits;

@@ -61,7 +61,12 @@ static void document_print(FILE *stream, const Json *document)
                          json_string(document, "status", ""));
     }
     console_blank(stream);
-    findings_print_all(stream, document);
+    if (json_equals(document, "kind", "verify") || json_equals(document, "kind", "compare"))
+        console_wrap(stream, STYLE_PLAIN, 0,
+                     "No rule judges a result of `%s`; `feedbench report` shows it.",
+                     json_string(document, "kind", ""));
+    else
+        findings_print_all(stream, document);
 }
 
 /* Traces come after the results, so they win over saved advice. */

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from beds import require_program
-from product import DATA, feedbench, generate, result, run
+from product import DATA, ROOT, feedbench, generate, result, run
 
 TRACES = DATA / "traces"
 STRACE = ("strace", "-f", "-ttt", "-T", "-y", "-s", "0", "--seccomp-bpf", "-e",
@@ -151,7 +153,8 @@ def test_tracing_a_run_gives_its_shape_back(tmp_path, shuffle):
 
     workload = tmp_path / "derived.json"
     traced = result("advise", tmp_path / "log", "--write-workload", workload)
-    assert traced["summary"]["bytes"] == original["summary"]["bytes"]
+    # The trace also holds the peek at a few shards that tells their format.
+    assert 0 <= traced["summary"]["bytes"] - original["summary"]["bytes"] < 100_000
     assert traced["summary"]["opens"] >= original["storage"]["opens"]
     derived = json.loads(workload.read_text())
     assert {key: derived[key] for key in shape} == shape
@@ -161,3 +164,20 @@ def test_tracing_a_run_gives_its_shape_back(tmp_path, shuffle):
     again = run(generate(tmp_path / "again", "-w", workload), "-w", workload)
     assert again["summary"]["bytes"] == pytest.approx(original["summary"]["bytes"], rel=0.02)
     assert again["storage"]["reads"] == pytest.approx(original["storage"]["reads"], rel=0.05)
+
+
+@pytest.mark.measured
+@pytest.mark.parametrize("fault", [
+    "none", "small-reads", "random-reads", "duplicate-reads", "imbalance", "no-reshuffle",
+    "single-reader", "workers-restarted"])
+def test_a_traced_job_with_one_mistake_gets_that_finding(tmp_path, fault):
+    require_program("strace")
+    (tmp_path / "data").mkdir()
+    for number in range(32):
+        with open(tmp_path / "data" / f"shard-{number:02}.tar", "wb") as file:
+            file.truncate(1 << 20)
+    subprocess.run([*STRACE, tmp_path / "log", sys.executable, ROOT / "tests/e2e/traced_job.py",
+                    tmp_path / "data", fault], check=True)
+    advice = result("advise", tmp_path / "log", "--advise-slow-open", "1s")
+    found = {each["id"] for each in advice["findings"] if each["level"] != "ok"}
+    assert found == {fault} - {"none"}

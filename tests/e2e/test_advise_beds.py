@@ -94,7 +94,8 @@ def test_a_slow_shard_is_named_and_need_not_hold_up_the_others(measure, shards):
     slow = sorted(shards.glob("train-*"))[3].name
     with fuse_bed(shards, direct_io=True) as bed:
         bed.fault("slow", slow, delay=0.4)
-        finding, gain, _ = follow(measure, "slow-shards", bed.path, *TIMED, "--queue-depth", 1)
+        finding, gain, _ = follow(measure, "slow-shards", bed.path, *TIMED, "--queue-depth", 1,
+                                  "--readers", 1)
     assert slow in finding["message"]
     assert gain > 3
 

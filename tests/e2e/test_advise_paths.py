@@ -69,7 +69,7 @@ def test_members_of_a_sweep(data):
 
 @pytest.mark.heavy
 def test_members_of_a_qualification(tmp_path):
-    assert missing(result("qualify", tmp_path, "--size", "20MB", "--budget", "15s")) == []
+    assert missing(result("qualify", tmp_path, "--size", "20MB", "--duration", "15s")) == []
 
 
 @pytest.mark.heavy

@@ -128,6 +128,9 @@ TEST(storage_rules)
           {"tail-latency", "warn", STORAGE "latency.read.p99_seconds=0.1",
            "--interleave-order ready"},
           {"tail-latency", NULL,
+           STORAGE "latency.read.p99_seconds=0.1 storage.slowest_shards.0.mean_read_seconds=0.1",
+           NULL},
+          {"tail-latency", NULL,
            STORAGE "latency.read.p99_seconds=0.1 latency.read.mean_seconds=0.05", NULL});
 }
 
@@ -238,7 +241,9 @@ TEST(balance_rules)
 
 TEST(trust_rules)
 {
-    CHECK({"skipped-records", "warn", "summary.skipped=3", NULL},
+    CHECK({"incomplete-run", "high", "status='stalled' error='hung'", "stalled after 12"},
+          {"incomplete-run", NULL, "status='interrupted'", NULL},
+          {"skipped-records", "warn", "summary.skipped=3", NULL},
           {"skipped-records", "high", "summary.skipped=1 summary.lost_bytes=5e6", "5 MB"},
           {"crowded-host", "warn", "summary.cores_used=4", NULL},
           {"crowded-host", NULL, "summary.cores_used=4 host_load.cpu_share=0.25", NULL},
