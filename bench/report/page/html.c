@@ -87,13 +87,15 @@ static void items_write(Text *html, const Json *items)
 
 static void finding_write(Text *html, const Json *block)
 {
-    member_write(html, "<div class=\"finding ", block, "level", "\">");
-    member_write(html, "<p class=\"level\">", block, "level", "</p><div>");
-    member_write(html, "<code class=\"id\">", block, "id", "</code>");
-    member_write(html, "<p><strong>", block, "text", "</strong></p>");
-    member_write(html, "<p>", block, "message", "</p>");
+    member_write(html, "<details class=\"finding ", block, "level",
+                 json_is_true(block, "folded") ? "\">" : "\" open>");
+    member_write(html, "<summary><span class=\"level\">", block, "level", "</span> ");
+    member_write(html, "<strong>", block, "text", "</strong> ");
+    member_write(html, "<code class=\"id\">", block, "id", "</code> ");
+    member_write(html, "<span class=\"message\">", block, "message", "</span>");
+    text_append(html, "</summary>");
     items_write(html, json_get(block, "items"));
-    text_append(html, "</div></div>");
+    text_append(html, "</details>");
 }
 
 static void heading_write(Text *html, const Json *block)

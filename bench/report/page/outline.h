@@ -9,7 +9,7 @@ typedef enum {
     BLOCK_VERDICT,   /* tone, text, lines[] */
     BLOCK_CAUTION,   /* text */
     BLOCK_FIGURES,   /* items[]: title, value, note */
-    BLOCK_FINDING,   /* level, id, text, message, items[]: title, value */
+    BLOCK_FINDING,   /* level, id, text, message, folded, items[]: title, value */
     BLOCK_HEADING,   /* text */
     BLOCK_PARAGRAPH, /* text */
     BLOCK_COMMAND,   /* text, command */

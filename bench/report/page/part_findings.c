@@ -19,6 +19,11 @@ static const Field damage_fields[] = {
     {0},
 };
 
+bool finding_is_alarm(const Json *finding)
+{
+    return json_equals(finding, "level", "high") || json_equals(finding, "level", "warn");
+}
+
 static Json *item_add(Json *items, const char *title)
 {
     Json *item = json_put_object(items, NULL);
@@ -32,6 +37,7 @@ static void finding_add(Json *outline, const Json *finding, const char *level)
     json_put_string(block, "level", level);
     json_put_string(block, "id", json_string(finding, "id", NULL));
     json_put_string(block, "message", json_string(finding, "message", NULL));
+    json_put_bool(block, "folded", !finding_is_alarm(finding));
     Json *items = json_put_array(block, "items");
     for (const Field *field = finding_fields; field < finding_fields + COUNT_OF(finding_fields);
          field++) {
@@ -40,15 +46,14 @@ static void finding_add(Json *outline, const Json *finding, const char *level)
     }
     double gain = json_number(finding, "gain.ratio");
     if (gain > 0)
-        json_put_format(item_add(items, "Estimated gain"), "value", "%s×. %s",
+        json_put_format(item_add(items, "Estimated gain"), "value", "%s× %s",
                         units_number(gain).text, json_string(finding, "gain.basis", ""));
 }
 
 /* A level that this version does not know counts as information. */
 static const char *finding_level(const Json *finding)
 {
-    bool known = json_equals(finding, "level", "high") || json_equals(finding, "level", "warn") ||
-                 json_equals(finding, "level", "ok");
+    bool known = finding_is_alarm(finding) || json_equals(finding, "level", "ok");
     return known ? json_string(finding, "level", "") : "info";
 }
 

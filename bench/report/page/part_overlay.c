@@ -22,6 +22,15 @@ static bool document_is_measured(const Json *json)
            json_equals(json, "kind", "qualify");
 }
 
+static const char *document_caveat(const Json *document)
+{
+    JSON_FOR_EACH (finding, json_get(document, "findings")) {
+        if (json_equals(finding, "id", "served-from-cache") && finding_is_alarm(finding))
+            return "cached";
+    }
+    return json_is_true(document, "partial") ? "partial" : NULL;
+}
+
 static void drawing_add(Json *row, const Json *document)
 {
     bool is_run = json_equals(document, "kind", "run");
@@ -57,7 +66,7 @@ static Json *rows_make(const ReportDocument *documents, size_t count)
             continue;
         Json *row = json_put_object(rows, NULL);
         json_put_string(row, "name", documents[i].name ? documents[i].name : "run");
-        json_put_string(row, "mark", json_is_true(run, "partial") ? "partial" : NULL);
+        json_put_string(row, "mark", document_caveat(run));
         chart_data_copy(row, run, CHART_PATHS("kind", "summary", "workload"));
         json_put_number(row, "ratio",
                         json_number(run, "summary.images_per_second") /
@@ -83,8 +92,8 @@ static void verdict_add(Json *outline, const Json *rows)
     text_format(&text, "%s has the highest rate, %s images/s", json_string(best, "name", ""),
                 units_number(best_rate).text);
     json_put_string(outline_verdict(outline, TONE_PLAIN, text_string(&text)), NULL,
-                    "Whether the runs are comparable, and a difference more than noise, is for "
-                    "`feedbench compare` to say.");
+                    "The command feedbench compare tells whether they are comparable, and whether "
+                    "a difference is more than noise.");
     text_free(&text);
 }
 

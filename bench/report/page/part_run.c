@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 
-#define MOSTLY_CACHED_RATIO 0.5
+#include <ctype.h>
 
 static const Figure figures[] = {
     {{"Throughput", "summary.images_per_second", AS_IMAGE_RATE},
@@ -113,19 +113,16 @@ static void verdict_add(Json *outline, const Json *run)
     Tone tone = json_number(run, "accelerators.count") > 0 ? TONE_BAD : TONE_PLAIN;
     if (json_equals(run, "summary.bottleneck", "accelerator"))
         tone = TONE_GOOD;
-    json_put_string(outline_verdict(outline, tone, text_string(&text)), NULL,
-                    json_string(run, "bottleneck.evidence", NULL));
+    Json *lines = outline_verdict(outline, tone, text_string(&text));
+    const char *evidence = json_string(run, "bottleneck.evidence", "");
+    if (*evidence)
+        json_put_format(lines, NULL, "%c%s.", toupper((unsigned char)*evidence), evidence + 1);
     text_free(&text);
 }
 
 static void cautions_add(Json *outline, const Json *run)
 {
     part_add_status(outline, run);
-    double hit_ratio = json_number(run, "summary.cache_hit_ratio");
-    if (hit_ratio > MOSTLY_CACHED_RATIO)
-        outline_text(outline, BLOCK_CAUTION,
-                     "The page cache served %s of the bytes: this is not the storage's speed.",
-                     units_percent(hit_ratio).text);
     double skipped = json_number(run, "summary.skipped");
     if (skipped > 0)
         outline_text(outline, BLOCK_CAUTION, "The run skipped %s damaged record%s.",

@@ -1,7 +1,5 @@
 #include "report/page/parts.h"
 
-#include "base/units.h"
-
 static const Figure figures[] = {
     {{"Data read", "summary.bytes", AS_BYTES}, {"epochs", "job.epochs", AS_NUMBER}},
     {{"Read rate", "job.time.bytes_per_second", AS_BYTE_RATE},
@@ -64,26 +62,27 @@ static const Field source_fields[] = {
 
 static void verdict_add(Json *outline, const Json *trace)
 {
-    double problems = 0;
-    JSON_FOR_EACH (finding, json_get(trace, "findings"))
-        problems += json_equals(finding, "level", "high") || json_equals(finding, "level", "warn");
-    Text text = {0};
-    Tone tone = TONE_PLAIN;
-    if (!(json_number(trace, "summary.bytes") > 0)) {
-        text_append(&text, "The trace shows no reading of a dataset");
-    } else if (problems > 0) {
-        text_format(&text, "This job's input has %g problem%s worth a look", problems,
-                    units_plural(problems));
-        tone = TONE_BAD;
-    } else if (json_is_true(trace, "job.incomplete")) {
-        text_append(&text, "The trace shows no problem, but it is incomplete");
-    } else {
-        text_append(&text, "The trace shows no problem in how this job reads");
-        tone = TONE_GOOD;
+    const char *headline = "The trace shows no problem in how this job reads";
+    Tone tone = TONE_GOOD;
+    if (!(json_number(trace, "summary.bytes") > 0) || json_is_true(trace, "job.incomplete")) {
+        headline = json_number(trace, "summary.bytes") > 0
+                       ? "The trace shows no problem, but it is incomplete"
+                       : "The trace shows no reading of a dataset";
+        tone = TONE_PLAIN;
     }
-    json_put_string(outline_verdict(outline, tone, text_string(&text)), NULL,
-                    json_string(trace, "job.dataset.how", NULL));
-    text_free(&text);
+    Text others = {0};
+    JSON_FOR_EACH (finding, json_get(trace, "findings")) {
+        const char *title = json_string(finding, "title", "A problem");
+        if (!finding_is_alarm(finding))
+            continue;
+        if (tone == TONE_BAD)
+            text_format(&others, "%s%s.", others.length ? " " : "Also: ", title);
+        else
+            headline = title;
+        tone = TONE_BAD;
+    }
+    json_put_string(outline_verdict(outline, tone, headline), NULL, others.data);
+    text_free(&others);
 }
 
 static void classes_add(Json *outline, const Json *classes)
@@ -113,6 +112,9 @@ void part_add_trace(Json *outline, const Json *trace)
     classes_add(outline, json_get(job, "classes"));
 
     outline_text(outline, BLOCK_HEADING, "The job");
+    if (json_string(job, "dataset.how", NULL))
+        outline_text(outline, BLOCK_PARAGRAPH, "How the dataset was told from other files: %s",
+                     json_string(job, "dataset.how", ""));
     outline_facts(outline, "Dataset", dataset_fields, job);
     outline_facts(outline, "Time", job_fields, job);
     outline_table(outline, "Traces", source_fields, json_get(job, "sources"));

@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "report/terminal/run.h"
 
+#include <time.h>
+
 /* More would make the page too large to mail. */
 enum { DETAILED_DOCUMENTS_MOST = 6 };
 
@@ -45,6 +47,15 @@ static void detail_append(Text *text, const char *detail)
         text_format(text, "%s%s", text->length ? " · " : "", detail);
 }
 
+static void start_append(Text *text, const char *started)
+{
+    struct tm time = {0};
+    char words[32];
+    bool understood = strptime(started, "%Y-%m-%dT%H:%M:%SZ", &time) &&
+                      strftime(words, sizeof words, "%Y-%m-%d %H:%M UTC", &time) > 0;
+    detail_append(text, understood ? words : started);
+}
+
 static void title_add(Json *outline, const char *kind, const ReportDocument *document)
 {
     const Json *json = document->json;
@@ -57,7 +68,12 @@ static void title_add(Json *outline, const char *kind, const ReportDocument *doc
     detail_append(&detail, json_string(json, "hosts.0.name", NULL));
     if (json_length(json_get(json, "hosts")) > 1)
         text_format(&detail, " and %zu more", json_length(json_get(json, "hosts")) - 1);
-    detail_append(&detail, json_string(json, "started", NULL));
+    size_t traces = json_length(json_get(json, "job.sources"));
+    if (traces > 0)
+        text_format(&detail, "%zu trace file%s", traces, units_plural((double)traces));
+    else
+        start_append(&detail, json_string(json, "started", ""));
+    detail_append(&detail, json_string(json, "job.framework", NULL));
     detail_append(&detail, document->name);
     outline_title(outline, kind, subject, text_string(&detail));
     text_free(&detail);

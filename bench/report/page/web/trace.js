@@ -1,6 +1,6 @@
 /* A traced job: its processes on one timeline, its accesses and its requests, with filters. */
 /* global charts, element, card, panels, known, list, sum, least, greatest, units, timeAxis */
-/* global lineChart, strokeChart, columnChart, barChart */
+/* global lineChart, strokeChart, columnChart, barChart, roundUp */
 "use strict";
 
 const LANES_NAMED_MOST = 32;
@@ -109,7 +109,7 @@ function drawAccessMaps(parent, selection, shared) {
       title: "Position within each file",
       unit: { name: "offset" },
       height: 160,
-      y: { unit: units.bytes, low: 0, high: reach },
+      y: { unit: units.bytes, low: 0, high: roundUp(reach, 3) },
       thickness: strokeChart.lineThickness,
       points: ({ start, end, offset, end_offset: last }) =>
         [[start, offset], [end, last]].filter((point) => point.every(known)),
@@ -129,11 +129,12 @@ function drawRequests(parent, { buckets }, { whole, accesses }) {
       label: known(high) ? `${value(low - 1)} to ${value(high)}` : `Over ${value(low - 1)}`,
     };
   });
-  const tick = (i) => units.binaryBytes.value(buckets[i].least_bytes - 1);
+  const tick = (i) => units.binaryBytes.value(buckets[i].least_bytes - 1).replace(/ |i?B/g, "");
+  const ticks = bins.map(({ from }) => from);
   return bins.length && columnChart(parent, {
     title: "Request sizes",
     unit: { ...units.count, name: "reads" },
-    x: { unit: { tick }, low: 0, high: bins.length, ticks: bins.map(({ from }) => from) },
+    x: { title: "bytes in a read", unit: { tick }, low: 0, high: bins.length, ticks, gap: 34 },
     bins,
     note: whole ? "" : "Under a filter, each call counts with the mean size of its burst.",
   });

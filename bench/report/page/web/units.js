@@ -23,7 +23,7 @@ const units = (() => {
   const binary = (value, format) => prefixed(value, 1024, ["B", "KiB", "MiB", "GiB"], format);
 
   function seconds(value, format) {
-    if (value < 120) return prefixed(value * 1e9, 1e3, ["ns", "µs", "ms", "s"], format);
+    if (value < 120) return prefixed(value * 1e9, 1e3, ["ns", "us", "ms", "s"], format);
     const parts = [[Math.floor(value / 3600), "h"], [Math.floor(value / 60) % 60, "m"],
       [Math.round((value % 60) * 1e3) / 1e3, "s"]];
     return parts.filter(([count]) => count).map(([count, name]) => format(count) + name).join(" ");
