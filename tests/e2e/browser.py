@@ -14,7 +14,7 @@ from beds import require_program
 FLAGS = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
          "--disable-component-update --disable-sync --disable-dev-shm-usage "
          "--window-size=1200,900").split()
-PREFIXES = {"": 1, "%": 0.01, "s": 1, "ms": 1e-3, "µs": 1e-6, "B": 1, "kB": 1e3, "MB": 1e6,
+PREFIXES = {"": 1, "%": 0.01, "s": 1, "ms": 1e-3, "us": 1e-6, "B": 1, "kB": 1e3, "MB": 1e6,
             "GB": 1e9}
 
 
@@ -47,13 +47,16 @@ class Chart:
         (first, low), *_, (last, high) = self.ticks(axis)
         return lambda pixel: low + (float(pixel) - first) / (last - first) * (high - low)
 
+    def outlines(self, series):
+        """Each line or stroke of a series, as SVG has it."""
+        return "".join(self._each(f'[data-series="{series}"] :is(.line, .stroke)',
+                                  "n.getAttribute('d')")).split("M")[1:]
+
     def paths(self, series):
         """The points of each line or stroke of a series, in the units of the axes' labels."""
         x, y = self._reader("x"), self._reader("y")
-        drawn = "".join(self._each(f'[data-series="{series}"] :is(.line, .stroke)',
-                                   "n.getAttribute('d')"))
         return [[(x(across), y(up)) for across, up in map(str.split, path.split("L"))]
-                for path in drawn.split("M")[1:]]
+                for path in self.outlines(series)]
 
     def points(self, series):
         return [point for path in self.paths(series) for point in path]

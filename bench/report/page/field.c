@@ -24,6 +24,8 @@ bool field_is_known(const Field *field, const Json *source)
 {
     const Json *value = json_get(source, field->path);
     JsonType type = json_type(value);
+    if (field->unit == AS_INTERVAL)
+        return isfinite(json_number(value, "low") + json_number(value, "high"));
     if (field->unit != AS_TEXT || type == JSON_NUMBER)
         return isfinite(json_number(value, ""));
     return type == JSON_BOOL || *json_string(value, "", "") || json_length(value) > 0;
@@ -54,6 +56,9 @@ void field_format(const Field *field, const Json *source, Text *text)
     const Json *value = json_get(source, field->path);
     if (!field_is_known(field, source))
         text_append(text, "unknown");
+    else if (field->unit == AS_INTERVAL)
+        text_format(text, "%s to %s", units_number(json_number(value, "low")).text,
+                    units_number(json_number(value, "high")).text);
     else if (field->unit != AS_TEXT)
         text_format(text, "%s%s", units[field->unit].format(json_number(value, "")).text,
                     units[field->unit].ending);

@@ -15,6 +15,7 @@ typedef enum {
     AS_BYTE_RATE,
     AS_SECONDS,
     AS_PERCENT,
+    AS_INTERVAL, /* an object with the numbers low and high */
 } FieldUnit;
 
 /* A list of fields ends with {0}. */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { UNFOLDED_ROWS_MOST = 24, ROWS_MOST = 1024 };
+enum { SENTENCES_MOST = 12, UNFOLDED_ROWS_MOST = 24, ROWS_MOST = 1024 };
 
 BlockType block_type(const Json *block)
 {
@@ -59,10 +59,13 @@ Json *outline_verdict(Json *outline, Tone tone, const char *text)
 
 void outline_sentences(Json *outline, BlockType type, const Json *list, const char *path)
 {
+    size_t count = 0;
     JSON_FOR_EACH (item, list) {
-        if (*json_string(item, path, ""))
+        if (*json_string(item, path, "") && ++count <= SENTENCES_MOST)
             outline_text(outline, type, "%s", json_string(item, path, ""));
     }
+    if (count > SENTENCES_MOST)
+        outline_text(outline, type, "And %zu more.", count - SENTENCES_MOST);
 }
 
 void outline_figures(Json *outline, const Figure *figures, const Json *source)

@@ -37,7 +37,7 @@ void outline_title(Json *outline, const char *kind, const char *text, const char
 /* Returns the array of the lines under the verdict. */
 Json *outline_verdict(Json *outline, Tone tone, const char *text);
 
-/* A block of TYPE for the string at PATH of each item of LIST. */
+/* A block of TYPE for the string at PATH of each of the first items of LIST. */
 void outline_sentences(Json *outline, BlockType type, const Json *list, const char *path);
 
 /* Those of FIGURES, ending with {0}, that SOURCE knows. */

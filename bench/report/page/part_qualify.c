@@ -28,17 +28,18 @@ static const Field measurement_fields[] = {
     {"Measurement", "title", AS_TEXT},
     {"Data", "bytes_per_second", AS_BYTE_RATE},
     {"Images/s", "images_per_second", AS_NUMBER},
-    {"95% low", "rate.low", AS_NUMBER},
-    {"95% high", "rate.high", AS_NUMBER},
+    {"95% interval", "rate", AS_INTERVAL},
     {"Bottleneck", "summary.bottleneck", AS_TEXT},
     {"Why not measured", "reason", AS_TEXT},
     {0},
 };
 
 static const Field grid_fields[] = {
-    {"Setting", "label", AS_TEXT},        {"Data", "summary.bytes_per_second", AS_BYTE_RATE},
-    {"Images/s", "rate.mean", AS_NUMBER}, {"95% low", "rate.low", AS_NUMBER},
-    {"95% high", "rate.high", AS_NUMBER}, {0},
+    {"Setting", "label", AS_TEXT},
+    {"Data", "summary.bytes_per_second", AS_BYTE_RATE},
+    {"Images/s", "rate.mean", AS_NUMBER},
+    {"95% interval", "rate", AS_INTERVAL},
+    {0},
 };
 
 static const Field reference_fields[] = {

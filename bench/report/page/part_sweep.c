@@ -15,8 +15,7 @@ static const Figure figures[] = {
 static const Field point_fields[] = {
     {"Setting", "label", AS_TEXT},
     {"Images/s", "rate.mean", AS_NUMBER},
-    {"95% low", "rate.low", AS_NUMBER},
-    {"95% high", "rate.high", AS_NUMBER},
+    {"95% interval", "rate", AS_INTERVAL},
     {"Speed-up", "speed_up", AS_TIMES},
     {"Efficiency", "efficiency", AS_PERCENT},
     {"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
@@ -31,8 +30,7 @@ static const Field point_fields[] = {
 static const Field estimate_fields[] = {
     {"Workers", "workers", AS_COUNT},
     {"Images/s", "images_per_second", AS_NUMBER},
-    {"Low", "low", AS_NUMBER},
-    {"High", "high", AS_NUMBER},
+    {"Interval", "", AS_INTERVAL},
     {"Capped by storage", "capped_by_storage", AS_TEXT},
     {0},
 };

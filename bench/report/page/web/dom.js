@@ -7,7 +7,7 @@ const charts = {};
 
 function attach(parent, node, attributes, text) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  if (text !== undefined) node.textContent = text;
+  if (text !== undefined && text !== null) node.textContent = text;
   return parent.appendChild(node);
 }
 
@@ -25,7 +25,8 @@ const card = (parent) => element(parent, "div", { class: "card" });
 /* Holds cards side by side, where there is room. */
 const panels = (parent) => element(parent, "div", { class: "panels" });
 
-const known = (value) => Number.isFinite(value);
+/* No measurement is this large, and arithmetic on one that was would overflow. */
+const known = (value) => Number.isFinite(value) && Math.abs(value) < 1e30;
 const list = (value) => (Array.isArray(value) ? value : []);
 const sum = (values) => values.filter(known).reduce((a, b) => a + b, 0);
 const greatest = (values) => values.filter(known).reduce((a, b) => Math.max(a, b), -Infinity);

@@ -24,9 +24,18 @@ function paintDot(group, point, series, { x, y }) {
       { class: "whisker", d: `M${cx - 4} ${low}h8m-4 0V${high}m-4 0h8` });
   }
   shape(group, "circle", { class: series.hollow ? "dot hollow" : "dot", cx, cy, r: 3.5 });
-  if (!point.label) return;
-  shape(group, "circle", { class: "ring", cx, cy, r: 8 });
-  shape(group, "text", { class: "note", x: cx, y: cy + 24, "text-anchor": "middle" }, point.label);
+}
+
+function paintLabel(layer, point, { x, y, box }) {
+  const [cx, cy] = [x(point.x), y(point.y)];
+  const side = cx > (box.left + box.right) / 2 ? -1 : 1;
+  shape(layer, "circle", { class: "ring", cx, cy, r: 8 });
+  shape(layer, "text", {
+    class: "note",
+    x: cx + 9 * side,
+    y: cy + (cy < box.top + 16 ? 20 : -11),
+    "text-anchor": side < 0 ? "end" : "start",
+  }, point.label);
 }
 
 function paintLine(layer, series, plot) {
@@ -41,6 +50,13 @@ function paintLine(layer, series, plot) {
     if (spec.dots || points.length === 1) {
       for (const point of points) paintDot(group, point, series, plot);
     }
+  }
+}
+
+function paintLines(layer, shown, plot) {
+  for (const series of shown) paintLine(layer, series, plot);
+  for (const point of shown.flatMap(({ points }) => points)) {
+    if (point.label && known(point.y)) paintLabel(layer, point, plot);
   }
 }
 
@@ -71,7 +87,6 @@ function lineChart(parent, spec) {
   const top = (shown) => greatest(shown
     .flatMap(({ points }) => visibleStretches(points, spec.x).flat())
     .flatMap((point) => [point.y, point.high]));
-  const paint = (layer, shown, plot) => shown.forEach((each) => paintLine(layer, each, plot));
   if (!series.length) return null;
-  return new Plot(parent, { ...spec, series, top, paint, probe: probeLines });
+  return new Plot(parent, { ...spec, series, top, paint: paintLines, probe: probeLines });
 }

@@ -27,8 +27,8 @@ function sweptAxis(points, preferred) {
     const x = { title, unit: units.count, low, high, ticks: values, gap: 22 };
     return { key, x, place: (value) => value };
   }
-  const tick = (i) => `${settingWords(points.find(({ settings }) => settings[key] === values[i]))
-    .get(key)}`.replace(/^\S+ /, "");
+  const tick = (i) => (settingWords(points.find(({ settings }) => settings[key] === values[i]))
+    .get(key) || "").replace(/^\S+ /, "");
   const ticks = values.map((_, i) => i);
   const x = { title, unit: { tick, value: tick }, low: -0.5, high: values.length - 0.5, ticks };
   return { key, x, place: (value) => values.indexOf(value) };
@@ -120,5 +120,5 @@ charts.readGrid = (parent, { curves }) => {
   const draw = sweptCharts(curves, ["read_size"]);
   if (!draw) return;
   draw(parent, { title: "Read speed", unit: units.byteRate, height: 240 },
-    (point) => ({ y: point["summary.bytes_per_second"], label: point.chosen && "best" }));
+    (point) => ({ y: point["summary.bytes_per_second"], label: point.chosen && "recommended" }));
 };

@@ -54,4 +54,4 @@ strokeChart.rows = (count, unit) => ({ unit, low: -0.6, high: count - 0.4, whole
 strokeChart.rowThickness = ({ y }) => Math.min(Math.max((y(0) - y(1)) * 0.7, 1.5), 6);
 
 /* Lines that grow finer as they crowd. */
-strokeChart.lineThickness = (_, count) => Math.min(Math.max(16 / Math.sqrt(count), 0.3), 1.8);
+strokeChart.lineThickness = (_, count) => Math.min(Math.max(16 / Math.sqrt(count), 0.5), 1.8);

@@ -13,7 +13,7 @@ function drawTrials(parent, title, searches, goal) {
   const most = greatest([1, ...series.flatMap(({ points }) => points.map(({ x }) => x))]);
   lineChart(card(parent), {
     title,
-    unit: { ...units.share, name: "accelerators busy" },
+    unit: { ...units.share, name: "time busy" },
     x: { title: "accelerators", unit: units.count, low: 0.5, high: most + 0.5, whole: true },
     levels: known(goal) ? [{ at: goal, label: "goal" }] : [],
     dots: true,

@@ -65,7 +65,7 @@ function visitSeries(visits) {
   const epochs = [...new Set(visits.map((visit) => visit.epoch))].sort((a, b) => a - b);
   const group = (name, test) => ({ name, items: visits.filter(({ epoch }) => test(epoch)) });
   return epochs.length <= EPOCH_COLOURS_MOST
-    ? epochs.map((wanted) => group(`Epoch ${wanted}`, (epoch) => epoch === wanted))
+    ? epochs.map((wanted) => group(`Epoch ${units.count.value(wanted)}`, (epoch) => epoch === wanted))
     : [group("Odd epochs", (epoch) => epoch % 2), group("Even epochs", (epoch) => !(epoch % 2))];
 }
 

@@ -13,10 +13,11 @@ function traceModel(data) {
   const hosts = new Set(list(data.processes).map((process) => (process || {}).host));
   const processes = list(data.processes).map((process, index) => {
     const { name, host } = process || {};
-    return { ...process, index, name: hosts.size > 1 ? `${name} on ${host}` : `${name}` };
+    const lane = `${name || `process ${index + 1}`}`;
+    return { ...process, index, lane, name: host && hosts.size > 1 ? `${lane} on ${host}` : lane };
   });
   const files = list(data.files)
-    .map((file, index) => ({ ...file, index, path: `${(file || {}).path}` }));
+    .map((file, index) => ({ ...file, index, path: `${(file || {}).path || "unknown"}` }));
   const { columns, rows, total } = data.access_map || {};
   const accesses = list(rows)
     .map((row) => Object.fromEntries(list(columns).map((name, i) => [name, list(row)[i]])))
@@ -78,7 +79,7 @@ function drawRate(parent, { timeline }, { process, byFile }, shared) {
 function drawAccessMaps(parent, selection, shared) {
   const { processes, rows, accesses } = selection;
   const lanes = new Map(processes.map((process, i) => [process, processes.length - 1 - i]));
-  const laneName = (lane) => processes[processes.length - 1 - lane].name.split(" on ")[0];
+  const laneName = (lane) => processes[processes.length - 1 - lane].lane;
   const named = processes.length <= LANES_NAMED_MOST;
   const map = (spec, place) => strokeChart(parent, {
     ...shared,
