@@ -84,18 +84,26 @@ def test_a_result_fits(command, thumbnails):
 
 
 @pytest.mark.parametrize("command, status", [
-    ("run", 1), ("run --on-error skip", 0), ("verify", 1), ("sweep --workers 1,2", 1)])
+    ("run", 1), ("run --on-error skip", 0), ("verify", 1),
+    ("sweep --workers 1,2 --epochs 1 --repeat 1 --on-error skip", 0)])
 def test_the_result_of_damaged_data_fits(command, status):
     kind, *flags = command.split()
     check(result(kind, DAMAGED, *flags, status=status), kind)
 
 
-@pytest.mark.parametrize("kind", ["run", "verify", "sweep", "qualify"])
-def test_an_interrupted_result_fits(kind, thumbnails, tmp_path):
-    with fuse_bed(thumbnails, bandwidth=1e6) as bed:
-        process = subprocess.Popen([PROGRAM, kind, bed.path, "--json", "-"], cwd=tmp_path,
+@pytest.mark.parametrize("command, read_bytes", [
+    ("run --epochs 100", 1e6),
+    ("verify", 1e5),
+    ("sweep --until read --workers 1,2 --epochs 1 --repeat 100", 10e6),
+    pytest.param("qualify --duration 20s", 20e6, marks=pytest.mark.heavy),
+])
+def test_an_interrupted_result_fits(command, read_bytes, thumbnails, tmp_path):
+    """A study writes nothing before its first measurement, so it is left to read for longer."""
+    kind, *flags = command.split()
+    with fuse_bed(thumbnails, bandwidth=max(read_bytes / 3, 1e6)) as bed:
+        process = subprocess.Popen([PROGRAM, kind, bed.path, *flags, "--json", "-"], cwd=tmp_path,
                                    stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        wait_until(lambda: bed.counts().read_bytes > 1e6, "the reading to begin")
+        wait_until(lambda: bed.counts().read_bytes > read_bytes, "the reading to get on")
         process.send_signal(signal.SIGINT)
         document = json.loads(process.communicate(timeout=60)[0])
     assert document["partial"]

@@ -60,8 +60,10 @@ def test_a_result_is_the_same_as_itself(path):
 def test_a_workload_keeps_its_settings(path):
     stored = load(path).get("workload", load(path))
     assert violations("workload", stored) == []
-    now = result("run", STORED / "dataset-1", "-w", path)["workload"]
+    now = json.loads(feedbench("workloads", path).stdout)
     assert {key for key, value in stored.items() if now[key] != value} <= {"name"}
+    again = result("run", STORED / "dataset-1", "-w", path, "--epochs", 1, "--repeat", 1)
+    assert again["summary"]["images"] > 0 and again["workload"]["seed"] == stored["seed"]
 
 
 @samples("dataset-*")
