@@ -116,12 +116,16 @@ static void steady_bounds_merge(Measurement *into, const Measurement *from)
     }
 }
 
-/* Keeps every STRIDE-th. Which comes first varies, or short logs would all give their first. */
+/* Keeps one in STRIDE. Which one varies, or logs of one length would all give the same moments. */
 static size_t visits_thin(Visit *kept, const VisitLog *log, uint64_t stride, uint64_t seed)
 {
+    Random random = {seed};
     size_t count = 0;
-    for (size_t i = random_derive(seed, stride) % stride; i < log->kept_count; i += stride)
-        kept[count++] = log->kept[i];
+    for (size_t first = 0; first < log->kept_count; first += stride) {
+        size_t chosen = first + random_below(&random, stride);
+        if (chosen < log->kept_count)
+            kept[count++] = log->kept[chosen];
+    }
     return count;
 }
 

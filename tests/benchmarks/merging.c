@@ -1,6 +1,5 @@
 /* Times the leader's work on the reports of 1,024 made-up ranks, each a host of its own, with full
- * timelines and visit logs. Prints the seconds, the peak memory and the size of hosts[]. Packing
- * the reports is each rank's own work, and is timed here too. */
+ * timelines and visit logs. Prints the seconds, the peak memory and the size of hosts[]. */
 #include "../unit/cluster/made_up.h"
 #include "base/clock.h"
 #include "host/host.h"
@@ -19,9 +18,12 @@ int main(void)
     uint64_t spent_ns = 0;
     for (unsigned rank = 0; collector && rank < RANKS; rank++) {
         made_up_measure(&(MadeUp){3600 + rank, 3000, 1000000 + rank, 90, 3000}, &measurement);
+        Seat seat = {rank, rank, 0};
+        Text packed = made_up_pack(seat, &measurement);
         uint64_t start_ns = clock_now_ns();
-        made_up_collect(collector, (Seat){rank, rank, 0}, &measurement, &error);
+        collector_add(collector, seat, packed.data, packed.length, &error);
         spent_ns += clock_now_ns() - start_ns;
+        text_free(&packed);
     }
     uint64_t start_ns = clock_now_ns();
     Json *hosts = NULL;

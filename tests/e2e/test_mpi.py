@@ -148,7 +148,8 @@ def test_the_total_is_the_bandwidth_of_the_shared_storage(shards, ranks):
 def test_a_slow_rank_is_named(shards, hosts, pacing):
     with fuse_bed(shards, bandwidth=5e6) as bed:
         job = run(shards, shards, shards, bed.path, "--spread-paths", "--until", "parse",
-                  "--batch-size", 4, "--shuffle-buffer", 0, *pacing, prefix=mpirun(4, hosts=hosts))
+                  "--batch-size", 4, "--shuffle-buffer", 0, "--interleave", 1, *pacing,
+                  prefix=mpirun(4, hosts=hosts))
     *quick, slow = ranks_of(job)
     if pacing:
         assert all(rank["meeting_seconds"] > 0.7 * slow["stall_seconds"] > 0.5 for rank in quick)

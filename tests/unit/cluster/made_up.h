@@ -66,8 +66,7 @@ static inline void made_up_measure(const MadeUp *rank, Measurement *measurement)
     }
 }
 
-static inline bool made_up_collect(Collector *collector, Seat seat, const Measurement *measurement,
-                                   Error *error)
+static inline Text made_up_pack(Seat seat, const Measurement *measurement)
 {
     Json *host = json_new_object();
     json_put_format(host, "name", "host-%u", seat.host);
@@ -75,8 +74,6 @@ static inline bool made_up_collect(Collector *collector, Seat seat, const Measur
                     (unsigned)seat.device);
     Text packed = {0};
     rank_report_pack(&(RankReport){measurement, host, "/mnt/data", 0}, &packed);
-    bool added = collector_add(collector, seat, packed.data, packed.length, error);
-    text_free(&packed);
     json_free(host);
-    return added;
+    return packed;
 }

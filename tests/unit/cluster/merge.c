@@ -136,7 +136,9 @@ TEST(the_collector_gives_each_host_its_ranks_and_mounts)
     for (size_t i = 0; i < COUNT_OF(seats); i++) {
         made_up_measure(&(MadeUp){2, 100.0 * (seats[i].rank + 1), 1000, 1, 0}, &part);
         part.cache_state.resident_share = seats[i].host;
-        assert_true(made_up_collect(collector, seats[i], &part, &error));
+        Text packed = made_up_pack(seats[i], &part);
+        assert_true(collector_add(collector, seats[i], packed.data, packed.length, &error));
+        text_free(&packed);
     }
     assert_false(collector_add(collector, seats[4], "not a report", 12, &error));
     assert_contains(error.message, "rank 3");
