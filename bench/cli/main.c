@@ -28,7 +28,7 @@ static bool arguments_execute(const Arguments *arguments, Error *error)
         help_print_version();
         console_field(stdout, "MPI", "%s", transport_describe());
     } else if (!arguments->command) {
-        help_print(cluster_is_leader() ? stderr : stdout, NULL);
+        help_print(stderr, NULL);
         return error_set(error, ERROR_USAGE, "name a command");
     } else {
         return command_execute(arguments->command, &arguments->invocation, error);

@@ -4,6 +4,8 @@
 
 #define FIELD(field) OPTION_FIELD(SiteSettings, field)
 
+enum { RANK_OPTIONS = 2 }; /* the last rows */
+
 static const Option options[] = {
     {"flush-command", .type = OPTION_TEXT, FIELD(flush_command), .value_name = "COMMAND",
      .help = "Run this shell command, off the clock, to flush the server's cache"},
@@ -18,3 +20,5 @@ static const Option options[] = {
 };
 
 const OptionGroup site_options = {"This site", options, COUNT_OF(options)};
+const OptionGroup rank_options = {"Many clients", options + COUNT_OF(options) - RANK_OPTIONS,
+                                  RANK_OPTIONS};

@@ -6,3 +6,6 @@
 
 /* For a SiteSettings. */
 extern const OptionGroup site_options;
+
+/* Only those of them that concern ranks, for a command that takes no others. */
+extern const OptionGroup rank_options;

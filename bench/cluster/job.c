@@ -35,6 +35,13 @@ void job_close(Job *job)
     job->topology = NULL;
 }
 
+/* The pipeline watches its own reads, but one rank that hangs before them would hold up all. */
+static void stalls_watch(uint64_t timeout_ns)
+{
+    if (exchange_pulse())
+        pulse_set_stall_timeout(exchange_pulse(), timeout_ns);
+}
+
 Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
                           const Workload *workload, Error *error)
 {
@@ -48,10 +55,11 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
     const InputSettings *input = &workload->input;
     DatasetQuery query = {input->split, &input->format, input->loose_files,
                           job->site.allow_partial};
+    stalls_watch(workload->run.stall_timeout_ns);
     Dataset *dataset = dataset_find(paths, path_count, &query, error);
+    stalls_watch(0);
     if (!agreement_on_dataset(dataset, error)) {
-        if (dataset)
-            dataset_free(dataset);
+        dataset_free(dataset);
         return NULL;
     }
     Json *description = dataset_describe(dataset);
@@ -131,12 +139,15 @@ Json *job_run(Job *job, const JobRun *run, Error *error)
     }
     Seating seating;
     Json *result = NULL;
+    /* A flush command may take as long as it likes. */
+    stalls_watch(job->site.flush_command[0] ? 0 : run->workload->run.stall_timeout_ns);
     if (seating_make(&seating, job->topology, run->workload, run->dataset, request.ranks, error)) {
         if (seating.warning[0] && !job->warned)
             console_warn("%s", seating.warning);
         job->warned = job->warned || seating.warning[0];
         result = ranks_run(job, &request, &seating, error);
     }
+    stalls_watch(0);
     seating_free(&seating);
     return result;
 }

@@ -1,5 +1,6 @@
 #include "cluster/pulse.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
@@ -37,6 +38,10 @@ struct Pulse {
     bool stopping;
     bool terminated;
     uint64_t timeout_ticks;
+    clockid_t main_clock;
+    struct timespec main_cpu;
+    uint64_t stalled_ticks;
+    uint64_t stall_timeout_ticks;
     uint64_t round;
     Beat own;
     uint64_t alarm_ticks;
@@ -117,6 +122,23 @@ static void silences_count(Pulse *pulse)
     }
 }
 
+static void stall_count(Pulse *pulse)
+{
+    struct timespec cpu = {0};
+    clock_gettime(pulse->main_clock, &cpu);
+    bool still = cpu.tv_sec == pulse->main_cpu.tv_sec && cpu.tv_nsec == pulse->main_cpu.tv_nsec;
+    pulse->main_cpu = cpu;
+    pulse->stalled_ticks = still ? pulse->stalled_ticks + 1 : 0;
+    if (pulse->stall_timeout_ticks == 0 || pulse->stalled_ticks != pulse->stall_timeout_ticks)
+        return;
+    Beat beat = {.alarm_round = pulse->round, .failure.rank = pulse->transport->rank};
+    error_record(&beat.failure.error, ERROR_DATA, 0,
+                 "listing or evicting the dataset has hung for %s, so the job was ended as "
+                 "stalled (--stall-timeout); check that host's mount",
+                 units_seconds(clock_seconds(pulse->stalled_ticks * TICK_NS)).text);
+    alarm_take(pulse, &beat);
+}
+
 static void tick_take(Pulse *pulse, uint64_t tick)
 {
     const Transport *transport = pulse->transport;
@@ -126,6 +148,7 @@ static void tick_take(Pulse *pulse, uint64_t tick)
         alarm_take(pulse, &beat);
     }
     silences_count(pulse);
+    stall_count(pulse);
     bool hurried = transport->rank != 0 && (pulse->own.alarm_round > 0 || pulse->terminated);
     if (tick % BEAT_TICKS == 0 || hurried)
         beat_send(pulse);
@@ -155,6 +178,7 @@ Pulse *pulse_start(const Transport *transport, Error *error)
         return NULL;
     }
     *pulse = (Pulse){.transport = transport, .timeout_ticks = TIMEOUT_TICKS, .round = 1};
+    pthread_getcpuclockid(pthread_self(), &pulse->main_clock);
     pthread_mutex_init(&pulse->mutex, NULL);
     condition_init(&pulse->stopped);
     int failure = pthread_create(&pulse->thread, NULL, pulse_main, pulse);
@@ -179,6 +203,14 @@ void pulse_set_timeout(Pulse *pulse, uint64_t timeout_ns)
 {
     pthread_mutex_lock(&pulse->mutex);
     pulse->timeout_ticks = timeout_ns / TICK_NS;
+    pthread_mutex_unlock(&pulse->mutex);
+}
+
+void pulse_set_stall_timeout(Pulse *pulse, uint64_t timeout_ns)
+{
+    pthread_mutex_lock(&pulse->mutex);
+    /* A sound thread may sleep for some ticks. */
+    pulse->stall_timeout_ticks = timeout_ns ? MAX(timeout_ns, NS_PER_SECOND) / TICK_NS : 0;
     pthread_mutex_unlock(&pulse->mutex);
 }
 

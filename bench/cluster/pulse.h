@@ -20,6 +20,10 @@ void pulse_stop(Pulse *pulse);
 /* How long a rank may be silent. */
 void pulse_set_timeout(Pulse *pulse, uint64_t timeout_ns);
 
+/* Raises the alarm when the thread that started the pulse has not run for this long, as on a dead
+ * mount; 0 never does. */
+void pulse_set_stall_timeout(Pulse *pulse, uint64_t timeout_ns);
+
 uint64_t pulse_round(Pulse *pulse);
 void pulse_next_round(Pulse *pulse);
 

@@ -100,6 +100,8 @@ static void wrapped_write(FILE *stream, Style style, unsigned indent, const char
 
 void console_print(FILE *stream, Style style, const char *format, ...)
 {
+    if (is_muted)
+        return;
     Text text = {0};
     PRINTABLE_FORMAT(&text, format);
     styled_write(stream, style, text_string(&text), text.length);
@@ -108,6 +110,8 @@ void console_print(FILE *stream, Style style, const char *format, ...)
 
 void console_line(FILE *stream, Style style, const char *format, ...)
 {
+    if (is_muted)
+        return;
     Text text = {0};
     PRINTABLE_FORMAT(&text, format);
     styled_write(stream, style, text_string(&text), text.length);
@@ -117,11 +121,15 @@ void console_line(FILE *stream, Style style, const char *format, ...)
 
 void console_blank(FILE *stream)
 {
+    if (is_muted)
+        return;
     styled_write(stream, STYLE_PLAIN, "\n", 1);
 }
 
 void console_wrap(FILE *stream, Style style, unsigned indent, const char *format, ...)
 {
+    if (is_muted)
+        return;
     Text text = {0};
     PRINTABLE_FORMAT(&text, format);
     wrapped_write(stream, style, indent, text_string(&text));
@@ -143,6 +151,8 @@ static void label_write(FILE *stream, const char *label)
 
 void console_field(FILE *stream, const char *label, const char *format, ...)
 {
+    if (is_muted)
+        return;
     Text text = {0};
     PRINTABLE_FORMAT(&text, format);
     label_write(stream, label);

@@ -76,6 +76,14 @@ def test_bad_storage_on_one_rank_ends_the_job(shards, fault, status, words):
     assert [rank["status"] for rank in ranks_of(result)] == ["interrupted"] * 3 + [status]
 
 
+def test_a_mount_that_is_dead_from_the_start_ends_the_job(shards):
+    with fuse_bed(shards) as bed:
+        bed.fault("hang")
+        errors = errors_of("run", shards, bed.path, "--spread-paths", "--stall-timeout", "1s",
+                           prefix=mpirun(2), status=1, timeout=60)
+    assert "rank 1 on" in errors and "has hung" in errors
+
+
 @pytest.mark.parametrize("rank", [0, 2])
 def test_a_rank_that_hangs_ends_the_job(shards, rank):
     with fuse_bed(shards) as bed:
