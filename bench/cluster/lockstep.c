@@ -105,11 +105,11 @@ uint64_t lockstep_meet(Lockstep *lockstep, uint64_t ready_ns, const _Atomic RunS
     return MAX(lockstep->zero_ns + latest_ns, ready_ns);
 }
 
-void lockstep_leave(Lockstep *lockstep, const _Atomic RunStatus *status)
+void lockstep_leave(Lockstep *lockstep, uint64_t left_ns, const _Atomic RunStatus *status)
 {
-    uint64_t latest_ns = 0;
+    uint64_t latest_ns = left_ns ? left_ns - lockstep->zero_ns : 0;
     while (children_hear(lockstep, status, &latest_ns) && lockstep->children &&
            latest_settle(lockstep, status, &latest_ns))
         continue;
-    parent_tell(lockstep, 0, true);
+    parent_tell(lockstep, latest_ns, true);
 }

@@ -23,4 +23,4 @@ Lockstep lockstep_begin(const Transport *transport, unsigned ranks, uint64_t rou
 
 /* As the hooks `meet` and `leave` in pipeline.h. */
 uint64_t lockstep_meet(Lockstep *lockstep, uint64_t ready_ns, const _Atomic RunStatus *status);
-void lockstep_leave(Lockstep *lockstep, const _Atomic RunStatus *status);
+void lockstep_leave(Lockstep *lockstep, uint64_t left_ns, const _Atomic RunStatus *status);

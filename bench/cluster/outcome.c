@@ -73,6 +73,8 @@ static void result_answer(void *context, Text *answer, Error *error)
     if (resolved.batch.workers == WORKERS_CPUS && plan->seating->cpus_alike)
         resolved.batch.workers = (uint64_t)json_number(hosts, "0.ranks.0.workers");
     Json *cluster = cluster_describe(outcome, hosts);
+    for (size_t i = 0; json_get(cluster, "lost_ranks.0") && i < EPOCH_CAPACITY; i++)
+        whole->epochs[i].complete = false;
     run_result_fill(plan->heading, whole, &resolved, plan->dataset, hosts);
     json_put(plan->heading, "cluster", cluster);
     json_print(plan->heading, false, answer);

@@ -97,9 +97,9 @@ static uint64_t on_meet(void *pace, uint64_t ready_ns, const _Atomic RunStatus *
     return lockstep_meet(&((Pace *)pace)->lockstep, ready_ns, status);
 }
 
-static void on_leave(void *pace, const _Atomic RunStatus *status)
+static void on_leave(void *pace, uint64_t left_ns, const _Atomic RunStatus *status)
 {
-    lockstep_leave(&((Pace *)pace)->lockstep, status);
+    lockstep_leave(&((Pace *)pace)->lockstep, left_ns, status);
 }
 
 static void on_record(void *pace, const RecordView *record)

@@ -42,14 +42,16 @@ static uint64_t meeting_attend(Meeting *meeting, const Stage *stage, uint64_t re
     return begin_ns;
 }
 
-static void meeting_leave(Meeting *meeting, const Stage *stage)
+/* The others waited for it until LEFT_NS. */
+static void meeting_leave(Meeting *meeting, const Stage *stage, uint64_t left_ns)
 {
     const RunHooks *hooks = &stage->request.hooks;
     pthread_mutex_lock(&meeting->mutex);
+    meeting->latest_ns = MAX(meeting->latest_ns, left_ns);
     meeting->members--;
     round_close_if_all_came(meeting, stage);
     if (meeting->members == 0 && hooks->leave && stage->control.status == RUN_COMPLETE)
-        hooks->leave(hooks->context, &stage->control.status);
+        hooks->leave(hooks->context, meeting->latest_ns, &stage->control.status);
     pthread_mutex_unlock(&meeting->mutex);
 }
 
@@ -75,16 +77,17 @@ static bool batch_await(Accelerator *accelerator, uint64_t free_ns, Batch *batch
     Upstream workers = loader_workers_busy(loader, now_ns);
     Upstream readers = loader_readers_on_storage(loader, now_ns);
     gauge_enter(accelerator->gauges, COUNTER_ACCELERATOR_WAIT, free_ns);
-    if (!batches_take(&loader->batches, batch))
+    bool fed = batches_take(&loader->batches, batch);
+    if (!fed && !control_stopping(&loader->stage->control))
         return false;
-    uint64_t stall_ns = MAX(batch->ready_ns, free_ns) - free_ns;
-    histogram_add(&accelerator->wait_ns, stall_ns, 1);
     now_ns = clock_now_ns();
+    uint64_t stall_ns = MAX(fed ? batch->ready_ns : now_ns, free_ns) - free_ns;
+    histogram_add(&accelerator->wait_ns, stall_ns, 1);
     if (stall_ns > 0)
         stall_charge(accelerator->gauges, stall_ns,
                      upstream_share(workers, loader_workers_busy(loader, now_ns)),
                      upstream_share(readers, loader_readers_on_storage(loader, now_ns)));
-    return true;
+    return fed;
 }
 
 static uint64_t step_duration_ns(const Workload *workload, const Batch *batch)
@@ -95,7 +98,8 @@ static uint64_t step_duration_ns(const Workload *workload, const Batch *batch)
     return (uint64_t)(part * (double)workload->accelerators.step_ns);
 }
 
-static void accelerator_loop(Accelerator *accelerator)
+/* Returns when it was through, or 0 if it never had a batch to wait for. */
+static uint64_t accelerator_loop(Accelerator *accelerator)
 {
     Stage *stage = accelerator->loader->stage;
     Gauges *gauges = accelerator->gauges;
@@ -118,18 +122,19 @@ static void accelerator_loop(Accelerator *accelerator)
     }
     /* Waiting for a batch that never comes is a stall only if the run was cut short. */
     bool cut_short = control_stopping(&stage->control);
-    gauge_enter(gauges, GAUGE_NO_STATE, cut_short ? clock_now_ns() : free_ns);
+    uint64_t left_ns = cut_short ? clock_now_ns() : free_ns;
+    gauge_enter(gauges, GAUGE_NO_STATE, left_ns);
+    return left_ns;
 }
 
 void *accelerator_main(void *argument)
 {
     Accelerator *accelerator = argument;
     Stage *stage = accelerator->loader->stage;
-    if (control_await_start(&stage->control))
-        accelerator_loop(accelerator);
+    uint64_t left_ns = control_await_start(&stage->control) ? accelerator_loop(accelerator) : 0;
     control_done(&stage->control, PENDING_WORK);
     if (accelerator->meeting)
-        meeting_leave(accelerator->meeting, stage);
+        meeting_leave(accelerator->meeting, stage, left_ns);
     journal_latency(stage->journal, LATENCY_BATCH, &accelerator->wait_ns);
     control_done(&stage->control, PENDING_REPORT);
     return NULL;

@@ -247,6 +247,10 @@ static bool instruments_create(Run *run, Error *error)
     cache_meter_choose(dataset, stage->workload.read.cache == CACHE_DIRECT,
                        &run->measurement->meter);
     stage->cache_method = run->measurement->meter.method;
+    if (stage->workload.read.cache_limit_bytes > 0 &&
+        (stage->cache_method == CACHE_METHOD_MEMORY || stage->cache_method == CACHE_METHOD_UNKNOWN))
+        measurement_note(run->measurement, "--cache-limit may have no effect here: %s.",
+                         run->measurement->meter.reason);
     unsigned readers = 0;
     for (unsigned i = 0; i < plan->loaders; i++)
         readers += order_count(&plan->order, plan->first_loader + i) > 0 ? plan->readers : 0;

@@ -41,7 +41,7 @@ typedef struct {
      * It gives the time at which the step began, which has passed. `leave` follows, off the clock,
      * when they have no more steps. Both return soon once STATUS is not RUN_COMPLETE. */
     uint64_t (*meet)(void *context, uint64_t ready_ns, const _Atomic RunStatus *status);
-    void (*leave)(void *context, const _Atomic RunStatus *status);
+    void (*leave)(void *context, uint64_t left_ns, const _Atomic RunStatus *status);
 
     /* On any thread, several at once: every sound record, and every damaged one. */
     void (*record)(void *context, const RecordView *record);

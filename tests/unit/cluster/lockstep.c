@@ -74,7 +74,7 @@ static void *rank_main(void *rank)
         self->begin_ns[step] = lockstep_meet(&lockstep, self->ready_ns[step], &status);
         self->returned_ns[step] = clock_now_ns();
     }
-    lockstep_leave(&lockstep, &status);
+    lockstep_leave(&lockstep, 0, &status);
     return NULL;
 }
 
