@@ -133,6 +133,39 @@ def test_a_job_generates_the_same_bytes_as_one_process(three, tmp_path, hosts):
     assert filecmp.cmpfiles(three, folder, names, shallow=False)[0] == names
 
 
+def test_verify_finds_the_damage_that_one_process_finds(three, tmp_path, hosts):
+    folder = shutil.copytree(three, tmp_path / "data")
+    for shard in sorted(folder.glob("train-*"))[1:]:
+        content = bytearray(shard.read_bytes())
+        content[len(content) // 2] ^= 1
+        shard.write_bytes(content)
+    alone = result("verify", folder, status=1)
+    job = result("verify", folder, status=1, prefix=mpirun(4, hosts=hosts))
+    assert len(alone["damage"]) == 2
+    assert (job["damage"], job["manifest"]) == (alone["damage"], alone["manifest"])
+    assert job["summary"]["images"] == alone["summary"]["images"]
+
+
+def test_qualify_gives_one_result_and_leaves_nothing(tmp_path, hosts):
+    job = result("qualify", tmp_path, "--duration", "5s", "--record-size", "8kB",
+                 prefix=mpirun(2, hosts=hosts))
+    assert job["status"] == "complete" and job["summary"]["images"] > 0
+    assert tuple(host["name"] for host in job["hosts"]) == HOST_NAMES
+    assert not os.listdir(tmp_path)
+
+
+@pytest.mark.measured
+def test_a_sweep_of_ranks_finds_where_the_storage_saturates(shards):
+    # A rank has one read of 256 KiB in flight for 20 ms: 13 MB/s, so two take all there is.
+    with fuse_bed(shards, bandwidth=22e6, latency=0.02) as bed:
+        job = result("sweep", bed.path, "--ranks", "1,2,4", "--until", "read", "--cache", "direct",
+                     "--interleave", 1, "--queue-depth", 1, "--read-size", "256KiB",
+                     "--duration", "1s", "--repeat", 2, prefix=mpirun(4))
+    rates = [point["summary"]["bytes_per_second"] for point in job["points"]]
+    assert rates == pytest.approx([12e6, 22e6, 22e6], rel=0.15)
+    assert job["saturation"]["ranks"] == 2
+
+
 @pytest.mark.measured
 @pytest.mark.parametrize("ranks", [1, 2, 4])
 def test_the_total_is_the_bandwidth_of_the_shared_storage(shards, ranks):
@@ -158,6 +191,19 @@ def test_a_slow_rank_is_named(shards, hosts, pacing):
         assert all(rank["seconds"] < slow["seconds"] / 2 for rank in quick)
     [finding] = [found for found in job["findings"] if found["id"] == "straggler"]
     assert "ank 3" in finding["message"] and HOST_NAMES[1] in finding["message"]
+
+
+@pytest.mark.measured
+def test_waiting_for_a_rank_until_the_time_is_up_counts(shards):
+    with fuse_bed(shards) as bed:
+        bed.fault("slow", after=12, delay=3)
+        job = run(shards, bed.path, "--spread-paths", "--until", "parse", "--cache", "direct",
+                  "--interleave", 1, "--queue-depth", 1, "--read-size", "256KiB",
+                  "--shuffle-buffer", 0, "--batch-size", 1, "--accelerators", 1, "--step-time",
+                  "5ms", "--duration", "2s", prefix=mpirun(2))
+    quick, slow = ranks_of(job)
+    assert slow["stall_seconds"] > 1.5
+    assert quick["meeting_seconds"] == pytest.approx(slow["stall_seconds"], abs=0.2)
 
 
 @pytest.mark.measured
