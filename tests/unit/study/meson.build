@@ -1,1 +1,1 @@
-unit_tests += []
+unit_tests += ['study/compare', 'study/points', 'study/search']
