@@ -1,5 +1,6 @@
 #include "cli/deliver.h"
 
+#include "base/interrupt.h"
 #include "report/findings/findings.h"
 #include "report/page/page.h"
 #include "report/terminal/study.h"
@@ -39,6 +40,7 @@ static void page_save(const Json *result, const char *result_path)
 bool delivery_make(const Delivery *delivery, Json *result, Error *error)
 {
     const DeliveryOptions *options = delivery->options;
+    interrupt_defer();
     if (!json_get(result, "findings"))
         advice_apply(result, &options->advice);
     Error missed = {0};
@@ -54,7 +56,8 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
     char saved[PATH_MAX];
     if (output_save_named(&options->output, result, saved, error) && delivery->page)
         page_save(result, saved);
-    if (error->kind == ERROR_NONE)
+    interrupt_resume();
+    if (error->kind == ERROR_NONE && interrupt_check(error))
         *error = missed;
     return error->kind == ERROR_NONE;
 }

@@ -9,10 +9,11 @@ typedef struct {
     DeliveryOptions delivery;
 } RunOptions;
 
-/* A failed run leaves its error as the last word, and a result only where one was asked for. */
+/* A run that failed with nothing to show leaves a result only where one was asked for. */
 static void result_deliver(Json *result, const DeliveryOptions *options, Error *error)
 {
-    bool failed = json_equals(result, "status", "failed");
+    bool failed =
+        json_equals(result, "status", "failed") && !(json_number(result, "summary.images") > 0);
     Delivery delivery = {.options = options,
                          .stream = output_stream(&options->output),
                          .print = failed ? NULL : terminal_print_run};

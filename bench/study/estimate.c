@@ -98,18 +98,33 @@ Estimate estimate_of_run(const Json *run)
                      : estimate_of_single(run, json_number(run, "summary.images_per_second"));
 }
 
-const Json *estimate_trial_rates(const Json *run)
+Rates estimate_trial_rates(const Json *run)
 {
     const Json *steady = json_get(run, "summary.steady");
     double seconds = json_number(steady, "end_seconds") - json_number(steady, "start_seconds");
-    bool speaks = seconds >= STEADY_SHARE_LEAST * json_number(run, "summary.seconds") ||
-                  (json_is_true(steady, "settled") && json_number(run, "summary.epochs") == 1);
-    return speaks ? steady : json_get(run, "summary");
+    bool speaks = json_number(steady, "images_per_second") > 0 &&
+                  (seconds >= STEADY_SHARE_LEAST * json_number(run, "summary.seconds") ||
+                   (json_is_true(steady, "settled") && json_number(run, "summary.epochs") == 1));
+    const Json *source = speaks ? steady : json_get(run, "summary");
+    Rates rates = {json_number(source, "images_per_second"),
+                   json_number(source, "bytes_per_second")};
+
+    /* Reads run ahead of images by what the buffers hold, which is much in a short run. The count
+     * of the stage that set the pace is the true one, and the other follows from it. */
+    double record_bytes = json_number(run, "dataset.bytes") / json_number(run, "dataset.records");
+    bool reads_set_pace = json_equals(run, "summary.bottleneck", "storage") ||
+                          (json_equals(run, "workload.until", "read") &&
+                           !(json_number(run, "workload.accelerators") > 0));
+    if (isfinite(record_bytes) && reads_set_pace)
+        rates.images_per_second = rates.bytes_per_second / record_bytes;
+    else if (isfinite(record_bytes))
+        rates.bytes_per_second = rates.images_per_second * record_bytes;
+    return rates;
 }
 
 Estimate estimate_of_trial(const Json *run)
 {
-    return estimate_of_single(run, json_number(estimate_trial_rates(run), "images_per_second"));
+    return estimate_of_single(run, estimate_trial_rates(run).images_per_second);
 }
 
 Json *estimate_to_json(Estimate estimate)

@@ -20,8 +20,13 @@ Estimate estimate_of_run(const Json *run);
 /* For a short run that stands for a long one: its steady rate, if that covers most of it. */
 Estimate estimate_of_trial(const Json *run);
 
-/* The member of RUN whose images_per_second and bytes_per_second speak for it in that way. */
-const Json *estimate_trial_rates(const Json *run);
+typedef struct {
+    double images_per_second;
+    double bytes_per_second;
+} Rates;
+
+/* The mean of estimate_of_trial, and the bytes that go with it. */
+Rates estimate_trial_rates(const Json *run);
 
 Json *estimate_to_json(Estimate estimate);
 Estimate estimate_from_json(const Json *json); /* without the basis */

@@ -35,6 +35,7 @@ void point_sum_up(Json *point)
     for (size_t i = repeat_find_median(rates, count); i > 0; i--)
         median = json_next(median);
     trial_put_copy(point, "summary", median, "summary");
+    trial_put_copy(point, "bytes_per_second", median, "bytes_per_second");
     trial_put_copy(point, "rate", median, "rate");
     if (count > 1)
         json_put(point, "rate", estimate_to_json(estimate_of_repeats(rates, count)));

@@ -96,7 +96,7 @@ static Json *saturation_describe(const Json *points, const Json *best)
                       json_equals(best, "summary.bottleneck", "storage"));
     trial_put_copy(json, "ranks", fewest, "settings.ranks");
     trial_put_copy(json, "images_per_second", fewest, "rate.mean");
-    trial_put_copy(json, "bytes_per_second", fewest, "summary.bytes_per_second");
+    trial_put_copy(json, "bytes_per_second", fewest, "bytes_per_second");
     return json;
 }
 
@@ -158,7 +158,7 @@ static void limit_explain(Json *answer, const Json *sweep, const Json *best)
     const Json *summary = json_get(best, "summary");
     if (json_equals(summary, "bottleneck", "storage"))
         json_put_format(answer, NULL, "Storage is the limit, at %s: more workers will not help.",
-                        units_byte_rate(json_number(summary, "bytes_per_second")).text);
+                        units_byte_rate(json_number(best, "bytes_per_second")).text);
     else if (json_equals(summary, "bottleneck", "cpu"))
         json_put_format(
             answer, NULL,

@@ -1,6 +1,8 @@
 #include "study/repeat.h"
 
+#include "base/interrupt.h"
 #include "measure/statistics.h"
+#include "study/trial.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -43,7 +45,8 @@ static Json *repeats_run(Job *job, const JobRun *run, Json **results, double *ra
         snprintf(label, sizeof label, "%s %zu/%" PRIu64, run->label, done + 1, wanted);
         JobRun one = *run;
         one.label = label;
-        results[done] = job_run(job, &one, error);
+        interrupt_check(error);
+        results[done] = cluster_agree(error) ? job_run(job, &one, error) : NULL;
         if (error->kind != ERROR_NONE)
             break;
         rates[done] = json_number(results[done], "summary.images_per_second");
@@ -53,10 +56,9 @@ static Json *repeats_run(Job *job, const JobRun *run, Json **results, double *ra
     if (done > 0)
         json_put(result, "repeats", repeats_describe(results, rates, done));
     if (done > 0 && done < wanted) {
-        json_put_string(result, "status",
-                        error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed");
-        json_put_bool(result, "partial", true);
-        json_put_string(result, "error", error->message);
+        trial_put_status(result, error);
+        if (results[done])
+            trial_put_copy(result, "status", results[done], "status");
     }
     results[shown] = NULL;
     return result;
@@ -73,10 +75,12 @@ Json *repeat_run(Job *job, const JobRun *run, Error *error)
     Json **results = calloc(count, sizeof(Json *));
     double *rates = calloc(count, sizeof *rates);
     Json *result = NULL;
+    interrupt_defer(); /* a signal between two runs must not lose those that have finished */
     if (results && rates)
         result = repeats_run(job, run, results, rates, error);
     else
         error_no_memory(error);
+    interrupt_resume();
     for (size_t i = 0; results && i < count; i++)
         json_free(results[i]);
     free(results);

@@ -315,7 +315,7 @@ static void ceiling_measure(Sweep *sweep, const Json *best, Error *error)
     if (error->kind == ERROR_NONE) {
         Json *ceiling = json_put_object(sweep->result, "storage_ceiling");
         json_put_number(ceiling, "images_per_second", estimate_of_trial(run).mean);
-        trial_put_copy(ceiling, "bytes_per_second", run, "summary.bytes_per_second");
+        json_put_number(ceiling, "bytes_per_second", estimate_trial_rates(run).bytes_per_second);
     }
     json_free(run);
 }

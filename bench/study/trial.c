@@ -39,6 +39,7 @@ Json *trial_sample(const Json *run)
 {
     Json *sample = json_new_object();
     json_put(sample, "rate", estimate_to_json(estimate_of_trial(run)));
+    json_put_number(sample, "bytes_per_second", estimate_trial_rates(run).bytes_per_second);
     trial_put_copy(sample, "summary", run, "summary");
     trial_put_copy(sample, "batch_wait_p95_seconds", run, "latency.batch_wait.p95_seconds");
     return sample;

@@ -15,7 +15,7 @@ void trial_stay_cold(Workload *workload, const Dataset *dataset);
 /* A dataset of its own: about BYTES of DATASET, and no more files than are quickly evicted. */
 Dataset *trial_subset(const Dataset *dataset, double bytes, Error *error);
 
-/* {rate, summary, batch_wait_p95_seconds} of a run. */
+/* {rate, bytes_per_second, summary, batch_wait_p95_seconds} of a run. */
 Json *trial_sample(const Json *run);
 
 /* Adds to a document's notes those of RUN that do not begin as one of them does. */

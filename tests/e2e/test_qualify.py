@@ -129,6 +129,9 @@ def test_a_slow_mount_feeds_none_and_keeps_the_budget(tmp_path):
         assert time.monotonic() - start < 16.5
     assert [model["pipeline"]["count"] for model in qualified["accelerators"]] == [0, 0, 0]
     assert qualified["summary"]["bottleneck"] == "storage"
-    assert qualified["measurements"]["read_cold"]["bytes_per_second"] == pytest.approx(8e6, rel=0.2)
+    for name in ("read_cold", "pipeline"):
+        measurement = qualified["measurements"][name]
+        assert measurement["bytes_per_second"] == pytest.approx(8e6, rel=0.2)
+        assert measurement["images_per_second"] == pytest.approx(8e6 / 113.5e3, rel=0.2)
     assert_figure_or_reason(qualified)
     assert list(tmp_path.iterdir()) == []

@@ -44,14 +44,17 @@ static void tuning_print(FILE *stream, const Json *result)
     double slowest = NAN;
     double fastest = NAN;
     JSON_FOR_EACH (point, json_get(result, "read_grid")) {
-        slowest = fmin(slowest, json_number(point, "summary.bytes_per_second"));
-        fastest = fmax(fastest, json_number(point, "summary.bytes_per_second"));
+        slowest = fmin(slowest, json_number(point, "bytes_per_second"));
+        fastest = fmax(fastest, json_number(point, "bytes_per_second"));
     }
     if (json_type(best) == JSON_OBJECT)
-        text_format(&grid, "%s at a queue depth of %g; the %zu tried ran from %s to %s",
+        text_format(&grid, "%s at a queue depth of %g",
                     units_bytes_binary(json_number(best, "read_size")).text,
-                    json_number(best, "queue_depth"), json_length(json_get(result, "read_grid")),
-                    units_byte_rate(slowest).text, units_byte_rate(fastest).text);
+                    json_number(best, "queue_depth"));
+    if (slowest < fastest)
+        text_format(&grid, "; the %zu tried ran from %s to %s",
+                    json_length(json_get(result, "read_grid")), units_byte_rate(slowest).text,
+                    units_byte_rate(fastest).text);
     console_field(stream, "Best reads", "%s", grid.length ? text_string(&grid) : "not measured");
     text_free(&grid);
 

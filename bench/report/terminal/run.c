@@ -8,7 +8,8 @@
 
 enum { EPOCH_ROWS_MOST = 5, DAMAGE_ROWS_MOST = 3 };
 
-#define MOSTLY_CACHED_RATIO 0.5
+#define PARTLY_CACHED_RATIO 0.2
+#define MOSTLY_CACHED_RATIO 0.8
 
 void terminal_describe_dataset(const Json *result, Text *text)
 {
@@ -45,33 +46,47 @@ static void heading_print(FILE *stream, const Json *result)
         console_wrap(stream, STYLE_WARN, 0, "Partial result (%s): the figures cover only what ran.",
                      json_string(result, "status", ""));
     double hit_ratio = json_number(result, "summary.cache_hit_ratio");
-    if (hit_ratio > MOSTLY_CACHED_RATIO)
+    if (hit_ratio >= PARTLY_CACHED_RATIO)
         console_wrap(
             stream, STYLE_WARN, 0,
-            "The page cache served %s of the bytes, so these are not the storage's figures.",
-            units_percent(hit_ratio).text);
+            "The page cache served %s of the bytes, so these are %s the storage's figures.",
+            units_percent(hit_ratio).text,
+            hit_ratio >= MOSTLY_CACHED_RATIO ? "not" : "only in part");
     console_blank(stream);
+}
+
+static void rates_describe(const Json *rates, Text *text)
+{
+    double images = json_number(rates, "images_per_second");
+    if (isnan(images))
+        text_append(text, "no image was delivered");
+    else
+        text_format(text, "%s images/s", units_number(images).text);
+    if (!isnan(json_number(rates, "bytes_per_second")))
+        text_format(text, ", %s", units_byte_rate(json_number(rates, "bytes_per_second")).text);
 }
 
 static void rates_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
     Text text = {0};
-    text_format(&text, "%s images/s, %s",
-                units_number(json_number(summary, "images_per_second")).text,
-                units_byte_rate(json_number(summary, "bytes_per_second")).text);
+    rates_describe(summary, &text);
     text_format(&text, " (%s images, %s in %s)", units_count(json_number(summary, "images")).text,
                 units_bytes(json_number(summary, "bytes")).text,
                 units_seconds(json_number(summary, "seconds")).text);
     field_print(stream, "Throughput", &text);
 
-    double steady = json_number(summary, "steady.images_per_second");
-    if (isnan(steady))
-        console_field(stream, "Steady state", "not reached: the run was all ramp-up and drain");
-    else
-        console_field(stream, "Steady state", "%s images/s, %s%s", units_number(steady).text,
-                      units_byte_rate(json_number(summary, "steady.bytes_per_second")).text,
-                      json_is_true(summary, "steady.settled") ? "" : " (not settled)");
+    const Json *steady = json_get(summary, "steady");
+    if (!isnan(json_number(steady, "images_per_second")))
+        rates_describe(steady, &text);
+    else if (!isnan(json_number(steady, "bytes_per_second")))
+        text_format(&text, "%s of reading",
+                    units_byte_rate(json_number(steady, "bytes_per_second")).text);
+    if (text.length == 0)
+        text_append(&text, "not reached: the run was all ramp-up and drain");
+    else if (!json_is_true(steady, "settled"))
+        text_append(&text, " (not settled)");
+    field_print(stream, "Steady state", &text);
 
     const Json *repeats = json_get(result, "repeats");
     if (json_number(repeats, "count") > 1)
@@ -158,7 +173,11 @@ static void cpu_print(FILE *stream, const Json *result)
 static void accelerators_print(FILE *stream, const Json *result)
 {
     const Json *accelerators = json_get(result, "accelerators");
-    if (json_type(accelerators) == JSON_OBJECT)
+    if (json_type(accelerators) == JSON_OBJECT &&
+        isnan(json_number(result, "summary.accelerator_utilization")))
+        console_field(stream, "Accelerators", "%g; the run was too short to tell how busy they are",
+                      json_number(accelerators, "count"));
+    else if (json_type(accelerators) == JSON_OBJECT)
         console_field(stream, "Accelerators",
                       "%g, busy %s of the time; they want %s images/s and stalled for %s",
                       json_number(accelerators, "count"),
@@ -195,6 +214,9 @@ static void extras_print(FILE *stream, const Json *result)
             text_format(&text, "; the rest of %s file%s (%s) was lost too",
                         units_count(lost_shards).text, units_plural(lost_shards),
                         units_bytes(json_number(summary, "lost_bytes")).text);
+        if (json_number(summary, "epochs") > 1)
+            text_format(&text, ", summed over %s epochs",
+                        units_count(json_number(summary, "epochs")).text);
         field_print(stream, "Skipped", &text);
     }
     if (json_number(summary, "cost_per_1k_images") > 0)
@@ -204,8 +226,12 @@ static void extras_print(FILE *stream, const Json *result)
         console_field(stream, "Checksum", "%s", json_string(summary, "checksum", ""));
 
     bool decoded = json_equals(result, "workload.until", "decode");
-    double times = decoded ? json_number(summary, "images_per_second") / STUDY_IMAGES_PER_SECOND
-                           : json_number(summary, "bytes_per_second") / STUDY_BYTES_PER_SECOND;
+    const Json *rates = json_is_true(summary, "steady.settled") &&
+                                json_number(summary, "steady.images_per_second") > 0
+                            ? json_get(summary, "steady")
+                            : summary;
+    double times = decoded ? json_number(rates, "images_per_second") / STUDY_IMAGES_PER_SECOND
+                           : json_number(rates, "bytes_per_second") / STUDY_BYTES_PER_SECOND;
     if (times > 0)
         console_field(stream, "Isilon/C4140", "%s times the %s %s of the study's four-GPU node%s",
                       units_number(times).text,

@@ -137,7 +137,7 @@ void sweep_to_csv(const Json *sweep, Text *csv)
         {"repeats", "rate.count"},
         {"speed_up", "speed_up"},
         {"efficiency", "efficiency"},
-        {"bytes_per_second", "summary.bytes_per_second"},
+        {"bytes_per_second", "bytes_per_second"},
         {"cpu_ms_per_image", "summary.cpu_ms_per_image"},
         {"batch_wait_p95_seconds", "batch_wait_p95_seconds"},
         {"peak_rss_bytes", "summary.peak_rss_bytes"},

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #define MEMORY_TIMES 2.0
+#define COSTING_IMAGES_LEAST 300.0
 #define CACHED_RATIO 0.1
 #define SHORT_BUDGET_SECONDS 120.0
 
@@ -44,14 +45,19 @@ static void reference_put(Json *result)
     }
 }
 
+/* A starved pipeline may have decoded too few images to show what one costs. */
 static void cores_put(Json *result)
 {
+    const Json *summary = json_get(result, "summary");
+    const Json *warm = json_get(result, "measurements.decode_ceiling.summary");
+    if (json_number(summary, "images") < fmin(json_number(warm, "images"), COSTING_IMAGES_LEAST) &&
+        json_type(warm) == JSON_OBJECT)
+        summary = warm;
     JSON_FOR_EACH (model, json_get(result, "accelerators")) {
         double thousands = json_number(model, "images_per_second") / 1e3;
-        json_put_rounded(model, "cores_each",
-                         thousands * json_number(result, "summary.cpu_ms_per_image"));
+        json_put_rounded(model, "cores_each", thousands * json_number(summary, "cpu_ms_per_image"));
         Json *loaders = json_put_object(model, "stock_loader_cores_each");
-        JSON_FOR_EACH (cost, json_get(result, "summary.predicted_cpu_ms_per_image"))
+        JSON_FOR_EACH (cost, json_get(summary, "predicted_cpu_ms_per_image"))
             json_put_rounded(loaders, json_key(cost), thousands * json_number(cost, ""));
     }
 }

@@ -85,13 +85,15 @@ static void scratch_remove(Scratch *scratch)
 }
 
 /* The budget may have cut the writing short. */
-static Dataset *scratch_find(Session *session, const Scratch *scratch, Error *error)
+static Dataset *scratch_find(const Session *session, const Scratch *scratch, Error *error)
 {
-    Job job = *session->job;
-    job.site.allow_partial = true;
-    Workload workload = session->workload;
-    workload.input.split[0] = '\0';
-    return job_find_dataset(&job, &(const char *){scratch->folder}, 1, &workload, error);
+    DatasetQuery query = {
+        .split = "", .format = &session->workload.input.format, .allow_partial = true};
+    Dataset *dataset = dataset_find(&(const char *){scratch->folder}, 1, &query, error);
+    if (cluster_agree(error))
+        return dataset;
+    dataset_free(dataset);
+    return NULL;
 }
 
 /* BYTES, or less if that would take over half of the free space; the leader's figure. */

@@ -39,9 +39,10 @@ static void depth_fit(Session *session, double seconds)
            bytes_in_flight(workload) > most)
         workload->read.queue_depth /= 2;
     if (workload->read.queue_depth < depth)
-        json_put_format(json_get(session->result, "notes"), NULL,
-                        "The storage is slow for this budget, so the runs had a queue depth of %g.",
-                        (double)workload->read.queue_depth);
+        json_put_format(
+            json_get(session->result, "notes"), NULL,
+            "The storage is slow for this budget, so most runs had a queue depth of %g.",
+            (double)workload->read.queue_depth);
 }
 
 bool measure_cold_reads(Session *session, double seconds, Error *error)
@@ -99,7 +100,8 @@ static void best_read_adopt(Session *session, const Json *point, Error *error)
 {
     Estimate usual = point_rate(session_measurement(session, "read_cold"));
     Estimate best = point_rate(point);
-    bool adopted = !session->request->keep_reads && estimate_ratio(usual, best).low > 1;
+    bool adopted = !session->request->keep_reads && estimate_ratio(usual, best).low > 1 &&
+                   json_number(point, "bytes_per_second") > session_bytes_per_second(session);
     JSON_FOR_EACH (value, adopted ? json_get(point, "typed") : NULL)
         workload_set(&session->workload, json_key(value), json_string(value, "", ""), error);
     if (adopted)
@@ -135,8 +137,19 @@ bool measure_read_grid(Session *session, double seconds, Error *error)
 
 bool measure_whole_pipeline(Session *session, double seconds, Error *error)
 {
-    Json *run = session_run(session, session->workload, session->dataset, "whole pipeline", seconds,
-                            NULL, error);
+    /* The findings rest on this run, so it gets back the depth that depth_fit took, if it can. In
+     * strict order, no image might then come before all of those reads had. */
+    Workload workload = session->workload;
+    const ReadSettings *asked = &session->request->workload->read;
+    if (workload.read.read_bytes == asked->read_bytes &&
+        workload.read.queue_depth < asked->queue_depth) {
+        workload.read.queue_depth = asked->queue_depth;
+        workload.read.interleave_order = INTERLEAVE_READY;
+    }
+    if (bytes_in_flight(&workload) > 2 * seconds * session_bytes_per_second(session))
+        workload = session->workload;
+    Json *run =
+        session_run(session, workload, session->dataset, "whole pipeline", seconds, NULL, error);
     if (!run)
         return false;
     session_record(session, "pipeline", run, NULL);
@@ -153,7 +166,7 @@ static Dataset *part_take(const Session *session, double bytes, Error *reason, E
     bytes = fmin(fmax(bytes, 1), host_memory_available_bytes() / 4);
     if (!cluster_broadcast(&bytes, sizeof bytes, error))
         return NULL;
-    Dataset *part = trial_subset(session->dataset, bytes, error);
+    Dataset *part = trial_subset(session->whole, bytes, error);
     if (!part || (double)part->total_bytes <= 3 * bytes)
         return part;
     error_record(reason, ERROR_DATA, 0,

@@ -84,9 +84,11 @@ static double utilization_sustained(const Json *run, const Dataset *dataset)
                  (double)dataset->total_bytes;
     else
         images /= UTILIZATION_GOAL;
-    double supply = images / json_number(run, "summary.seconds") /
-                    json_number(run, "accelerators.demand_images_per_second");
-    return fmin(fmax(json_number(run, "summary.accelerator_utilization"), 0), supply);
+    double demand = json_number(run, "accelerators.demand_images_per_second");
+    double utilization = json_number(run, "summary.accelerator_utilization");
+    if (isnan(utilization)) /* not even one batch came */
+        return fmin(fmax(estimate_of_trial(run).mean / demand, 0), UTILIZATION_GOAL / 2);
+    return fmin(utilization, images / json_number(run, "summary.seconds") / demand);
 }
 
 /* False, with the reason in the hunt's JSON, if the run could not be made. */
@@ -180,6 +182,19 @@ static Hunt *hunt_pick(Hunt *hunts, size_t count)
     return picked;
 }
 
+/* The models rise in demand, so where not one of a model is fed, none of the later ones is. */
+static void zeros_infer(Hunt *hunts, size_t count)
+{
+    for (Hunt *hunt = hunts + 1; hunt < hunts + count; hunt++) {
+        if (hunt->model != models && json_number(hunt[-1].json, "count") == 0 &&
+            isnan(json_number(hunt->json, "count"))) {
+            json_put_count(hunt->json, "count", 0);
+            json_put_bool(hunt->json, "exact", true);
+            json_put_string(hunt->json, "reason", NULL);
+        }
+    }
+}
+
 bool pace_accelerators(Session *session, double seconds, Error *error)
 {
     double end = session_elapsed(session, error) + seconds;
@@ -195,6 +210,7 @@ bool pace_accelerators(Session *session, double seconds, Error *error)
         if (!trial_run(session, hunt, each, error))
             hunt->search.next = 0;
     }
+    zeros_infer(hunts, COUNT_OF(hunts));
     if (session_duration(session, each) < STEPS_LEAST * models[0].step_seconds / 2)
         json_put_string(json_get(session->result, "notes"), NULL,
                         "The paced runs were short, so their batches and steps were made smaller, "

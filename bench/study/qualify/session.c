@@ -89,11 +89,13 @@ void session_record(Session *session, const char *name, const Json *run, const c
 {
     Json *json = session_measurement(session, name);
     Estimate rate = estimate_of_trial(run);
-    trial_put_copy(json, "images_per_second", estimate_trial_rates(run), "images_per_second");
-    trial_put_copy(json, "bytes_per_second", estimate_trial_rates(run), "bytes_per_second");
+    json_put_number(json, "images_per_second", rate.mean);
+    json_put_number(json, "bytes_per_second", estimate_trial_rates(run).bytes_per_second);
     json_put(json, "rate", rate.mean > 0 ? estimate_to_json(rate) : NULL);
     trial_put_copy(json, "summary", run, "summary");
     if (run)
-        reason = rate.mean > 0 ? NULL : "no record arrived in the time allowed";
+        reason = json_number(json, "bytes_per_second") > 0
+                     ? NULL
+                     : "no record arrived in the time allowed";
     json_put_string(json, "reason", reason);
 }

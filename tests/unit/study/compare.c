@@ -88,6 +88,18 @@ TEST(a_single_run_takes_its_noise_from_its_timeline_or_epochs)
     json_free(run);
 }
 
+TEST(a_short_run_is_judged_by_the_stage_that_set_its_pace)
+{
+    Json *run = document_parse("{\"dataset\": {\"bytes\": 5000, \"records\": 50}, \"summary\":"
+                               " {\"images_per_second\": 10, \"bytes_per_second\": 3000}}");
+    assert_near(estimate_trial_rates(run).bytes_per_second, 1000, 0);
+    json_put_string(json_get(run, "summary"), "bottleneck", "storage");
+    assert_near(estimate_of_trial(run).mean, 30, 0);
+    json_put(run, "dataset", NULL);
+    assert_near(estimate_of_trial(run).mean, 10, 0);
+    json_free(run);
+}
+
 TEST(other_work_is_not_comparable_but_another_mount_is)
 {
     static const char *const changes[][2] = {
@@ -151,6 +163,7 @@ int main(void)
         cmocka_unit_test(equal_rates_are_the_same_nine_times_in_ten),
         cmocka_unit_test(real_differences_are_found),
         cmocka_unit_test(a_single_run_takes_its_noise_from_its_timeline_or_epochs),
+        cmocka_unit_test(a_short_run_is_judged_by_the_stage_that_set_its_pace),
         cmocka_unit_test(other_work_is_not_comparable_but_another_mount_is),
         cmocka_unit_test(a_regression_fails_only_beyond_its_limit_and_the_noise),
         cmocka_unit_test(an_unknown_figure_misses_its_threshold),
