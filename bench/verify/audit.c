@@ -121,24 +121,27 @@ static size_t amounts_check(Audit *audit, uint32_t *shards)
         if (!amount_check(audit, "bytes", path, dataset_shard_bytes(audit->dataset, shard),
                           written->bytes))
             continue;
-        if (counts_of(&counts[COUNTED_DAMAGED_SHARD], shard) > 0)
-            differ(audit, "damaged", path, "", "holds damaged records");
-        else if (amount_check(audit, "records", path, counts_of(&counts[COUNTED_SHARD], shard),
-                              written->records))
+        /* Damage can hide records, and can be a limit's doing in a shard that is as written. */
+        if (counts_of(&counts[COUNTED_DAMAGED_SHARD], shard) > 0 ||
+            amount_check(audit, "records", path, counts_of(&counts[COUNTED_SHARD], shard),
+                         written->records))
             shards[count++] = shard;
     }
     return count;
 }
 
-static void checksum_check(Audit *audit, uint32_t shard, uint32_t crc32c)
+static void checksum_check(Audit *audit, uint32_t shard, Checksum found)
 {
     uint32_t written = dataset_shard_manifest(audit->dataset, shard)->crc32c;
     char path[PATH_MAX];
     dataset_shard_path(audit->dataset, shard, path);
-    if (crc32c != written)
+    if (found.failure)
+        differ(audit, "unreadable", path, "", "cannot be read for its checksum: %s",
+               strerror(found.failure));
+    else if (found.crc32c != written)
         differ(audit, "content", path, "",
-               "is not what `generate` wrote: its CRC-32C is %08" PRIx32 ", not %08" PRIx32, crc32c,
-               written);
+               "is not what `generate` wrote: its CRC-32C is %08" PRIx32 ", not %08" PRIx32,
+               found.crc32c, written);
 }
 
 static bool contents_check(Audit *audit, const Workload *workload, Json *json, Error *error)
@@ -147,7 +150,7 @@ static bool contents_check(Audit *audit, const Workload *workload, Json *json, E
     if (!shards)
         return error_no_memory(error);
     size_t count = amounts_check(audit, shards);
-    uint32_t *checksums = checksums_read(audit->dataset, shards, count, &workload->read, error);
+    Checksum *checksums = checksums_read(audit->dataset, shards, count, &workload->read, error);
     bool done = checksums != NULL;
     for (size_t i = 0; done && i < count; i++)
         checksum_check(audit, shards[i], checksums[i]);
@@ -194,6 +197,6 @@ Json *audit_manifests(const Dataset *dataset, const Census *census, const Worklo
     labels_check(&audit, workload);
     json_put_count(json, "difference_count", audit.count);
     json_put_bool(json, "whole", whole || dataset_matches_manifests(dataset));
-    json_put_bool(json, "matches", audit.count == 0 && census->sums.damaged == 0);
+    json_put_bool(json, "matches", audit.count == 0);
     return json;
 }

@@ -19,11 +19,29 @@ typedef struct {
     size_t count;
     bool leave_no_cache;
     uint8_t *chunks;
-    uint32_t *checksums; /* of this rank's shards */
+    Checksum *checksums; /* of this rank's shards */
 } Reading;
+
+static Checksum file_checksum(const char *path, uint8_t *chunk, bool leave_no_cache)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return (Checksum){.failure = errno};
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    Checksum checksum = {0};
+    ssize_t size;
+    while ((size = read(descriptor, chunk, CHUNK_BYTES)) > 0)
+        checksum.crc32c = crc32c_update(checksum.crc32c, chunk, (size_t)size);
+    checksum.failure = size < 0 ? errno : 0;
+    if (leave_no_cache)
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+    return checksum;
+}
 
 static bool shard_checksum(void *context, size_t index, unsigned thread, Error *error)
 {
+    (void)error;
     const Reading *reading = context;
     size_t place = index * cluster_size() + cluster_rank();
     if (thread == 0)
@@ -31,31 +49,18 @@ static bool shard_checksum(void *context, size_t index, unsigned thread, Error *
                          units_percent((double)place / (double)reading->count).text);
     char path[PATH_MAX];
     dataset_shard_path(reading->dataset, reading->shards[place], path);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_system(error, errno, "%s: cannot open it for its checksum", path);
-    posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
-    uint8_t *chunk = reading->chunks + (size_t)thread * CHUNK_BYTES;
-    uint32_t crc32c = 0;
-    ssize_t size;
-    while ((size = read(descriptor, chunk, CHUNK_BYTES)) > 0)
-        crc32c = crc32c_update(crc32c, chunk, (size_t)size);
-    bool done =
-        size == 0 || error_system(error, errno, "%s: cannot read it for its checksum", path);
-    if (reading->leave_no_cache)
-        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
-    close(descriptor);
-    reading->checksums[index] = crc32c;
-    return done;
+    reading->checksums[index] = file_checksum(path, reading->chunks + (size_t)thread * CHUNK_BYTES,
+                                              reading->leave_no_cache);
+    return true;
 }
 
-uint32_t *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
+Checksum *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
                          const ReadSettings *settings, Error *error)
 {
     unsigned ranks = cluster_size();
     size_t own = (count + ranks - 1 - cluster_rank()) / ranks;
     unsigned threads = (unsigned)MIN(settings->interleave, THREADS_MOST);
-    uint32_t *checksums = calloc(count + 1, sizeof *checksums);
+    Checksum *checksums = calloc(count + 1, sizeof *checksums);
     Reading reading = {
         .dataset = dataset,
         .shards = shards,
@@ -76,7 +81,7 @@ uint32_t *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t 
         return NULL;
     }
     for (size_t i = 0; i < count; i++)
-        checksums[i] = ((const uint32_t *)parts[i % ranks].bytes)[i / ranks];
+        checksums[i] = ((const Checksum *)parts[i % ranks].bytes)[i / ranks];
     free(parts);
     return checksums;
 }

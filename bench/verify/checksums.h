@@ -4,7 +4,11 @@
 #include "dataset/dataset.h"
 #include "model/workload.h"
 
-/* Collective: the ranks share the reading. One checksum for each of SHARDS; the caller frees them.
- */
-uint32_t *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
+typedef struct {
+    uint32_t crc32c;
+    int failure; /* 0, or the errno value with which the file could not be read */
+} Checksum;
+
+/* Collective: the ranks share the reading. One for each of SHARDS; the caller frees them. */
+Checksum *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
                          const ReadSettings *settings, Error *error);

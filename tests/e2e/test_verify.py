@@ -11,7 +11,8 @@ import pytest
 from pytest import approx
 
 from beds import fuse_bed, wait_until
-from packing import (PNG, SAMPLES, TALL, WIDE, example, members, record, tar, tfrecord, write)
+from mpi_bed import mpirun
+from packing import PNG, SAMPLES, TALL, WIDE, example, members, record, tar, tfrecord, write
 from product import DATA, PROGRAM, feedbench, generate, manifest, result, run
 
 SMALL = ("--records", 60, "--shards", 4, "--record-size", "3kB", "--classes", 6)
@@ -142,6 +143,28 @@ def test_a_flipped_bit_that_tar_cannot_see_is_told_by_the_checksum(tmp_path):
     content[2000] ^= 1
     write(tmp_path, {"train-000001.tar": content})
     assert differences(tmp_path) == [("content", "train-000001.tar")]
+
+
+def test_only_damage_that_changed_a_shard_is_a_difference(copy):
+    refused = verify(copy, "--max-pixels", 10, status=1)
+    assert refused["summary"]["skipped"] == 601 and refused["manifest"]["matches"]
+    content = bytearray((copy / shard(3)).read_bytes())
+    content[2000] ^= 1
+    write(copy, {shard(3): content})
+    with fuse_bed(copy) as bed:
+        bed.fault("eio", shard(7), 50_000)
+        assert differences(bed.path) == [("content", shard(3)), ("unreadable", shard(7))]
+
+
+def test_ranks_give_the_result_of_one_process(copy):
+    (copy / shard(9)).unlink()
+    for index in 0, 1, 14:
+        content = (copy / shard(index)).read_bytes()
+        write(copy, {shard(index): content[:3000] + bytes(10) + content[3010:]})
+    alone, together = (verify(copy, prefix=prefix, status=1) for prefix in ((), mpirun(3)))
+    assert (len(alone["damage"]), alone["manifest"]["difference_count"]) == (3, 4)
+    for key in "damage", "manifest", "description":
+        assert together[key] == alone[key]
 
 
 def test_files_that_were_moved_changed_or_lost_are_noticed(tmp_path):
