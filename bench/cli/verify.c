@@ -2,12 +2,14 @@
 #include "base/array.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/site.h"
 #include "console/console.h"
 #include "report/terminal/verify.h"
 #include "verify/lookalike.h"
 
 typedef struct {
     char workload_path[PATH_MAX];
+    SiteSettings site;
     OutputOptions output;
 } VerifyOptions;
 
@@ -75,10 +77,12 @@ static bool verify_execute(const Invocation *invocation, Error *error)
 {
     const VerifyOptions *options = invocation->options;
     const char *path = options->workload_path;
+    SiteSettings site = options->site;
+    site.allow_partial = true;
     Job job;
     if (!output_check(&options->output, error) ||
         (*path && !output_check_file(path, LOOKALIKE_SIGNATURE, error)) ||
-        !job_open(&job, &(SiteSettings){.allow_partial = true}, invocation->command_line, error))
+        !job_open(&job, &site, invocation->command_line, error))
         return false;
     Error verdict = {0};
     Json *result = dataset_check(&job, invocation, &verdict);
@@ -111,6 +115,7 @@ const Command verify_command = {
     .sections =
         (const OptionSection[]){
             {&own_group, 0},
+            {&rank_options, offsetof(VerifyOptions, site)},
             {&output_options, offsetof(VerifyOptions, output)},
             {0},
         },
