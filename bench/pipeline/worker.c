@@ -208,8 +208,15 @@ static bool image_decode(Worker *worker, const Record *record, uint64_t epoch,
 
 static void image_count(Gauges *gauges, const Sample *sample, const DecodedImage *decoded)
 {
+    static const uint8_t samples_in_two_pixels[CHROMA_COUNT] = {
+        [CHROMA_444] = 6,  [CHROMA_422] = 4,  [CHROMA_420] = 3, [CHROMA_OTHER] = 4,
+        [CHROMA_GREY] = 2, [CHROMA_CMYK] = 8, [CHROMA_PNG] = 6,
+    };
+    uint64_t pixels = (uint64_t)decoded->image.width * decoded->image.height;
     gauge_add(gauges, COUNTER_ENCODED_BYTES, sample->image_bytes);
-    gauge_add(gauges, COUNTER_IMAGE_PIXELS, (uint64_t)decoded->image.width * decoded->image.height);
+    gauge_add(gauges, COUNTER_IMAGE_PIXELS, pixels);
+    gauge_add(gauges, COUNTER_IMAGE_SAMPLES,
+              pixels * samples_in_two_pixels[decoded->image.chroma] / 2);
     gauge_add(gauges, COUNTER_WINDOW_PIXELS,
               (uint64_t)decoded->window_width * decoded->window_height);
     if (decoded->image.progressive || decoded->image.chroma == CHROMA_PNG)
