@@ -2,6 +2,7 @@ sources += files(
   'bottleneck.c',
   'measurement.c',
   'merge.c',
+  'predict.c',
   'run_result.c',
   'series.c',
   'snapshot.c',

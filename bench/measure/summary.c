@@ -1,5 +1,7 @@
 #include "measure/summary.h"
 
+#include "measure/predict.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -67,6 +69,31 @@ static void cpu_put(Json *summary, const Snapshot *span, double images)
         json_put_number(stages, names[stage - COUNTER_CPU_PARSE], 1e3 * span->of[stage] / images);
 }
 
+static void mean_image_put(Json *summary, const Snapshot *span)
+{
+    double decoded = span->of[COUNTER_IMAGE_PIXELS] > 0 ? span->of[COUNTER_IMAGES] : NAN;
+    Json *json = json_put_object(summary, "mean_image");
+    json_put_rounded(json, "bytes", span->of[COUNTER_ENCODED_BYTES] / decoded);
+    json_put_rounded(json, "pixels", span->of[COUNTER_IMAGE_PIXELS] / decoded);
+    json_put_rounded(json, "samples", span->of[COUNTER_IMAGE_SAMPLES] / decoded);
+    json_put_rounded(json, "window_pixels", span->of[COUNTER_WINDOW_PIXELS] / decoded);
+}
+
+static void predictions_put(Json *summary, const Snapshot *span, const Workload *workload)
+{
+    static const char *const loaders[] = {"tensorflow", "pytorch"};
+    static const char *const sources[] = {"none", "model", "user"};
+    Json *figures = json_put_object(summary, "predicted_cpu_ms_per_image");
+    Json *bases = json_put_object(summary, "prediction_basis");
+    for (StockLoader loader = 0; loader < STOCK_LOADER_COUNT; loader++) {
+        Prediction prediction = predict_stock_loader(loader, span, workload);
+        json_put_rounded(figures, loaders[loader], prediction.cpu_ms_per_image);
+        Json *basis = json_put_object(bases, loaders[loader]);
+        json_put_string(basis, "source", sources[prediction.source]);
+        json_put_string(basis, "detail", prediction.detail);
+    }
+}
+
 static Json *stretch_describe(const Measurement *measurement, const Workload *workload,
                               const Stretch *stretch)
 {
@@ -104,9 +131,8 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     json_put_string(summary, "bottleneck",
                     bottleneck_name(stretch_judge(measurement, stretch).bottleneck));
     json_put_number(summary, "cost_per_1k_images", cost / 3600 * seconds * 1000 / images);
-    Json *predicted = json_put_object(summary, "predicted_cpu_ms_per_image");
-    json_put(predicted, "tensorflow", NULL);
-    json_put(predicted, "pytorch", NULL);
+    mean_image_put(summary, span);
+    predictions_put(summary, span, workload);
     return summary;
 }
 

@@ -71,6 +71,12 @@ typedef struct {
     uint64_t interval_ns;
 } CheckpointSettings;
 
+/* CPU per image as measured in the user's own job. 0: predict it. */
+typedef struct {
+    double tensorflow_cpu_ms;
+    double pytorch_cpu_ms;
+} StockSettings;
+
 typedef struct {
     char name[128];
     char description[512];
@@ -89,6 +95,7 @@ typedef struct {
     BatchSettings batch;
     AcceleratorSettings accelerators;
     CheckpointSettings checkpoint;
+    StockSettings stock;
 } Workload;
 
 /* Loads a built-in by name, a workload file, or the workload of a result file. */

@@ -11,6 +11,7 @@
 #define BATCH(field) OPTION_FIELD(BatchSettings, field)
 #define ACCELERATOR(field) OPTION_FIELD(AcceleratorSettings, field)
 #define CHECKPOINT(field) OPTION_FIELD(CheckpointSettings, field)
+#define STOCK(field) OPTION_FIELD(StockSettings, field)
 
 static const Option label_options[] = {
     {"name", .type = OPTION_TEXT, LABEL(name), .help = "What results call the workload"},
@@ -157,6 +158,13 @@ static const Option checkpoint_options[] = {
      .help = "The time between checkpoints"},
 };
 
+static const Option stock_options[] = {
+    {"tensorflow-cpu-ms", .type = OPTION_NUMBER, STOCK(tensorflow_cpu_ms), .greatest = 1e6,
+     .help = "Your tf.data job's measured CPU per image, in place of the prediction"},
+    {"pytorch-cpu-ms", .type = OPTION_NUMBER, STOCK(pytorch_cpu_ms), .greatest = 1e6,
+     .help = "Your PyTorch job's measured CPU per image, in place of the prediction"},
+};
+
 #define PART(title, options, field)                                                                \
     {                                                                                              \
         &(const OptionGroup){title, options, COUNT_OF(options)}, offsetof(Workload, field)         \
@@ -172,5 +180,6 @@ const WorkloadPart workload_parts[] = {
     PART("Accelerators", accelerator_options, accelerators),
     PART("Preprocessing", transform_options, transform),
     PART("Checkpoints", checkpoint_options, checkpoint),
+    PART("Stock loaders", stock_options, stock),
     {0},
 };
