@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from product import feedbench, run
+from product import feedbench, result, run
 from reports import HOSTILE, KINDS, TRACES, day_long, hostile, report, rewritten, stored, with_hosts
 
 NAMES = ("out.html", "out.md", "out.csv")
@@ -55,6 +55,16 @@ def test_a_study_opens_with_its_answer(tmp_path, kind):
     assert all(sentence in text for sentence in stored(kind)["answer"])
 
 
+def test_a_verification_names_its_damage(tmp_path, shards):
+    sound = sorted(shards.glob("train-*"))[0]
+    assert "The dataset is intact" in Markup(report(tmp_path, result("verify", sound))).text
+    cut = tmp_path / "cut.tfrecord"
+    cut.write_bytes(sound.read_bytes()[:-9])
+    damaged = result("verify", cut, status=1)
+    text = Markup(report(tmp_path, damaged)).text
+    assert "The dataset is not intact" in text and damaged["damage"][0]["cause"] in text
+
+
 def test_the_csv_holds_the_results_figures(tmp_path, fresh):
     table = report(tmp_path, fresh, stored("sweep"), name="out.csv")
     total = rows(table, "total")[0]
@@ -79,6 +89,13 @@ def test_markdown_has_the_figures_and_no_empty_section(tmp_path, fresh):
     assert f"- Throughput: {fresh['summary']['images_per_second']:,.0f} images/s" in text
     assert f"\n    {fresh['command_line']}\n" in text
     assert not re.search(r"^## .*\n\n##? ", text, re.MULTILINE)
+
+
+def test_the_overview_gives_a_sweep_the_rate_of_its_recommendation(tmp_path):
+    sweep = stored("sweep")
+    rate = sweep["points"][sweep["recommendation"]["point"]]["rate"]["mean"]
+    text = report(tmp_path, stored("qualify"), sweep, name="out.md").read_text()
+    assert f"**2.json has the highest rate, {rate:.0f} images/s**" in text
 
 
 def test_a_straggler_and_a_cached_host_are_named(tmp_path):

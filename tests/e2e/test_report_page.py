@@ -205,7 +205,7 @@ def test_a_narrow_screen_needs_no_scrolling_sideways(browser, tmp_path, job):
     browser.emulate(width=360, scheme="dark")
     try:
         browser.open(report(tmp_path, job, *map(stored, KINDS)))
-        assert browser.driver.execute_script(
-            "const root = document.documentElement; return root.scrollWidth - root.clientWidth") == 0
+        (root,) = browser.find("html")
+        assert root.get_property("scrollWidth") == root.get_property("clientWidth") <= 360
     finally:
         browser.emulate()

@@ -1,7 +1,6 @@
 /* The outline as GitHub's Markdown, without the charts. */
 #include "report/page/parts.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Whether the character AT, in the text that begins at START, could be read as markup: anywhere,
@@ -10,7 +9,7 @@ static bool is_markup(const char *start, const char *at)
 {
     bool leading = strspn(start, " 0123456789") == (size_t)(at - start);
     return strchr("\\`*_[]<>|&~$#@", *at) || (leading && strchr("+-=", *at)) ||
-           (leading && strchr(".)", *at) && !isdigit((unsigned char)at[1])) ||
+           (leading && strchr(".)", *at) && (!at[1] || at[1] == ' ')) ||
            strncmp(at, "://", 3) == 0 || (at - start >= 3 && strncasecmp(at - 3, "www.", 4) == 0);
 }
 

@@ -12,6 +12,7 @@ sources += files(
   'part_setup.c',
   'part_sweep.c',
   'part_trace.c',
+  'part_verify.c',
   'parts.c',
   'spreadsheet.c',
 )

@@ -31,15 +31,22 @@ static const char *document_caveat(const Json *document)
     return json_is_true(document, "partial") ? "partial" : NULL;
 }
 
+/* The mean over repeats, with its interval, where the document has one. */
+static const Json *document_estimate(const Json *document)
+{
+    if (json_equals(document, "kind", "sweep"))
+        return json_get(sweep_recommended_point(document, json_get(document, "points")), "rate");
+    return json_get(document,
+                    json_equals(document, "kind", "run") ? "repeats.images_per_second" : "rate");
+}
+
 static void drawing_add(Json *row, const Json *document)
 {
-    bool is_run = json_equals(document, "kind", "run");
-    const Json *run = is_run ? document : json_get(document, "run");
+    const Json *run = json_equals(document, "kind", "run") ? document : json_get(document, "run");
     chart_data_copy(json_put_object(row, "timeline"), json_get(run, "timeline"),
                     CHART_PATHS("seconds", "images_per_second", "fetched_bytes_per_second",
                                 "accelerator_utilization", "cores_used"));
-    chart_data_copy(row, json_get(document, is_run ? "repeats.images_per_second" : "rate"),
-                    CHART_PATHS("low", "high"));
+    chart_data_copy(row, document_estimate(document), CHART_PATHS("low", "high"));
 }
 
 static void sweeps_add(Json *outline, const ReportDocument *documents, size_t count)
@@ -68,8 +75,11 @@ static Json *rows_make(const ReportDocument *documents, size_t count)
         json_put_string(row, "name", documents[i].name ? documents[i].name : "run");
         json_put_string(row, "mark", document_caveat(run));
         chart_data_copy(row, run, CHART_PATHS("kind", "summary", "workload"));
+        double mean = json_number(document_estimate(run), "mean");
+        if (mean > 0)
+            json_put_number(json_get(row, "summary"), "images_per_second", mean);
         json_put_number(row, "ratio",
-                        json_number(run, "summary.images_per_second") /
+                        json_number(row, "summary.images_per_second") /
                             json_number(rows, "0.summary.images_per_second"));
         if (json_length(rows) <= DRAWN_RUNS_MOST)
             drawing_add(row, run);

@@ -57,8 +57,9 @@ Json *curve_add(Json *curves, const Json *points, const Json *recommended)
     return curve;
 }
 
-static Json *point_at(const Json *points, double index)
+Json *sweep_recommended_point(const Json *sweep, const Json *points)
 {
+    double index = json_number(sweep, "recommendation.point");
     JSON_FOR_EACH (point, points) {
         if (index-- == 0)
             return point;
@@ -69,7 +70,7 @@ static Json *point_at(const Json *points, double index)
 void part_add_sweep(Json *outline, const Json *sweep)
 {
     Json *points = json_copy(json_get(sweep, "points"));
-    Json *recommended = point_at(points, json_number(sweep, "recommendation.point"));
+    Json *recommended = sweep_recommended_point(sweep, points);
     json_put_string(recommended, "mark", "recommended");
     bool missed = json_number(sweep, "recommendation.target") > 0 &&
                   !json_is_true(sweep, "recommendation.met");

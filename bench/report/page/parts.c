@@ -20,7 +20,6 @@ static void part_add_other(Json *outline, const Json *document)
     part_add_status(outline, document);
     outline_members(outline, "Summary", json_get(document, "summary"), false);
     part_add_findings(outline, document);
-    part_add_damage(outline, document);
     part_add_setup(outline, document);
 }
 
@@ -31,6 +30,8 @@ static Part part_find(const Json *document)
         {"sweep", "Sweep", part_add_sweep},
         {"qualify", "Qualification", part_add_qualification},
         {"compare", "Comparison", part_add_comparison},
+        {"verify", "Verification", part_add_verification},
+        {"advice", "Advice", part_add_other},
     };
     if (json_type(json_get(document, "job")) == JSON_OBJECT)
         return (Part){.title = "Trace", .add = part_add_trace};

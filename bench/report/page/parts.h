@@ -12,6 +12,7 @@ void part_add_run(Json *outline, const Json *run);
 void part_add_sweep(Json *outline, const Json *sweep);
 void part_add_qualification(Json *outline, const Json *qualification);
 void part_add_comparison(Json *outline, const Json *comparison);
+void part_add_verification(Json *outline, const Json *verification);
 void part_add_trace(Json *outline, const Json *trace);
 
 /* A part of its own, which lays results over each other. It is left out for fewer than two. */
@@ -22,6 +23,9 @@ void part_add_run_details(Json *outline, const Json *run, const char *timeline_h
 
 /* Appends to the array CURVES what the scaling chart needs of POINTS, and returns that entry. */
 Json *curve_add(Json *curves, const Json *points, const Json *recommended);
+
+/* POINTS are the sweep's, or a copy of them. NULL when none is recommended. */
+Json *sweep_recommended_point(const Json *sweep, const Json *points);
 
 /* A study's answer[] as its verdict, or OTHERWISE where it has none. */
 void part_add_answer(Json *outline, const Json *study, Tone tone, const char *otherwise);

@@ -50,8 +50,9 @@ function strokeChart(parent, spec) {
 /* An axis of COUNT rows, the first at the bottom. */
 strokeChart.rows = (count, unit) => ({ unit, low: -0.6, high: count - 0.4, whole: true });
 
-/* Strokes that nearly fill such a row. */
-strokeChart.rowThickness = ({ y }) => Math.min(Math.max((y(0) - y(1)) * 0.7, 1.5), 6);
+/* Strokes that nearly fill such a row, or where rows are thin, that can still be seen. */
+strokeChart.rowThickness = ({ y }, count) =>
+  Math.min(Math.max((y(0) - y(1)) * 0.7, count < 1000 ? 3 : 2), 6);
 
 /* Lines that grow finer as they crowd. */
 strokeChart.lineThickness = (_, count) => Math.min(Math.max(16 / Math.sqrt(count), 0.5), 1.8);

@@ -65,7 +65,7 @@ function visitSeries(visits) {
   const epochs = [...new Set(visits.map((visit) => visit.epoch))].sort((a, b) => a - b);
   const group = (name, test) => ({ name, items: visits.filter(({ epoch }) => test(epoch)) });
   return epochs.length <= EPOCH_COLOURS_MOST
-    ? epochs.map((wanted) => group(`Epoch ${units.count.value(wanted)}`, (epoch) => epoch === wanted))
+    ? epochs.map((one) => group(`Epoch ${units.count.value(one)}`, (epoch) => epoch === one))
     : [group("Odd epochs", (epoch) => epoch % 2), group("Even epochs", (epoch) => !(epoch % 2))];
 }
 
@@ -96,7 +96,7 @@ function drawAccesses(parent, visits, data, shared) {
     points: ({ steps }) => steps,
     thickness: strokeChart.lineThickness,
     describe: describeVisit,
-    note: "A rising line is a shard read from front to back.",
+    note: "A rising line is a shard read from front to back. Zoom in where they crowd.",
   });
 }
 
