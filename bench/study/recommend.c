@@ -38,7 +38,7 @@ bool sweep_can_extrapolate(const Json *sweep, Choice choice)
     return json_equals(top, "summary.bottleneck", "cpu") &&
            isnan(json_number(top, "summary.accelerator_utilization")) &&
            json_equals(sweep, "workload.until", "decode") && !json_get(top, "settings.until") &&
-           json_length(json_get(sweep, "hosts")) == 1 &&
+           !(json_number(sweep, "cluster.launched_ranks") > 1) &&
            estimate_is_near(point_rate(top), point_rate(choice.best));
 }
 
@@ -160,11 +160,11 @@ static void limit_explain(Json *answer, const Json *sweep, const Json *best)
         json_put_format(answer, NULL, "Storage is the limit, at %s: more workers will not help.",
                         units_byte_rate(json_number(best, "bytes_per_second")).text);
     else if (json_equals(summary, "bottleneck", "cpu"))
-        json_put_format(
-            answer, NULL,
-            "The CPU is the limit: an image costs %s ms, and this host allows %g CPU%s.",
-            units_number(json_number(summary, "cpu_ms_per_image")).text, usable_cpus(sweep),
-            units_plural(usable_cpus(sweep)));
+        json_put_format(answer, NULL,
+                        "The CPU is the limit: an image costs %s ms, and %s has %g CPU%s to use.",
+                        units_number(json_number(summary, "cpu_ms_per_image")).text,
+                        json_number(sweep, "cluster.launched_ranks") > 1 ? "a rank" : "this host",
+                        usable_cpus(sweep), units_plural(usable_cpus(sweep)));
     else if (json_equals(summary, "bottleneck", "accelerator"))
         json_put_string(answer, NULL, "The accelerators are the limit, as they should be.");
     else if (json_equals(summary, "bottleneck", "harness"))

@@ -127,7 +127,8 @@ static void method_describe(const Sweep *sweep, Json *notes)
     GridPoint point;
     point_make(sweep, 0, &point, &(Error){0});
     uint64_t shuffle = request->workload->read.shuffle_buffer;
-    if (!request->keep_shuffle && point.workload.read.shuffle_buffer < shuffle)
+    if (point.workload.run.until != UNTIL_READ && !request->keep_shuffle &&
+        point.workload.read.shuffle_buffer < shuffle)
         json_put_format(
             notes, NULL,
             "Points ran with a shuffle buffer of %s records, so as not to be spent in filling it. "
@@ -160,7 +161,7 @@ static bool result_begin(Sweep *sweep, Error *error)
         return false;
     json_put(result, "workload", workload_to_json(&first.workload));
     json_put(result, "dataset", dataset_describe(request->dataset));
-    trial_put_copy(result, "hosts", request->earlier, "hosts");
+    trial_put_hosts(result, request->earlier);
     json_put(result, "storage_ceiling", NULL);
     Json *notes = json_put_array(result, "notes");
     method_describe(sweep, notes);
@@ -216,7 +217,7 @@ static bool runs_plan(Sweep *sweep, Error *error)
     console_note("Sweeping %zu point%s in %zu run%s%s%s.", count, units_plural((double)count),
                  sweep->runs_planned, units_plural((double)sweep->runs_planned),
                  is_timed(request) ? ", about " : " of whole epochs",
-                 is_timed(request) ? units_seconds(ceil(seconds)).text : "");
+                 is_timed(request) ? units_seconds(seconds).text : "");
     return true;
 }
 
@@ -255,8 +256,7 @@ static bool point_measure(Sweep *sweep, size_t index, Error *error)
     if (error->kind == ERROR_NONE) {
         json_put(json_get(sweep->points[index], "samples"), NULL, trial_sample(run));
         trial_merge_notes(sweep->result, run);
-        if (json_length(json_get(run, "hosts")) > json_length(json_get(sweep->result, "hosts")))
-            trial_put_copy(sweep->result, "hosts", run, "hosts");
+        trial_put_hosts(sweep->result, run);
         if (cluster_is_leader())
             shelf_put(&sweep->runs, key, run);
         sweep->runs_done++;

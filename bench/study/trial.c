@@ -49,13 +49,23 @@ void trial_merge_notes(Json *document, const Json *run)
 {
     Json *notes = json_get(document, "notes");
     JSON_FOR_EACH (note, json_get(run, "notes")) {
-        bool known = false;
+        /* Advice on a shuffle buffer that is not the user's would only puzzle them. */
+        bool known = json_number(run, "workload.shuffle_buffer") <= SHUFFLE_RECORDS_MOST &&
+                     strstr(json_string(note, "", ""), "--shuffle-buffer");
         JSON_FOR_EACH (other, notes)
             known |=
                 strncmp(json_string(other, "", ""), json_string(note, "", ""), NOTE_OPENING) == 0;
         if (!known)
             json_put(notes, NULL, json_copy(note));
     }
+}
+
+void trial_put_hosts(Json *document, const Json *run)
+{
+    if (!run || json_number(run, "cluster.ranks") <= json_number(document, "cluster.ranks"))
+        return;
+    trial_put_copy(document, "hosts", run, "hosts");
+    trial_put_copy(document, "cluster", run, "cluster");
 }
 
 void trial_put_status(Json *document, const Error *error)

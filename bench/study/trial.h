@@ -21,6 +21,9 @@ Json *trial_sample(const Json *run);
 /* Adds to a document's notes those of RUN that do not begin as one of them does. */
 void trial_merge_notes(Json *document, const Json *run);
 
+/* Sets hosts and cluster of a document from RUN, unless it has those of as many ranks. */
+void trial_put_hosts(Json *document, const Json *run);
+
 /* Sets status, partial and error of a document from how its command ended. */
 void trial_put_status(Json *document, const Error *error);
 

@@ -3,10 +3,11 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "model/reference.h"
+#include "report/terminal/table.h"
 
 #include <math.h>
 
-enum { EPOCH_ROWS_MOST = 5, DAMAGE_ROWS_MOST = 3 };
+enum { EPOCH_ROWS_MOST = 5, HOST_ROWS_MOST = 16, DAMAGE_ROWS_MOST = 3 };
 
 #define PARTLY_CACHED_RATIO 0.2
 #define MOSTLY_CACHED_RATIO 0.8
@@ -26,6 +27,11 @@ void terminal_describe_dataset(const Json *result, Text *text)
     const char *filesystem = json_string(result, "hosts.0.mounts.0.filesystem", NULL);
     if (filesystem)
         text_format(text, ", on %s", filesystem);
+    double ranks = json_number(result, "cluster.ranks");
+    double hosts = json_number(result, "cluster.hosts");
+    if (json_number(result, "cluster.launched_ranks") > 1)
+        text_format(text, ", read by %g rank%s on %g host%s", ranks, units_plural(ranks), hosts,
+                    units_plural(hosts));
 }
 
 /* Prints TEXT as a field's value, and frees it. */
@@ -45,6 +51,8 @@ static void heading_print(FILE *stream, const Json *result)
     if (json_is_true(result, "partial"))
         console_wrap(stream, STYLE_WARN, 0, "Partial result (%s): the figures cover only what ran.",
                      json_string(result, "status", ""));
+    JSON_FOR_EACH (rank, json_get(result, "cluster.lost_ranks"))
+        console_line(stream, STYLE_WARN, "Rank %g sent no figures.", json_number(rank, ""));
     double hit_ratio = json_number(result, "summary.cache_hit_ratio");
     if (hit_ratio >= PARTLY_CACHED_RATIO)
         console_wrap(
@@ -163,7 +171,9 @@ static void cpu_print(FILE *stream, const Json *result)
     else
         text_format(&text, "%g worker%s", workers, units_plural(workers));
     if (!isnan(json_number(result, "host_load.cpu_share")))
-        text_format(&text, "; the whole host was %s busy",
+        text_format(&text, "; %s %s busy",
+                    json_length(json_get(result, "hosts")) > 1 ? "the hosts were"
+                                                               : "the whole host was",
                     units_percent(json_number(result, "host_load.cpu_share")).text);
     field_print(stream, "Cores used", &text);
     console_field(stream, "Peak memory", "%s",
@@ -240,28 +250,40 @@ static void extras_print(FILE *stream, const Json *result)
                       decoded ? "images/s" : "MB/s", decoded ? "" : ", without decoding");
 }
 
-static void epochs_print(FILE *stream, const Json *epochs)
+/* A table of the first MOST of several epochs or hosts, whose figures are at SUMMARY_PATH. */
+static void parts_print(FILE *stream, const char *noun, const Json *parts, const char *summary_path,
+                        size_t most)
 {
-    size_t count = json_length(epochs);
+    size_t count = json_length(parts);
     if (count < 2)
         return;
-    console_blank(stream);
-    console_line(stream, STYLE_DIM, "  %5s %12s %14s %7s  %s", "epoch", "images/s", "read",
-                 "cached", "bottleneck");
-    size_t row = 0;
-    JSON_FOR_EACH (epoch, epochs) {
-        if (++row > EPOCH_ROWS_MOST) {
-            console_line(stream, STYLE_DIM, "  and %zu more in the result",
-                         count - EPOCH_ROWS_MOST);
-            break;
-        }
-        console_line(stream, STYLE_PLAIN, "  %5zu %12s %14s %7s  %s%s", row,
-                     units_number(json_number(epoch, "images_per_second")).text,
-                     units_byte_rate(json_number(epoch, "bytes_per_second")).text,
-                     units_percent(json_number(epoch, "cache_hit_ratio")).text,
-                     json_string(epoch, "bottleneck", ""),
-                     json_is_true(epoch, "complete") ? "" : " (unfinished)");
+    Table table = {0};
+    table_row(&table, STYLE_DIM);
+    for (const char *const *heading =
+             (const char *const[]){noun, "images/s", "read", "cached", NULL};
+         *heading; heading++)
+        table_cell(&table, ALIGN_RIGHT, "%s", *heading);
+    table_cell(&table, ALIGN_LEFT, "bottleneck");
+    const Json *part = json_first(parts);
+    for (size_t row = 1; part && row <= most; row++, part = json_next(part)) {
+        const Json *summary = json_get(part, summary_path);
+        bool unfinished = json_get(part, "complete") && !json_is_true(part, "complete");
+        table_row(&table, STYLE_PLAIN);
+        table_cell(&table, ALIGN_RIGHT, "%s",
+                   json_string(part, "name", units_count((double)row).text));
+        table_cell(&table, ALIGN_RIGHT, "%s",
+                   units_number(json_number(summary, "images_per_second")).text);
+        table_cell(&table, ALIGN_RIGHT, "%s",
+                   units_byte_rate(json_number(summary, "bytes_per_second")).text);
+        table_cell(&table, ALIGN_RIGHT, "%s",
+                   units_percent(json_number(summary, "cache_hit_ratio")).text);
+        table_cell(&table, ALIGN_LEFT, "%s%s", json_string(summary, "bottleneck", ""),
+                   unfinished ? " (unfinished)" : "");
     }
+    console_blank(stream);
+    table_print(&table, stream);
+    if (count > most)
+        console_line(stream, STYLE_DIM, "  and %zu more in the result", count - most);
 }
 
 static void remarks_print(FILE *stream, const Json *result)
@@ -288,6 +310,7 @@ void terminal_print_run(FILE *stream, const Json *result)
     cpu_print(stream, result);
     accelerators_print(stream, result);
     extras_print(stream, result);
-    epochs_print(stream, json_get(result, "epochs"));
+    parts_print(stream, "epoch", json_get(result, "epochs"), "", EPOCH_ROWS_MOST);
+    parts_print(stream, "host", json_get(result, "hosts"), "summary", HOST_ROWS_MOST);
     remarks_print(stream, result);
 }

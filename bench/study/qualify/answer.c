@@ -98,6 +98,10 @@ static void counts_explain(Json *answer, const Json *result)
         json_put_format(answer, NULL, "The storage alone, with nothing decoded, feeds %s.",
                         text_string(&counts));
     text_free(&counts);
+    if (json_number(result, "cluster.ranks") > 1)
+        json_put_format(answer, NULL,
+                        "Every rank had the same number, so these totals go in steps of %g.",
+                        json_number(result, "cluster.ranks"));
     const Json *paced = json_get(result, "paced");
     if (json_number(paced, "accelerators") > 0)
         json_put_format(

@@ -13,6 +13,7 @@
 #define SETTLING_SECONDS 0.5
 #define WIDE_GRID_SECONDS 12.0
 #define WARM_BYTES_MOST 2e9
+#define HARNESS_BYTES_LEAST 8e6
 #define WARM_HIT_RATIO 0.9
 
 static Workload reading_workload(const Session *session)
@@ -51,7 +52,7 @@ bool measure_cold_reads(Session *session, double seconds, Error *error)
                             seconds, NULL, error);
     if (run) {
         session_record(session, "read_cold", run, NULL);
-        trial_put_copy(session->result, "hosts", run, "hosts");
+        trial_put_hosts(session->result, run);
         trial_merge_notes(session->result, run);
         depth_fit(session, seconds);
     }
@@ -203,9 +204,14 @@ bool measure_ceilings(Session *session, double seconds, Error *error)
     double end = session_elapsed(session, error) + seconds;
     Error reason = {0};
     Dataset *part =
-        part_take(session, fmin(session_bytes_per_second(session) * seconds / 5, WARM_BYTES_MOST),
+        part_take(session, fmin(session_bytes_per_second(session) * seconds / 4, WARM_BYTES_MOST),
                   &reason, error);
-    ceiling_measure(session, "harness_ceiling", UNTIL_PARSE, part, seconds / 4, reason, error);
+    Error too_little = reason;
+    if (part && (double)part->total_bytes < HARNESS_BYTES_LEAST)
+        error_record(&too_little, ERROR_DATA, 0,
+                     "with %s in memory, it would measure opening files",
+                     units_bytes((double)part->total_bytes).text);
+    ceiling_measure(session, "harness_ceiling", UNTIL_PARSE, part, seconds / 4, too_little, error);
     ceiling_measure(session, "decode_ceiling", UNTIL_DECODE, part,
                     end - session_elapsed(session, error), reason, error);
     dataset_free(part);
