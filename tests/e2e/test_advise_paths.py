@@ -9,7 +9,8 @@ from nfs_bed import nfs_run
 from product import DATA, ROOT, generate, result, run
 
 SOURCES = "\n".join(path.read_text() for path in (ROOT / "bench" / "advice").glob("ru*.c"))
-READS = set(re.findall(r'json_(?:get|number|string|equals|is_true)\(\s*(\w+),\s*"([^"]+)"', SOURCES))
+READS = set(re.findall(
+    r'json_(?:get|number|string|equals|is_true)\(\s*(\w+),\s*"([^"]+)"', SOURCES))
 
 # Where, in a document of each kind, the rules' variables point.
 VARIABLES = {
