@@ -116,6 +116,6 @@ Grade check_small_dataset(const Json *run, const AdviceSettings *limits, Json *f
                     "`feedbench generate DIR --size %.0fGB`, or more to outgrow a server's cache.",
                     ceil(limits->memory_times * memory / 1e9));
     if (unchecked)
-        finding_try(finding, "--cache direct");
+        finding_try(finding, "%s", cold_flags);
     return unchecked ? GRADE_WARN : GRADE_INFO;
 }

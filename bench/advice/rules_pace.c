@@ -25,13 +25,24 @@ Grade check_accelerators_fed(const Json *run, const AdviceSettings *limits, Json
     return GRADE_OK;
 }
 
-/* Each side waited for the other, so the rate was there, but not at the right moments. */
+static bool some_epoch_was_fed(const Json *run, const AdviceSettings *limits)
+{
+    JSON_FOR_EACH (epoch, json_get(run, "epochs")) {
+        if (json_number(epoch, "accelerator_utilization") >= run_goal(run, limits))
+            return true;
+    }
+    return false;
+}
+
+/* Each side waited for the other, so the rate was there, but not at the right moments. No prefetch
+ * helps where workers idled in another epoch, or for a slower loader. */
 Grade check_shallow_prefetch(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     double blocked = json_number(run, "thread_seconds.workers.waiting_for_batches") /
                      json_number(run, "pipeline.workers") / json_number(run, "summary.seconds");
     double prefetch = json_number(run, "workload.prefetch_batches");
-    if (!run_is_starved(run, limits) || !(blocked >= limits->lost_share && prefetch >= 0))
+    if (!run_is_starved(run, limits) || !(blocked >= limits->lost_share && prefetch >= 0) ||
+        json_number(run, "pipeline.loaders") != 1 || some_epoch_was_fed(run, limits))
         return GRADE_SILENT;
     double utilization = json_number(run, "summary.accelerator_utilization");
     finding_message(finding,
@@ -64,7 +75,7 @@ static Grade checkpoints_judge(double pace, double lost, const AdviceSettings *l
                     units_percent(pace).text, units_percent(lost).text);
     finding_evidence(finding, {"pace", pace}, {"lost_share", lost});
     finding_remedy(finding, &checkpoint_remedy);
-    finding_try(finding, "--checkpoint-size 0 --checkpoint-interval 0");
+    finding_try(finding, "--checkpoint-interval 24h");
     finding_gain(finding, 1 / (1 - lost), "if checkpoints held nothing up");
     if (lost >= 3 * limits->lost_share)
         return GRADE_HIGH;

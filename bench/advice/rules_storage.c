@@ -54,8 +54,9 @@ static bool queue_is_shallow(const Json *run, const AdviceSettings *limits)
  * from the page cache. */
 static bool reads_never_queued(const Json *run, double in_flight)
 {
+    double missed = 1 - fmax(json_number(run, "summary.cache_hit_ratio"), 0);
     double usual = fmax(json_number(run, "latency.read.p50_seconds"),
-                        json_number(run, "latency.read.mean_seconds"));
+                        json_number(run, "latency.read.mean_seconds") / missed);
     const Json *edge = json_first(json_get(run, "latency.read.histogram.edges_seconds"));
     double ramp = NAN;
     JSON_FOR_EACH (count, json_get(run, "latency.read.histogram.counts")) {
@@ -74,19 +75,26 @@ Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *f
     double read_seconds = json_number(run, "latency.read.mean_seconds");
     if (!run_is_held_by(run, "storage") || isnan(rate + in_flight + read_seconds))
         return GRADE_SILENT;
-    bool untested = in_flight * json_number(run, "storage.mean_read_bytes") < DEEP_QUEUE_BYTES;
-    bool by_latency = untested || reads_never_queued(run, in_flight);
+    /* The mean would be thinned by epochs that came from the cache, and by ramp-up and drain. */
+    double deepest = fmax(in_flight, json_number(run, "storage.queue_depth.max"));
+    bool untested = deepest * json_number(run, "storage.mean_read_bytes") < DEEP_QUEUE_BYTES;
+    bool by_latency = untested || reads_never_queued(run, deepest);
     const char *reading = by_latency
                               ? "Reads did not queue, which points to latency, not bandwidth."
                               : "Reads queued up, which points to the storage's bandwidth.";
     if (untested)
         reading = "With so few bytes in flight, the latency of each read sets the rate, and the "
                   "bandwidth may be higher.";
+    double hit_ratio = json_number(run, "summary.cache_hit_ratio");
+    Text cached = {0};
+    if (hit_ratio >= limits->cached_share)
+        text_format(&cached, " (%s of it from the page cache)", units_percent(hit_ratio).text);
     json_put_string(finding, "cause", by_latency ? "latency" : "bandwidth");
-    finding_message(finding,
-                    "The run read %s, with an average of %s reads in flight that took %s each. %s",
-                    units_byte_rate(rate).text, units_number(in_flight).text,
-                    units_seconds(read_seconds).text, reading);
+    finding_message(
+        finding, "The run read %s%s, with an average of %s reads in flight that took %s each. %s",
+        units_byte_rate(rate).text, text_string(&cached), units_number(in_flight).text,
+        units_seconds(read_seconds).text, reading);
+    text_free(&cached);
     finding_evidence(
         finding, {"bytes_per_second", rate}, {"reads_in_flight", in_flight},
         {"mean_read_seconds", read_seconds},

@@ -156,6 +156,7 @@ static void checkpoints_derive(const Draft *draft)
     if (bytes > 0 && interval > 0) {
         count_put(draft, "checkpoint_size", bytes / json_number(checkpoints, "count"), 1, 0x1p53);
         json_put_rounded(draft->workload, "checkpoint_interval", fmin(interval, 1e6));
+        unknown_add(draft, "Where checkpoints should go now: give `run` a --checkpoint-dir.");
     } else if (bytes > 0) {
         unknown_add(draft, "How often checkpoints are written: the workload writes none.");
     }

@@ -14,7 +14,8 @@ READS = set(re.findall(
 
 # Where, in a document of each kind, the rules' variables point.
 VARIABLES = {
-    "run": {"run": "", "host": "hosts.0", "warmest": "hosts.0", "home": "hosts.0",
+    "run": {"run": "", "epoch": "epochs.0",
+            "host": "hosts.0", "warmest": "hosts.0", "home": "hosts.0",
             "mount": "hosts.0.mounts.0", "rank": "hosts.0.ranks.0", "laggard": "hosts.0.ranks.0",
             "slowest": "storage.slowest_shards.0", "shard": "storage.slowest_shards.0"},
     "advice": {"trace": ""},
