@@ -48,11 +48,12 @@ static void extrapolation_put(Json *list, const Json *sweep, const Json *best)
     const Json *half = most_workers(sweep, best, point_workers(top) / 2);
     Estimate rate = point_rate(top);
     double growth = point_workers(top) / point_workers(half);
-    /* The efficiency of one doubling; 1 where there was none to measure. */
+    /* The efficiency of one doubling; 1 where there was none to measure. A part of its loss is
+     * the helper threads taking a core that was idle, which does not recur. */
     double kept = fmin(pow(rate.mean / point_rate(half).mean / growth, 1 / log2(growth)), 1);
     double ceiling = json_number(sweep, "storage_ceiling.images_per_second");
     for (int doublings = 1; doublings <= DOUBLINGS; doublings++) {
-        double middle = rate.mean * pow(2 * kept, doublings);
+        double middle = rate.mean * pow(2 * sqrt(kept), doublings);
         double low = fmax(rate.mean - rate.reach, 0) * pow(2 * kept * DOUBLING_DOUBT, doublings);
         Json *row = json_put_object(list, NULL);
         json_put_number(row, "workers", ldexp(point_workers(top), doublings));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { BAR_COLUMNS = 40 };
+enum { BAR_COLUMNS = 30 };
 
 void terminal_print_sentences(FILE *stream, Style style, const Json *sentences)
 {
@@ -101,9 +101,13 @@ static void chart_print(FILE *stream, const Json *sweep)
     JSON_FOR_EACH (row, json_get(sweep, "extrapolation")) {
         table_row(&table, STYLE_DIM);
         table_cell(&table, ALIGN_LEFT, "%g cores", json_number(row, "workers"));
-        bar_add(&table, '.', json_number(row, "images_per_second"), most,
-                json_is_true(row, "capped_by_storage") ? "  estimate: the storage's limit"
-                                                       : "  estimate");
+        Text remark = {0};
+        if (json_is_true(row, "capped_by_storage"))
+            text_append(&remark, "  estimate: the storage's limit");
+        else
+            text_format(&remark, "  estimate: %s to %s", units_number(json_number(row, "low")).text, units_number(json_number(row, "high")).text);
+        bar_add(&table, '.', json_number(row, "images_per_second"), most, text_string(&remark));
+        text_free(&remark);
     }
     table_print(&table, stream);
 }
