@@ -43,7 +43,7 @@ def test_without_a_list_the_workers_vary_and_files_are_written(shards, tmp_path)
     swept = json.loads(saved.read_text())
     assert swept["axes"] == [{"key": "workers", "flag": "--workers", "values": [1, 2]}]
     assert saved.with_suffix(".html").read_text().startswith("<!DOCTYPE html>")
-    for shown in ("<- recommended", "Use --workers", "cost/1k", "shuffle buffer"):
+    for shown in ("<- recommended", "Use --workers", "cost/1k", "shuffle buffer", "Prediction"):
         assert shown in done.stdout
     rows = list(csv.DictReader((tmp_path / "points.csv").read_text().splitlines()))
     assert [float(row["images_per_second"]) for row in rows] == pytest.approx(

@@ -1,5 +1,6 @@
 #include "report/terminal/run.h"
 
+#include "base/array.h"
 #include "base/units.h"
 #include "console/console.h"
 #include "model/reference.h"
@@ -135,6 +136,22 @@ static void storage_print(FILE *stream, const Json *result)
                       units_seconds(json_number(result, "dataset.listing_seconds")).text);
 }
 
+static void loaders_print(FILE *stream, const Json *summary)
+{
+    static const char *const loaders[][2] = {{"tensorflow", "tf.data"}, {"pytorch", "PyTorch"}};
+    Text text = {0};
+    for (size_t i = 0; i < COUNT_OF(loaders); i++) {
+        double ms = json_number(json_get(summary, "predicted_cpu_ms_per_image"), loaders[i][0]);
+        const Json *basis = json_get(json_get(summary, "prediction_basis"), loaders[i][0]);
+        if (ms > 0)
+            text_format(&text, "%s%s %s (%s)", text.length ? ", " : "per image: ", loaders[i][1],
+                        units_seconds(ms / 1e3).text,
+                        json_equals(basis, "source", "user") ? "your figure" : "predicted");
+    }
+    if (text.length > 0)
+        field_print(stream, "Stock loaders", &text);
+}
+
 static void cpu_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
@@ -155,12 +172,7 @@ static void cpu_print(FILE *stream, const Json *result)
     else
         field_print(stream, "CPU per image", &text);
 
-    if (json_number(summary, "predicted_cpu_ms_per_image.tensorflow") > 0 ||
-        json_number(summary, "predicted_cpu_ms_per_image.pytorch") > 0)
-        console_field(
-            stream, "Stock loaders", "predicted per image: tf.data %s, PyTorch %s",
-            units_seconds(json_number(summary, "predicted_cpu_ms_per_image.tensorflow") / 1e3).text,
-            units_seconds(json_number(summary, "predicted_cpu_ms_per_image.pytorch") / 1e3).text);
+    loaders_print(stream, summary);
 
     double workers = json_number(result, "pipeline.workers");
     text_format(&text, "%s of %g, by ", units_number(json_number(summary, "cores_used")).text,

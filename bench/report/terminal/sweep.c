@@ -70,13 +70,28 @@ static void points_print(FILE *stream, const Json *sweep)
     table_print(&table, stream);
 }
 
-static void bar_add(Table *table, char mark, double rate, double most, const char *remark)
+static void bar_add(Table *table, double rate, double most, const char *remark)
 {
     Text bar = {0};
     for (int i = 0; i + 0.5 < BAR_COLUMNS * rate / most; i++)
-        text_append_bytes(&bar, &mark, 1);
+        text_append(&bar, "#");
     table_cell(table, ALIGN_LEFT, "%s %s%s", text_string(&bar), units_number(rate).text, remark);
     text_free(&bar);
+}
+
+/* An estimate has no bar, which would dwarf those that were measured. */
+static void estimate_add(Table *table, const Json *row)
+{
+    Quantity rate = units_number(json_number(row, "images_per_second"));
+    table_row(table, STYLE_DIM);
+    table_cell(table, ALIGN_LEFT, "%g cores", json_number(row, "workers"));
+    if (json_is_true(row, "capped_by_storage"))
+        table_cell(table, ALIGN_LEFT, "estimate: %s, as much as was read without decoding",
+                   rate.text);
+    else
+        table_cell(table, ALIGN_LEFT, "estimate: %s (%s to %s)", rate.text,
+                   units_number(json_number(row, "low")).text,
+                   units_number(json_number(row, "high")).text);
 }
 
 static void chart_print(FILE *stream, const Json *sweep)
@@ -84,8 +99,6 @@ static void chart_print(FILE *stream, const Json *sweep)
     double most = 0;
     JSON_FOR_EACH (point, json_get(sweep, "points"))
         most = fmax(most, json_number(point, "rate.mean"));
-    JSON_FOR_EACH (row, json_get(sweep, "extrapolation"))
-        most = fmax(most, json_number(row, "images_per_second"));
     Table table = {0};
     table_row(&table, STYLE_DIM);
     table_cell(&table, ALIGN_LEFT, "%s", "");
@@ -95,20 +108,11 @@ static void chart_print(FILE *stream, const Json *sweep)
         bool recommended = is_recommended(sweep, index++);
         table_row(&table, recommended ? STYLE_GOOD : STYLE_PLAIN);
         table_cell(&table, ALIGN_LEFT, "%s", json_string(point, "label", ""));
-        bar_add(&table, '#', json_number(point, "rate.mean"), most,
+        bar_add(&table, json_number(point, "rate.mean"), most,
                 recommended ? "  <- recommended" : "");
     }
-    JSON_FOR_EACH (row, json_get(sweep, "extrapolation")) {
-        table_row(&table, STYLE_DIM);
-        table_cell(&table, ALIGN_LEFT, "%g cores", json_number(row, "workers"));
-        Text remark = {0};
-        if (json_is_true(row, "capped_by_storage"))
-            text_append(&remark, "  estimate: the storage's limit");
-        else
-            text_format(&remark, "  estimate: %s to %s", units_number(json_number(row, "low")).text, units_number(json_number(row, "high")).text);
-        bar_add(&table, '.', json_number(row, "images_per_second"), most, text_string(&remark));
-        text_free(&remark);
-    }
+    JSON_FOR_EACH (row, json_get(sweep, "extrapolation"))
+        estimate_add(&table, row);
     table_print(&table, stream);
 }
 

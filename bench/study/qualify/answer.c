@@ -129,7 +129,8 @@ static void cores_explain(Json *answer, const Json *result)
     text_append(&text, "One of each takes ");
     cores_describe(result, "cores_each", &text);
     text_append(&text, " cores.");
-    if (!isnan(json_number(result, "accelerators.0.stock_loader_cores_each.tensorflow"))) {
+    const Json *loaders = json_get(result, "accelerators.0.stock_loader_cores_each");
+    if (json_number(loaders, "tensorflow") > 0 || json_number(loaders, "pytorch") > 0) {
         text_append(&text, " Prediction: stock tf.data would take ");
         cores_describe(result, "stock_loader_cores_each.tensorflow", &text);
         text_append(&text, ", and a PyTorch DataLoader ");

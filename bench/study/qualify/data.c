@@ -114,18 +114,18 @@ static uint64_t shards_for(double bytes)
 static bool folder_survey(Session *session, Error *error)
 {
     const char *folder = session->request->folder;
-    struct stat status;
-    session->made_folder =
-        cluster_is_leader() && access(folder, F_OK) != 0 && mkdir(folder, 0777) == 0;
+    session->made_folder = access(folder, F_OK) != 0 && mkdir(folder, 0777) == 0;
     int cause = errno;
-    if (cluster_is_leader() && stat(folder, &status) != 0)
-        error_system(error, cause, "%s: the folder is missing, and cannot be made", folder);
-    else if (cluster_is_leader() && !S_ISDIR(status.st_mode))
-        error_set(error, ERROR_USAGE, "%s is no folder; qualify takes the folder to assess",
-                  folder);
-    else if (cluster_is_leader() && access(folder, W_OK | X_OK) != 0)
-        error_system(&session->unwritable, errno, "%s: the folder is not writable", folder);
-    return cluster_broadcast(&session->unwritable, sizeof session->unwritable, error);
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return error_system(error, cause, "%s: the folder is missing, and cannot be made", folder);
+    if (!S_ISDIR(status.st_mode))
+        return error_set(error, ERROR_USAGE, "%s is no folder; qualify takes the folder to assess",
+                         folder);
+    if (access(folder, W_OK | X_OK) != 0)
+        error_record(&session->unwritable, ERROR_DATA, errno, "%s: the folder is not writable",
+                     folder);
+    return true;
 }
 
 static bool holds_manifest(const Session *session, Error *error)
@@ -160,7 +160,9 @@ static bool dataset_adopt(Session *session, Error *error)
 
 bool data_survey(Session *session, Error *error)
 {
-    if (!folder_survey(session, error))
+    if (cluster_is_leader())
+        folder_survey(session, error);
+    if (!cluster_broadcast(&session->unwritable, sizeof session->unwritable, error))
         return false;
     Error absence = {0};
     Dataset *found =
