@@ -94,8 +94,8 @@ def test_markdown_has_the_figures_and_no_empty_section(tmp_path, fresh):
 def test_the_overview_gives_a_sweep_the_rate_of_its_recommendation(tmp_path):
     sweep = stored("sweep")
     rate = sweep["points"][sweep["recommendation"]["point"]]["rate"]["mean"]
-    text = report(tmp_path, stored("qualify"), sweep, name="out.md").read_text()
-    assert f"**2.json has the highest rate, {rate:.0f} images/s**" in text
+    text = report(tmp_path, {"schema": 1, "kind": "run"}, sweep, name="out.md").read_text()
+    assert f"**2.json has the highest rate, {rate:,.0f} images/s**" in text
 
 
 def test_a_straggler_and_a_cached_host_are_named(tmp_path):

@@ -134,6 +134,7 @@ def test_a_qualification_and_a_comparison_draw_their_figures(browser, tmp_path):
               for each in stored("qualify")["measurements"].values() if each["bytes_per_second"]}
     assert {name: quantity(label.removesuffix("/s")) for name, _, label
             in browser.chart("Speed of each part").bars()} == pytest.approx(speeds, rel=0.006)
+    assert len(browser.chart("Read speed").find(".dot")) == len(stored("qualify")["read_grid"])
     ratio = browser.chart("Against the first").bars()[0][2].split("×")[0]
     assert float(ratio) == pytest.approx(stored("compare")["ratio"], rel=0.006)
 

@@ -1,8 +1,8 @@
 #include "report/page/parts.h"
 
 static const Figure figures[] = {
-    {{"Whole pipeline", "summary.images_per_second", AS_IMAGE_RATE},
-     {"delivered", "summary.bytes_per_second", AS_BYTE_RATE}},
+    {{"Whole pipeline", "measurements.pipeline.images_per_second", AS_IMAGE_RATE},
+     {"delivered", "measurements.pipeline.bytes_per_second", AS_BYTE_RATE}},
     {{"Cold reads", "measurements.read_cold.bytes_per_second", AS_BYTE_RATE},
      {"direct", "measurements.read_direct.bytes_per_second", AS_BYTE_RATE}},
     {.main = {"Writes", "measurements.write.bytes_per_second", AS_BYTE_RATE}},
@@ -36,7 +36,7 @@ static const Field measurement_fields[] = {
 
 static const Field grid_fields[] = {
     {"Setting", "label", AS_TEXT},
-    {"Data", "summary.bytes_per_second", AS_BYTE_RATE},
+    {"Data", "bytes_per_second", AS_BYTE_RATE},
     {"Images/s", "rate.mean", AS_NUMBER},
     {"95% interval", "rate", AS_INTERVAL},
     {0},

@@ -3,7 +3,7 @@
 static const Figure figures[] = {
     {{"At the recommended point", "rate.mean", AS_IMAGE_RATE}, {"", "label", AS_TEXT}},
     {{"Speed-up", "speed_up", AS_TIMES}, {"efficiency", "efficiency", AS_PERCENT}},
-    {{"Data delivered", "summary.bytes_per_second", AS_BYTE_RATE},
+    {{"Data delivered", "bytes_per_second", AS_BYTE_RATE},
      {"from cache", "summary.cache_hit_ratio", AS_PERCENT}},
     {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
      {"cores used", "summary.cores_used", AS_NUMBER}},
@@ -52,8 +52,8 @@ Json *curve_add(Json *curves, const Json *points, const Json *recommended)
     JSON_FOR_EACH (point, points)
         chart_data_copy(json_put_object(drawn, NULL), point,
                         CHART_PATHS("settings", "label", "rate.mean", "rate.low", "rate.high",
-                                    "efficiency", "summary.cpu_ms_per_image",
-                                    "summary.bytes_per_second", "summary.accelerator_utilization"));
+                                    "efficiency", "summary.cpu_ms_per_image", "bytes_per_second",
+                                    "summary.accelerator_utilization"));
     return curve;
 }
 

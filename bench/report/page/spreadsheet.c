@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A cell holds the first of its paths that the row's item, or the item's summary, has. */
+/* A title is also the member's name, in the row's item or its summary. */
 static const struct {
     const char *title;
     const char *other_path;
@@ -56,21 +56,28 @@ static const struct {
     {"process", "job.processes", "name"},
 };
 
+static bool cell_try(Text *csv, const Json *value)
+{
+    if (json_type(value) == JSON_STRING)
+        csv_put_text(csv, json_string(value, "", NULL));
+    else if (json_type(value) == JSON_NUMBER)
+        csv_put_number(csv, json_number(value, ""));
+    else
+        return false;
+    return true;
+}
+
+/* An item's own figure is better than its summary's, but a whole study's is about something else.
+ */
 static void cell_write(Text *csv, const Json *item, const char *title, const char *other_path)
 {
-    const Json *places[] = {json_get(json_get(item, "summary"), title), json_get(item, title),
-                            other_path ? json_get(item, other_path) : NULL};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (json_type(places[i]) == JSON_STRING) {
-            csv_put_text(csv, json_string(places[i], "", NULL));
-            return;
-        }
-        if (json_type(places[i]) == JSON_NUMBER) {
-            csv_put_number(csv, json_number(places[i], ""));
-            return;
-        }
-    }
-    csv_put_number(csv, NAN);
+    const Json *own = json_get(item, title);
+    const Json *summarised = json_get(json_get(item, "summary"), title);
+    bool is_document = json_get(item, "kind") != NULL;
+    if (!cell_try(csv, is_document ? summarised : own) &&
+        !cell_try(csv, is_document ? own : summarised) &&
+        !(other_path && cell_try(csv, json_get(item, other_path))))
+        csv_put_number(csv, NAN);
 }
 
 static void row_write(Text *csv, const ReportDocument *document, const char *scope,

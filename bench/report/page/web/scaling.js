@@ -120,5 +120,5 @@ charts.readGrid = (parent, { curves }) => {
   const draw = sweptCharts(curves, ["read_size"]);
   if (!draw) return;
   draw(parent, { title: "Read speed", unit: units.byteRate, height: 240 },
-    (point) => ({ y: point["summary.bytes_per_second"], label: point.chosen && "recommended" }));
+    (point) => ({ y: point.bytes_per_second, label: point.chosen && "recommended" }));
 };
