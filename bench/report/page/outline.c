@@ -82,7 +82,8 @@ void outline_figures(Json *outline, const Figure *figures, const Json *source)
         if (figure->note.title && field_is_known(&figure->note, source)) {
             Text note = {0};
             field_format(&figure->note, source, &note);
-            json_put_format(item, "note", "%s %s", text_string(&note), figure->note.title);
+            json_put_format(item, "note", "%s%s%s", text_string(&note),
+                            *figure->note.title ? " " : "", figure->note.title);
             text_free(&note);
         }
     }
