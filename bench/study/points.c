@@ -96,11 +96,12 @@ void points_relate(Json *points)
     }
 }
 
-/* A word is taken to be larger than any number, and a setting that is off to be 0. */
+/* A word, or no limit on the cache, is larger than any number; another setting that is off is 0. */
 static double setting_size(const Json *point, const char *key)
 {
     const Json *value = json_get(json_get(point, "settings"), key);
-    return json_type(value) == JSON_STRING ? INFINITY : fmax(json_number(value, ""), 0);
+    bool unlimited = strcmp(key, "cache_limit") == 0 && !(json_number(value, "") > 0);
+    return unlimited || json_type(value) == JSON_STRING ? INFINITY : fmax(json_number(value, ""), 0);
 }
 
 /* Ranks and workers cost most, so they decide first. */

@@ -34,10 +34,9 @@ static void metrics_print(FILE *stream, const Json *metrics)
         figure_add(&table, metric, "first");
         figure_add(&table, metric, "other");
         if (isfinite(json_number(metric, "ratio")))
-            table_cell(&table, ALIGN_RIGHT, "%.2f", json_number(metric, "ratio"));
+            table_cell(&table, ALIGN_RIGHT, "%s", units_number(json_number(metric, "ratio")).text);
         if (json_string(metric, "verdict", NULL)) {
-            table_cell(&table, ALIGN_RIGHT, "%.2f to %.2f", json_number(metric, "low"),
-                       json_number(metric, "high"));
+            table_cell(&table, ALIGN_RIGHT, "%s to %s", units_number(json_number(metric, "low")).text, units_number(json_number(metric, "high")).text);
             table_cell(&table, ALIGN_LEFT, "%s", json_string(metric, "verdict", ""));
         }
     }

@@ -121,6 +121,16 @@ TEST(the_storage_saturates_at_the_fewest_ranks_that_reach_its_speed)
     json_free(sweep);
 }
 
+TEST(no_cache_limit_is_the_largest_cache)
+{
+    Json *sweep = sweep_begin();
+    point_add(sweep, "cache_limit", 0, 1000, "cpu", NULL);
+    point_add(sweep, "cache_limit", 1e9, 1000, "cpu", NULL);
+    sweep_recommend(sweep, (Target){0});
+    assert_near(json_number(sweep, "recommended.cache_limit"), 1e9, 0);
+    json_free(sweep);
+}
+
 TEST(stock_loaders_need_their_cost_times_the_rate)
 {
     Json *summary =
@@ -154,7 +164,8 @@ int main(void)
         cmocka_unit_test(a_target_utilization_takes_the_most_accelerators_that_are_fed),
         cmocka_unit_test(more_cores_are_estimated_up_to_the_storage_and_only_when_they_would_help),
         cmocka_unit_test(the_storage_saturates_at_the_fewest_ranks_that_reach_its_speed),
-        cmocka_unit_test(stock_loaders_need_their_cost_times_the_rate),
+        cmocka_unit_test(no_cache_limit_is_the_largest_cache),
+ cmocka_unit_test(stock_loaders_need_their_cost_times_the_rate),
         cmocka_unit_test(the_default_workers_reach_past_the_cpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
