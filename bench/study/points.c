@@ -101,7 +101,8 @@ static double setting_size(const Json *point, const char *key)
 {
     const Json *value = json_get(json_get(point, "settings"), key);
     bool unlimited = strcmp(key, "cache_limit") == 0 && !(json_number(value, "") > 0);
-    return unlimited || json_type(value) == JSON_STRING ? INFINITY : fmax(json_number(value, ""), 0);
+    return unlimited || json_type(value) == JSON_STRING ? INFINITY
+                                                        : fmax(json_number(value, ""), 0);
 }
 
 /* Ranks and workers cost most, so they decide first. */

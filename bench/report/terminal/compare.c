@@ -36,7 +36,9 @@ static void metrics_print(FILE *stream, const Json *metrics)
         if (isfinite(json_number(metric, "ratio")))
             table_cell(&table, ALIGN_RIGHT, "%s", units_number(json_number(metric, "ratio")).text);
         if (json_string(metric, "verdict", NULL)) {
-            table_cell(&table, ALIGN_RIGHT, "%s to %s", units_number(json_number(metric, "low")).text, units_number(json_number(metric, "high")).text);
+            table_cell(&table, ALIGN_RIGHT, "%s to %s",
+                       units_number(json_number(metric, "low")).text,
+                       units_number(json_number(metric, "high")).text);
             table_cell(&table, ALIGN_LEFT, "%s", json_string(metric, "verdict", ""));
         }
     }

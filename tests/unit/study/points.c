@@ -165,7 +165,7 @@ int main(void)
         cmocka_unit_test(more_cores_are_estimated_up_to_the_storage_and_only_when_they_would_help),
         cmocka_unit_test(the_storage_saturates_at_the_fewest_ranks_that_reach_its_speed),
         cmocka_unit_test(no_cache_limit_is_the_largest_cache),
- cmocka_unit_test(stock_loaders_need_their_cost_times_the_rate),
+        cmocka_unit_test(stock_loaders_need_their_cost_times_the_rate),
         cmocka_unit_test(the_default_workers_reach_past_the_cpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
