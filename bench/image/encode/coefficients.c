@@ -95,6 +95,10 @@ static void parameters_set(j_compress_ptr encoder, const Picture *picture)
     encoder->input_components = grey ? 1 : 3;
     encoder->in_color_space = grey ? JCS_GRAYSCALE : JCS_YCbCr;
     jpeg_set_defaults(encoder);
+#if JPEG_LIB_VERSION >= 70 /* as on Ubuntu and conda-forge: writing coefficients needs these set   \
+                            */
+    jpeg_calc_jpeg_dimensions(encoder);
+#endif
     jpeg_set_quality(encoder, picture->quality, TRUE);
     encoder->optimize_coding = TRUE;
     encoder->comp_info[0].h_samp_factor = grey || picture->sampling == SAMPLING_444 ? 1 : 2;
