@@ -31,8 +31,8 @@ void stage_blame(const Stage *stage, uint32_t shard, uint64_t offset, const uint
         [REREAD_UNKNOWN] = "it could not be read again past the cache",
         [REREAD_SAME] =
             "a second read, past the cache, gave the same bytes, so the file is at fault",
-        [REREAD_DIFFERENT] = "a second read, past the cache, gave other bytes, so the path to the "
-                             "file (cache, network or memory) is at fault",
+        [REREAD_DIFFERENT] = ("a second read, past the cache, gave other bytes, so the path to the "
+                              "file (cache, network or memory) is at fault"),
     };
     char path[PATH_MAX];
     dataset_shard_path(stage->request.dataset, shard, path);
