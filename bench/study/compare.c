@@ -160,7 +160,7 @@ static void pair_explain(Json *answer, const Json *pair, const Json *const input
 {
     const char *verdict = json_string(pair, "verdict", "same");
     bool same = strcmp(verdict, "same") == 0;
-    json_put_format(answer, NULL, "%s is %s%s%s %s:  %s times its rate (95%% interval %s to %s).",
+    json_put_format(answer, NULL, "%s is %s%s%s %s: %s times its rate (95%% interval %s to %s).",
                     json_string(pair, "path", ""), same ? "the " : "", verdict,
                     same ? ", within noise, as" : " than", json_string(inputs[0], "path", ""),
                     units_number(json_number(pair, "ratio")).text,
