@@ -179,6 +179,8 @@ static void ranks_close(void)
 
 static void ranks_abort(int status)
 {
+    /* MPICH's launcher drops the output that it has not yet passed on. */
+    clock_sleep_until(clock_now_ns() + 250 * NS_PER_MS);
     pthread_mutex_lock(&mutex);
     MPI_Abort(MPI_COMM_WORLD, status);
 }
