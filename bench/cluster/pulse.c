@@ -22,7 +22,8 @@ enum {
 
 typedef struct {
     uint64_t alarm_round; /* 0, or the last that had one */
-    Failure failure;
+    bool terminated;      /* the leader has had SIGTERM, and wants a beat at every tick */
+    Failure failure;      /* sent to the leader only, and only during an alarm */
 } Beat;
 
 typedef struct {
@@ -36,7 +37,6 @@ struct Pulse {
     pthread_mutex_t mutex;
     pthread_cond_t stopped;
     bool stopping;
-    bool terminated;
     uint64_t timeout_ticks;
     clockid_t main_clock;
     struct timespec main_cpu;
@@ -63,19 +63,20 @@ static bool is_alarmed(const Pulse *pulse)
 static void beat_send(const Pulse *pulse)
 {
     const Transport *transport = pulse->transport;
-    size_t size = is_alarmed(pulse) ? sizeof pulse->own : sizeof pulse->own.alarm_round;
+    size_t brief = offsetof(Beat, failure);
     if (transport->rank != 0)
-        transport->send(CHANNEL_PULSE, 0, 1, &pulse->own, size);
+        transport->send(CHANNEL_PULSE, 0, 1, &pulse->own,
+                        is_alarmed(pulse) ? sizeof pulse->own : brief);
     else
-        transport->send(CHANNEL_PULSE, 1, transport->size - 1, &pulse->own,
-                        sizeof pulse->own.alarm_round);
+        transport->send(CHANNEL_PULSE, 1, transport->size - 1, &pulse->own, brief);
 }
 
 static void alarm_take(Pulse *pulse, const Beat *beat)
 {
     if (beat->alarm_round < pulse->round || beat->alarm_round <= pulse->own.alarm_round)
         return;
-    pulse->own = *beat;
+    pulse->own.alarm_round = beat->alarm_round;
+    pulse->own.failure = beat->failure;
     pulse->alarm_ticks = 0;
     beat_send(pulse);
 }
@@ -105,15 +106,19 @@ static void peer_lose(Pulse *pulse, unsigned rank)
 static void silences_count(Pulse *pulse)
 {
     const Transport *transport = pulse->transport;
-    bool newly_terminated = !pulse->terminated && interrupt_signal() == SIGTERM;
-    pulse->terminated = pulse->terminated || newly_terminated;
     if (transport->rank != 0) {
         /* Rank 1 speaks for the followers, unless it has gone too. */
         if (++pulse->peers[0].silent_ticks > pulse->timeout_ticks * (transport->rank == 1 ? 1 : 2))
             peer_lose(pulse, 0);
         return;
     }
-    uint64_t timeout_ticks = pulse->terminated ? TERMINATED_TIMEOUT_TICKS : pulse->timeout_ticks;
+    bool newly_terminated = !pulse->own.terminated && interrupt_signal() == SIGTERM;
+    if (newly_terminated) {
+        pulse->own.terminated = true;
+        beat_send(pulse);
+    }
+    uint64_t timeout_ticks =
+        pulse->own.terminated ? TERMINATED_TIMEOUT_TICKS : pulse->timeout_ticks;
     for (unsigned rank = 1; rank < transport->size; rank++) {
         Peer *peer = &pulse->peers[rank];
         peer->silent_ticks = newly_terminated ? 0 : peer->silent_ticks + 1;
@@ -145,11 +150,12 @@ static void tick_take(Pulse *pulse, uint64_t tick)
     Beat beat = {0};
     for (unsigned from; transport->receive(CHANNEL_PULSE, &beat, sizeof beat, &from);) {
         pulse->peers[from].silent_ticks = 0;
+        pulse->own.terminated |= beat.terminated;
         alarm_take(pulse, &beat);
     }
     silences_count(pulse);
     stall_count(pulse);
-    bool hurried = transport->rank != 0 && (pulse->own.alarm_round > 0 || pulse->terminated);
+    bool hurried = transport->rank != 0 && pulse->own.terminated;
     if (tick % BEAT_TICKS == 0 || hurried)
         beat_send(pulse);
     if (transport->rank == 0 && is_alarmed(pulse) && ++pulse->alarm_ticks > WIND_UP_TICKS)
@@ -232,7 +238,7 @@ void pulse_next_round(Pulse *pulse)
 void pulse_raise(Pulse *pulse, const Failure *failure)
 {
     pthread_mutex_lock(&pulse->mutex);
-    alarm_take(pulse, &(Beat){pulse->round, *failure});
+    alarm_take(pulse, &(Beat){.alarm_round = pulse->round, .failure = *failure});
     pthread_mutex_unlock(&pulse->mutex);
 }
 

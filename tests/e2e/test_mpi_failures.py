@@ -44,6 +44,15 @@ def test_ranks_with_different_datasets_do_not_start(shards, tmp_path):
     assert "rank 1 on" in errors and "the dataset differs" in errors and "2 files" in errors
 
 
+def test_generating_needs_one_folder_for_all(tmp_path):
+    flags = ("--size", "1MB", "--record-size", "8kB", "--shards", 4)
+    (tmp_path / "local").mkdir()
+    errors = errors_of("generate", tmp_path / "shared", *flags, ":", "-n", 1, PROGRAM, "generate",
+                       tmp_path / "local", *flags, prefix=mpirun(1), status=1)
+    assert "rank 1 on" in errors and "same folder on every host" in errors
+    assert "Resuming: 2 of 4" in errors_of("generate", tmp_path / "shared", *flags)
+
+
 def test_a_path_that_one_rank_lacks_is_named(shards):
     errors = errors_of("run", shards, "/absent", "--spread-paths", prefix=mpirun(2), status=1)
     assert "rank 1 on" in errors and "/absent" in errors
