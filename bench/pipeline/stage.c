@@ -27,14 +27,14 @@ void stage_damage(Stage *stage, const Damage *damage)
 void stage_blame(const Stage *stage, uint32_t shard, uint64_t offset, const uint8_t *seen,
                  size_t size, Error *cause)
 {
-    static const char *const findings[] = {
-        [REREAD_UNKNOWN] = "it could not be read again past the cache",
-        [REREAD_SAME] =
-            "a second read, past the cache, gave the same bytes, so the file is at fault",
-        [REREAD_DIFFERENT] = ("a second read, past the cache, gave other bytes, so the path to the "
-                              "file (cache, network or memory) is at fault"),
-    };
     char path[PATH_MAX];
     dataset_shard_path(stage->request.dataset, shard, path);
-    error_append(cause, "; %s", findings[cache_reread(path, offset, seen, size)]);
+    Reread reread = cache_reread(path, offset, seen, size);
+    if (reread == REREAD_UNKNOWN)
+        error_append(cause, "; it could not be read again past the cache");
+    else
+        error_append(cause, "; a second read, past the cache, gave %s is at fault",
+                     reread == REREAD_SAME
+                         ? "the same bytes, so the file"
+                         : "other bytes, so the path to the file (cache, network or memory)");
 }
