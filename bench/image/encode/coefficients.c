@@ -95,8 +95,8 @@ static void parameters_set(j_compress_ptr encoder, const Picture *picture)
     encoder->input_components = grey ? 1 : 3;
     encoder->in_color_space = grey ? JCS_GRAYSCALE : JCS_YCbCr;
     jpeg_set_defaults(encoder);
-#if JPEG_LIB_VERSION >= 70 /* as on Ubuntu and conda-forge: writing coefficients needs these set   \
-                            */
+#if JPEG_LIB_VERSION >= 70
+    /* With this interface, as on Ubuntu, writing coefficients does not work out the size. */
     jpeg_calc_jpeg_dimensions(encoder);
 #endif
     jpeg_set_quality(encoder, picture->quality, TRUE);
