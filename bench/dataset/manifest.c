@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,6 +133,9 @@ static bool manifest_read(const char *path, Manifest **manifest, Error *error)
         if (!*manifest)
             error_prefix(error, "%s", path);
         json_free(json);
+#ifdef __GLIBC__
+        malloc_trim(0); /* the tree's many small pieces would stay resident */
+#endif
     }
     if (!*manifest)
         error_append(error, ". Move this manifest away to read the data without it");
