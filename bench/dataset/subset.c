@@ -50,7 +50,7 @@ static bool subset_fill(Dataset *subset, const Dataset *whole, uint64_t count, E
         entry.folder = listing->entries[i].folder;
         listing->entries[i] = entry;
         const ManifestShard *listed = dataset_shard_manifest(whole, shard);
-        if (whole->record_count > 0)
+        if (whole->record_count > 0 && (listed || whole->container.kind == FORMAT_FILES))
             subset->record_count += listed ? listed->records : 1;
     }
     subset->container.kind = whole->container.kind;
