@@ -72,7 +72,6 @@ static size_t measurement_unpack(const char *packed, size_t size, Measurement *m
 
 static void figures_put(Json *json, const RankReport *report)
 {
-    static const char *const statuses[] = {"complete", "interrupted", "stalled", "failed"};
     const Measurement *measurement = report->measurement;
     const Snapshot *end = measurement_end(measurement);
     const Histogram *reads_ns = &measurement->latency_ns[LATENCY_READ];
@@ -80,7 +79,7 @@ static void figures_put(Json *json, const RankReport *report)
     double images = (double)measurement->tally.images;
     double bytes = end->of[COUNTER_BYTES];
     double accelerators = measurement->setup.accelerators;
-    json_put_string(json, "status", statuses[measurement->status]);
+    json_put_string(json, "status", run_status_name(measurement->status));
     json_put_string(json, "path", report->path);
     json_put_count(json, "workers", measurement->setup.workers);
     json_put_rounded(json, "cpus", measurement->setup.cpus);

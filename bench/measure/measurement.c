@@ -5,6 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
+const char *run_status_name(RunStatus status)
+{
+    static const char *const names[] = {"complete", "interrupted", "stalled", "failed"};
+    return names[status];
+}
+
 void measurement_note(Measurement *measurement, const char *format, ...)
 {
     if (measurement->note_count == NOTE_CAPACITY)

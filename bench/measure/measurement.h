@@ -106,6 +106,8 @@ static inline const Snapshot *measurement_end(const Measurement *measurement)
     return &measurement->timeline.samples[measurement->timeline.count - 1];
 }
 
+const char *run_status_name(RunStatus status);
+
 /* Adds a sentence for the user, unless it is there already or there is no room. */
 void measurement_note(Measurement *measurement, const char *format, ...) PRINTF_LIKE(2, 3);
 

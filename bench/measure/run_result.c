@@ -37,8 +37,7 @@ static void shuffle_notes_put(Json *notes, const Snapshot *end)
 
 static void status_put(Json *result, const Measurement *measurement)
 {
-    static const char *const names[] = {"complete", "interrupted", "stalled", "failed"};
-    json_put_string(result, "status", names[measurement->status]);
+    json_put_string(result, "status", run_status_name(measurement->status));
     json_put_bool(result, "partial", measurement->status != RUN_COMPLETE);
     json_put_string(result, "error", string_or_null(measurement->error.message));
     Json *notes = json_put_array(result, "notes");

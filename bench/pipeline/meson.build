@@ -15,6 +15,7 @@ sources += files(
   'pipeline.c',
   'plan.c',
   'reader.c',
+  'prepare.c',
   'progress.c',
   'scaler.c',
   'setup.c',

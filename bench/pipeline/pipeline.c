@@ -6,12 +6,12 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "pipeline/checkpoint.h"
+#include "pipeline/prepare.h"
 #include "pipeline/setup.h"
 #include "pipeline/watch.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
     Stage *stage;
@@ -20,77 +20,14 @@ typedef struct {
     bool hung; /* a thread still uses the stage, which is therefore never freed */
 } Run;
 
-static void phase_show(const Stage *stage, const char *phase)
-{
-    if (stage->request.label)
-        console_progress("%s  %s", stage->request.label, phase);
-}
-
-/* Under a limit, a warm cache holds the shards that an epoch before the first read last. */
-static bool limit_warm(Stage *stage, CacheState *state, Error *error)
-{
-    const Dataset *dataset = stage->request.dataset;
-    uint32_t *shards = calloc(dataset->shard_count, sizeof *shards);
-    if (!shards)
-        return error_no_memory(error);
-    ShardOrder order = stage->plan.order;
-    order.split = false;
-    order_fill(&order, 0, UINT64_MAX, shards);
-    size_t first = dataset->shard_count;
-    for (uint64_t bytes = 0; first > 0; first--) {
-        bytes += dataset_shard_bytes(dataset, shards[first - 1]);
-        if (bytes > stage->workload.read.cache_limit_bytes)
-            break;
-    }
-    for (size_t i = first; i < dataset->shard_count; i++)
-        cache_limit_preload(stage->cache_limit, shards[i]);
-    bool loaded = cache_evict(dataset, state, error) &&
-                  cache_load(dataset, shards + first, dataset->shard_count - first, state, error);
-    free(shards);
-    return loaded;
-}
-
-/* The server's cache goes first, as in the study; then the client's. */
-static bool cache_prepare(Run *run, Error *error)
-{
-    Stage *stage = run->stage;
-    const Dataset *dataset = stage->request.dataset;
-    const ReadSettings *read = &stage->workload.read;
-    CacheMode mode = stage->first_epoch == 0 ? read->cache : CACHE_COLD;
-    if (stage->site.flush_command[0]) {
-        phase_show(stage, "running the flush command");
-        if (!cache_flush_command(stage->site.flush_command, error))
-            return false;
-    }
-    if (read->cache_limit_bytes > 0) {
-        stage->cache_limit = cache_limit_create(dataset, read->cache_limit_bytes, error);
-        if (!stage->cache_limit)
-            return false;
-    }
-    CacheState state = {.resident_share = NAN};
-    bool prepared = true;
-    if (mode == CACHE_COLD) {
-        phase_show(stage, "evicting the dataset from the page cache");
-        prepared = cache_evict(dataset, &state, error);
-    } else if (mode == CACHE_WARM) {
-        phase_show(stage, "loading the dataset into the page cache");
-        prepared = stage->cache_limit ? limit_warm(stage, &state, error)
-                                      : cache_load(dataset, NULL, 0, &state, error);
-    }
-    if (stage->first_epoch == 0)
-        run->measurement->cache_state = state;
-    if (state.note[0])
-        measurement_note(run->measurement, "%s", state.note);
-    return prepared;
-}
-
 /* Runs the stage's epochs. Preparing for them is off the clock. */
 static bool segment_run(Run *run, Error *error)
 {
     Stage *stage = run->stage;
     const RunHooks *hooks = &stage->request.hooks;
     Crew *crew = NULL;
-    if ((!hooks->prepare || hooks->prepare(hooks->context, error)) && cache_prepare(run, error))
+    if ((!hooks->prepare || hooks->prepare(hooks->context, error)) &&
+        prepare_caches(stage, run->measurement, error))
         crew = crew_create(stage, error);
     bool started = crew && (!hooks->start || hooks->start(hooks->context, error));
     if (started) {
@@ -201,25 +138,6 @@ static void measurement_finish(const Stage *stage, Measurement *measurement)
                                 stage->request.dataset, &measurement->reuse, &(Error){0});
 }
 
-/* Each process has checked its own need against all that the host has. */
-static bool neighbours_fit(const Stage *stage, Error *error)
-{
-    unsigned ranks = stage->request.host_ranks;
-    double available_bytes = host_memory_available_bytes();
-    /* A cgroup's limit may be this rank's alone, so only the machine's is sure to be shared. */
-    double machine_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (host_memory_bytes() < machine_bytes)
-        available_bytes = machine_bytes;
-    if (ranks <= 1 || !(ranks * stage->plan.memory_bytes > available_bytes))
-        return true;
-    return error_set(error, ERROR_USAGE,
-                     "the %u ranks on this host need about %s of memory each, and %s is "
-                     "available; start fewer on each host, or lower --shuffle-buffer or "
-                     "--batch-size",
-                     ranks, units_bytes(stage->plan.memory_bytes).text,
-                     units_bytes(available_bytes).text);
-}
-
 static bool run_open(Run *run, const RunRequest *request, Error *error)
 {
     Stage *stage = run->stage = calloc(1, sizeof *stage);
@@ -235,8 +153,7 @@ static bool run_open(Run *run, const RunRequest *request, Error *error)
     run->measurement->first_batch_seconds = NAN;
     run->measurement->drain_seconds = NAN;
     return checkpoint_check(&stage->workload.checkpoint, stage->site.checkpoint_folder, error) &&
-           setup_make(&stage->request, &stage->plan, run->measurement, error) &&
-           neighbours_fit(stage, error);
+           setup_make(&stage->request, &stage->plan, run->measurement, error);
 }
 
 static bool instruments_create(Run *run, Error *error)

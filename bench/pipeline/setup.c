@@ -1,11 +1,12 @@
 #include "pipeline/setup.h"
 
 #include "base/array.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 enum { DEVICES_MOST = 64 };
 
@@ -93,12 +94,31 @@ static bool engine_choose(EngineChoice choice, Plan *plan, Measurement *measurem
     return true;
 }
 
+/* Each process has checked its own need against all that the host has. */
+static bool neighbours_fit(unsigned ranks, const Plan *plan, Error *error)
+{
+    double available_bytes = host_memory_available_bytes();
+    /* A cgroup's limit may be this rank's alone, so only the machine's is sure to be shared. */
+    double machine_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (host_memory_bytes() < machine_bytes)
+        available_bytes = machine_bytes;
+    if (ranks <= 1 || !(ranks * plan->memory_bytes > available_bytes))
+        return true;
+    return error_set(error, ERROR_USAGE,
+                     "the %u ranks on this host need about %s of memory each, and %s is "
+                     "available; start fewer on each host, or lower --shuffle-buffer or "
+                     "--batch-size",
+                     ranks, units_bytes(plan->memory_bytes).text,
+                     units_bytes(available_bytes).text);
+}
+
 bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement, Error *error)
 {
     const Workload *workload = request->workload;
     Allowance allowance = {topology_usable_cpus(request->topology), host_memory_available_bytes(),
                            host_open_files_available()};
-    if (!plan_run(request, &allowance, plan, measurement, error))
+    if (!plan_run(request, &allowance, plan, measurement, error) ||
+        !neighbours_fit(request->host_ranks, plan, error))
         return false;
     Json *host = setup_describe_host(request->topology, request->dataset);
     JSON_FOR_EACH (mount, json_get(host, "mounts"))

@@ -124,8 +124,9 @@ def test_loaders_that_share_shards_fetch_them_once(shards):
 def test_a_run_served_from_cache_says_so_at_the_top(thumbnails):
     with tmpfs() as folder:
         shutil.copytree(thumbnails, folder / "data")
-        top = feedbench("run", folder / "data", *READ).stdout.splitlines()[:3]
-    assert any("page cache served 100%" in line for line in top)
+        lines = feedbench("run", folder / "data", *READ, "--cache-limit", "1MB").stdout.splitlines()
+    assert any("page cache served 100%" in line for line in lines[:3])
+    assert any("--cache-limit may have no effect" in line for line in lines)
     direct = feedbench("run", thumbnails, *READ, "--cache", "direct")
     assert "page cache served" not in direct.stdout
 

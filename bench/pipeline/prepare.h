@@ -1,0 +1,8 @@
+/* Puts the caches in the state that a run asks for, off the clock. */
+#pragma once
+
+#include "pipeline/stage.h"
+
+/* The server's cache goes first, as in the study; then the client's. It may set the stage's
+ * cache_limit, also when it fails, and the caller destroys that. */
+bool prepare_caches(Stage *stage, Measurement *measurement, Error *error);
