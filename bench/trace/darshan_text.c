@@ -13,6 +13,7 @@ typedef struct {
     Job *job;
     DarshanHeader header;
     bool begun, has_counters, has_dxt, has_banner;
+    bool module_due; /* the header lists one that follows POSIX, and its banner has not come */
     PosixRecord record;
     uint32_t file;      /* of the record or the DXT block */
     size_t rows;        /* of the record so far */
@@ -193,8 +194,16 @@ static const char *block_line_take(Parser *parser, const char *at)
     return NULL;
 }
 
+/* The modules that every darshan-parser can print, and prints after POSIX. */
+static bool module_follows_posix(const char *at)
+{
+    return starts_with(at, "MPI-IO module") || starts_with(at, "LUSTRE module") ||
+           starts_with(at, "STDIO module") || starts_with(at, "HEATMAP module");
+}
+
 static void header_line_take(Parser *parser, const char *at)
 {
+    parser->module_due |= module_follows_posix(at);
     DarshanHeader *header = &parser->header;
     const struct {
         const char *label;
@@ -231,6 +240,7 @@ static const char *comment_take(Parser *parser, const char *at)
     } else if (ends_with(at, strlen(at), " module data")) {
         parser->has_dxt = starts_with(at, "DXT_POSIX ");
         parser->has_banner |= parser->has_dxt;
+        parser->module_due &= !module_follows_posix(at);
         return parser->segments_due ? "the block before it lacks rows" : NULL;
     } else if (!parser->begun) {
         header_line_take(parser, at);
@@ -260,6 +270,8 @@ static const char *text_end(Parser *parser)
         return CUT_SHORT;
     if (parser->header.posix_bytes && !parser->has_counters && !parser->begun)
         return "it holds no records: it is cut short, or DXT was off (DXT_ENABLE_IO_TRACE=1)";
+    if (parser->has_counters && parser->module_due)
+        job_source(parser->job)->gaps |= 1U << GAP_NO_END;
     return parser->begun ? record_end(parser) : header_end(parser);
 }
 

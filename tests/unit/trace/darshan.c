@@ -95,6 +95,33 @@ TEST(text_cut_inside_a_record_is_refused)
     }
 }
 
+/* Whether the text at PATH seems cut, once its header lists STDIO and ENDING follows it. */
+static bool seems_cut(const char *path, const char *ending)
+{
+    Text sample = sample_read(path);
+    const char *place = strstr(text_string(&sample), "# DXT_POSIX module: ");
+    assert_non_null(place);
+    Text text = {0};
+    text_append_bytes(&text, sample.data, (size_t)(place - sample.data));
+    text_format(&text, "# STDIO module: 51 bytes (compressed), ver=2\n%s%s", place, ending);
+    text_free(&sample);
+    Json *document = text_analyze(&text);
+    assert_number(document, "summary.bytes", 69662430);
+    bool cut = has_warning(document, "no-end");
+    json_free(document);
+    return cut;
+}
+
+TEST(text_that_stops_before_a_listed_module_is_reported)
+{
+    assert_true(seems_cut(PARSER_TEXT, ""));
+    assert_false(seems_cut(PARSER_TEXT, "\n# STDIO module data\n"));
+    assert_false(seems_cut(DXT_TEXT, ""));
+    Json *document = ANALYZE(PARSER_TEXT);
+    assert_false(has_warning(document, "no-end"));
+    json_free(document);
+}
+
 TEST(bad_files_among_good_ones_add_nothing)
 {
     Text text = sample_read(PARSER_TEXT);
@@ -172,6 +199,7 @@ int main(void)
         cmocka_unit_test(a_parent_without_its_workers_is_incomplete),
         cmocka_unit_test(a_binary_cut_anywhere_is_refused),
         cmocka_unit_test(text_cut_inside_a_record_is_refused),
+        cmocka_unit_test(text_that_stops_before_a_listed_module_is_reported),
         cmocka_unit_test(bad_files_among_good_ones_add_nothing),
         cmocka_unit_test(the_partial_flag_is_reported),
         cmocka_unit_test(shared_records_are_divided_only_by_complete_dxt),
