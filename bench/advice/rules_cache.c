@@ -1,6 +1,8 @@
 /* Whether a run measured the storage or the page cache. */
 #include "advice/rules.h"
 
+#include "base/affix.h"
+
 #include <string.h>
 
 #define MOSTLY_CACHED 0.45 /* the second of two epochs counts, whatever the rounding */
@@ -81,7 +83,7 @@ static bool filesystem_has_server(const char *filesystem)
     static const char *const starts[] = {"nfs",  "cifs",   "smb",  "lustre",
                                          "gpfs", "beegfs", "ceph", "wekafs"};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (strncmp(filesystem, starts[i], strlen(starts[i])) == 0)
+        if (starts_with(filesystem, starts[i]))
             return true;
     }
     return false;

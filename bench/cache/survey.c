@@ -1,5 +1,6 @@
 #include "cache/survey.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "cache/pages.h"
 #include "host/host.h"
@@ -39,8 +40,7 @@ static FilesystemKind kind_by_name(const char *filesystem)
 static bool option_is(const Mount *mount, const char *name, const char *value)
 {
     const char *found = kernel_option(mount->options, name);
-    return found && strcspn(found, ",") == strlen(value) &&
-           strncmp(found, value, strlen(value)) == 0;
+    return found && strcspn(found, ",") == strlen(value) && starts_with(found, value);
 }
 
 FilesystemKind filesystem_kind(const Mount *mount)

@@ -1,5 +1,6 @@
 #include "host/nfs.h"
 
+#include "base/affix.h"
 #include "host/kernel.h"
 
 #include <math.h>
@@ -56,7 +57,7 @@ static bool section_is_of(const char *section, const Mount *mount)
         return false;
     start += strlen(before);
     size_t length = strcspn(start, " \n");
-    char *path = strncmp(start + length, after, strlen(after)) == 0 ? strndup(start, length) : NULL;
+    char *path = starts_with(start + length, after) ? strndup(start, length) : NULL;
     if (path)
         kernel_unescape(path);
     bool same = path && strcmp(path, mount->path) == 0;

@@ -1,5 +1,6 @@
 #include "model/quantity.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 
 #include <ctype.h>
@@ -46,7 +47,7 @@ static size_t space_length(const char *at)
 {
     static const char *const spaces[] = {" ", "\t", "\r", "\n", "\u00a0", "\u202f"};
     for (size_t i = 0; i < COUNT_OF(spaces); i++) {
-        if (strncmp(at, spaces[i], strlen(spaces[i])) == 0)
+        if (starts_with(at, spaces[i]))
             return strlen(spaces[i]);
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "synth/ledger.h"
 
+#include "base/affix.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "base/units.h"
@@ -25,7 +26,7 @@ static uint64_t entry_seal(const Entry *entry)
 static bool journal_read(const Folder *folder, const char *name, void *context, Error *error)
 {
     Ledger *ledger = context;
-    if (strncmp(name, JOURNAL_PREFIX, strlen(JOURNAL_PREFIX)) != 0)
+    if (!starts_with(name, JOURNAL_PREFIX))
         return true;
     char *path = string_format("%s/" WORK_FOLDER "/%s", folder->path, name);
     Text journal = {0};

@@ -2,6 +2,8 @@
  * took, and leaves it alone on failure. strtod and sscanf are too slow for 100 MB/s. */
 #pragma once
 
+#include "base/affix.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -9,17 +11,6 @@
 static inline bool is_digit(char letter)
 {
     return letter >= '0' && letter <= '9';
-}
-
-static inline bool starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-static inline bool ends_with(const char *string, size_t length, const char *suffix)
-{
-    size_t size = strlen(suffix);
-    return length >= size && memcmp(string + length - size, suffix, size) == 0;
 }
 
 static inline void scan_blanks(const char **at)

@@ -1,5 +1,6 @@
 #include "verify/audit.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
 #include "dataset/origin.h"
@@ -50,7 +51,7 @@ static const char *shard_within(const Dataset *dataset, uint32_t shard, const ch
                                 char path[PATH_MAX])
 {
     dataset_shard_path(dataset, shard, path);
-    return strncmp(path, folder, strlen(folder)) == 0 ? path + strlen(folder) : NULL;
+    return starts_with(path, folder) ? path + strlen(folder) : NULL;
 }
 
 static void files_check(Audit *audit, const Manifest *manifest, const char *folder)
