@@ -5,6 +5,7 @@ sources += files(
   'file.c',
   'histogram.c',
   'interrupt.c',
+  'numbers.c',
   'parallel.c',
   'random.c',
   'text.c',

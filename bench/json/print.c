@@ -2,10 +2,9 @@
 #include "json/json.h"
 
 #include "base/file.h"
+#include "base/numbers.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 static void string_print(const char *string, Text *text)
 {
@@ -28,15 +27,12 @@ static void string_print(const char *string, Text *text)
 
 static void number_print(double number, Text *text)
 {
-    char digits[32] = "null";
-    if (number == floor(number) && fabs(number) < 1e19) {
-        snprintf(digits, sizeof digits, "%.0f", number + 0.0);
-    } else if (isfinite(number)) {
-        snprintf(digits, sizeof digits, "%.15g", number);
-        if (strtod(digits, NULL) != number)
-            snprintf(digits, sizeof digits, "%.17g", number);
-    }
-    text_append(text, digits);
+    if (number == floor(number) && fabs(number) < 1e19)
+        text_format(text, "%.0f", number + 0.0);
+    else if (isfinite(number))
+        number_append_exact(text, number);
+    else
+        text_append(text, "null");
 }
 
 static bool spans_lines(const Json *json)

@@ -1,9 +1,9 @@
 #include "measure/statistics.h"
 
 #include "base/array.h"
+#include "base/numbers.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 double student_t95(double degrees)
 {
@@ -35,17 +35,10 @@ Interval interval_of_mean(const double *values, size_t count)
     return (Interval){mean, mean - reach, mean + reach, error};
 }
 
-static int value_compare(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 double values_median(double *values, size_t count)
 {
     if (count == 0)
         return NAN;
-    qsort(values, count, sizeof *values, value_compare);
+    numbers_sort(values, count);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "model/quantity.h"
 #include "model/suggest.h"
 
@@ -113,7 +114,7 @@ void option_quantity_format(const Option *option, double value, Text *text)
     else if (option->type == OPTION_COUNT)
         text_format(text, "%.0f", value);
     else
-        quantity_format_number(value, text);
+        number_append_exact(text, value);
 }
 
 static bool range_check(const Option *option, const char *text, double value, Error *error)

@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -204,13 +203,4 @@ void quantity_format_size(uint64_t bytes, Text *text)
 void quantity_format_time(uint64_t ns, Text *text)
 {
     unit_format(time_units, ns, text);
-}
-
-void quantity_format_number(double number, Text *text)
-{
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.15g", number);
-    if (strtod(digits, NULL) != number)
-        snprintf(digits, sizeof digits, "%.17g", number);
-    text_append(text, digits);
 }

@@ -16,4 +16,3 @@ bool quantity_parse_share(const char *text, double *share, Error *error); /* 0.9
 /* Short text that parses to exactly the same value. */
 void quantity_format_size(uint64_t bytes, Text *text);
 void quantity_format_time(uint64_t ns, Text *text);
-void quantity_format_number(double number, Text *text);

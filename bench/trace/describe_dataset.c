@@ -2,6 +2,7 @@
 #include "trace/view.h"
 
 #include "base/file.h"
+#include "base/numbers.h"
 #include "trace/scan.h"
 
 #include <math.h>

@@ -1,6 +1,8 @@
 /* Passes over the dataset: epochs against duplicates, and the order within and across files. */
 #include "trace/view.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,7 @@
 #include "trace/view.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -18,18 +20,6 @@ const Source *view_source(const View *view, uint32_t process)
 double view_seconds(const View *view, double seconds)
 {
     return view->clock == CLOCK_NONE ? NAN : round(seconds * 1e6) / 1e6;
-}
-
-static int number_compare(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-void numbers_sort(double *numbers, size_t count)
-{
-    qsort(numbers, count, sizeof *numbers, number_compare);
 }
 
 double intervals_overlap(const View *view, const Interval *intervals, size_t count, double share)

@@ -74,8 +74,6 @@ static inline double ratio(double part, double whole)
     return whole > 0 ? part / whole : NAN;
 }
 
-void numbers_sort(double *numbers, size_t count);
-
 /* How many intervals are under way as each begins: the quantile SHARE of those counts. */
 double intervals_overlap(const View *view, const Interval *intervals, size_t count, double share);
 
