@@ -250,18 +250,6 @@ bool generation_finish(Generation *generation, const GeneratePart *const *parts,
     return report->complete;
 }
 
-bool generation_run(Generation *generation, Error *error)
-{
-    if (!generation_prepare(generation, error))
-        return false;
-    if (generation->report.complete)
-        return true;
-    GeneratePart *part = generation_write(generation, 0, 1, error);
-    bool done = part && generation_finish(generation, &(const GeneratePart *){part}, 1, error);
-    free(part);
-    return done;
-}
-
 static bool file_remove(const Folder *folder, const char *name, Error *error)
 {
     return unlinkat(folder->descriptor, name, 0) == 0 ||

@@ -1,6 +1,6 @@
 /* Generating a dataset. It prints nothing. One process prepares, any number write a part each,
- * and the first finishes; generation_run does all three. A caller that wants to wind up after a
- * signal, rather than end at once, calls interrupt_defer first. Either can be resumed. */
+ * and the first finishes. A caller that wants to wind up after a signal, rather than end at
+ * once, calls interrupt_defer first. Either can be resumed. */
 #pragma once
 
 #include "model/shape.h"
@@ -82,8 +82,6 @@ GeneratePart *generation_write(Generation *generation, unsigned index, unsigned 
 /* For the process that prepared, with every part, in any order. Completes the manifest. */
 bool generation_finish(Generation *generation, const GeneratePart *const *parts, size_t count,
                        Error *error);
-
-bool generation_run(Generation *generation, Error *error);
 
 /* Removes the dataset, whole or not, with the files that were found, and the folder if this
  * generation made it. Anything else stays, as does a file that was changed. It works after a

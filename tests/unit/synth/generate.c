@@ -33,7 +33,12 @@ static Generation *generation_done(const GenerateRequest *request)
 {
     Generation *generation = generation_of(request);
     Error error = {0};
-    generation_run(generation, &error);
+    if (generation_prepare(generation, &error) && !generation_report(generation)->complete) {
+        GeneratePart *part = generation_write(generation, 0, 1, &error);
+        if (part)
+            generation_finish(generation, &(const GeneratePart *){part}, 1, &error);
+        free(part);
+    }
     assert_string_equal(error.message, "");
     return generation;
 }
