@@ -4,23 +4,18 @@
 Exits with 3 when a target is missed.
 """
 
-import argparse
 import json
 import re
 import shutil
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
+from targets import Scoreboard, output_of, parser_for, scratch_folder
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from product import BUILD, feedbench, generate  # noqa: E402
-
-
-def output_of(*command):
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True).stdout
 
 
 def shards_of(folder):
@@ -42,7 +37,7 @@ def fio_rate(folder, size_mb):
     """The better of a deep direct write and a buffered one, each with its final sync."""
     rates = []
     for mode in (["--direct=1", "--ioengine=libaio", "--iodepth=16"], ["--ioengine=psync"]):
-        folder.mkdir()
+        folder.mkdir(parents=True)
         report = output_of("fio", "--name=write", "--rw=write", "--bs=1M", f"--size={size_mb}M",
                            "--end_fsync=1", "--output-format=json", f"--directory={folder}", *mode)
         rates.append(json.loads(report)["jobs"][0]["write"]["bw_bytes"])
@@ -50,7 +45,7 @@ def fio_rate(folder, size_mb):
     return max(rates)
 
 
-def measure_writing(scratch, options):
+def measure_writing(scratch, options, board):
     ratios, startups = [], []
     for _ in range(options.rounds):
         reference = fio_rate(scratch / "fio", options.size_mb)
@@ -59,14 +54,16 @@ def measure_writing(scratch, options):
         print(f"  fio {reference / 1e6:.0f} MB/s, generate {rate / 1e6:.0f} MB/s")
         ratios.append(rate / reference)
         startups.append(startup)
-    yield "write speed / fio's", statistics.median(ratios), 0.8, float("inf")
-    yield "start-up seconds", max(startups), 0, 5
+    board.at_least("write speed / fio's", statistics.median(ratios), 0.8)
+    board.at_most("start-up seconds", max(startups), 5)
 
 
-def measure_compression(scratch, _options):
+def measure_compression(scratch, _options, board):
     [shard] = shards_of(generate(scratch / "one", "--size", "300MB", "--shards", 1))
     packed = output_of("zstd", "-3", "--long=27", "-c", shard)
-    yield "share that zstd saves", 1 - len(packed) / shard.stat().st_size, -1, 0.03
+    saved = 1 - len(packed) / shard.stat().st_size
+    board.at_most("share that zstd saves", saved, 0.03)
+    board.at_least("share that zstd saves", saved, -1)
 
 
 def decode_cost(files, *flags):
@@ -75,9 +72,9 @@ def decode_cost(files, *flags):
     return loop["cpu_seconds"] / loop["bytes"]
 
 
-def measure_decoding(scratch, options):
+def measure_decoding(scratch, options, board):
     if not options.photos:
-        print("  skipped: name a folder of ImageNet's JPEGs with --photos")
+        print("  decoding skipped: name a folder of ImageNet's JPEGs with --photos")
         return
     photos = [path for path in sorted(options.photos.rglob("*"))
               if path.suffix.lower() in (".jpg", ".jpeg")][:1000]
@@ -87,29 +84,25 @@ def measure_decoding(scratch, options):
     for name, flags in (("cropped", []), ("whole", ["--whole"])):
         ratios = [decode_cost(ours, *flags) / decode_cost(photos, *flags)
                   for _ in range(options.rounds)]
-        yield f"{name} decode per byte / photographs'", statistics.median(ratios), 0.9, 1.1
+        what = f"{name} decode per byte / photographs'"
+        board.at_least(what, statistics.median(ratios), 0.9)
+        board.at_most(what, statistics.median(ratios), 1.1)
 
 
 def main():
     measures = {"writing": measure_writing, "compression": measure_compression,
                 "decoding": measure_decoding}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="on the disk to measure")
+    parser = parser_for(__doc__)
     parser.add_argument("--photos", type=Path, help="a folder of ImageNet's JPEGs")
     parser.add_argument("--size-mb", type=int, default=4000)
     parser.add_argument("--shards", type=int, default=1024)
-    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=measures)
     options = parser.parse_args()
-    missed = False
-    with tempfile.TemporaryDirectory(dir=options.folder.resolve()) as scratch:
+    board = Scoreboard()
+    with scratch_folder(options) as scratch:
         for name in [options.only] if options.only else measures:
-            print(name)
-            for label, value, least, most in measures[name](Path(scratch), options):
-                met = least <= value <= most
-                missed |= not met
-                print(f"  {label:<42}{value:8.3f}  {'ok' if met else 'MISSED'}")
-    return 3 if missed else 0
+            measures[name](scratch, options, board)
+    return board.status()
 
 
 if __name__ == "__main__":

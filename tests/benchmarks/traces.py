@@ -3,12 +3,14 @@
 
 import json
 import os
+import statistics
 import struct
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
+
+from targets import Scoreboard, parser_for, scratch_folder
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from product import DATA, PROGRAM  # noqa: E402
@@ -65,40 +67,52 @@ def parser_lines(reads):
         yield "".join(rows).replace("/shards/", f"/shards{copy}/")
 
 
-def text_measure(folder, name, lines):
+def advise_repeated(path, rounds):
+    """The summary, the median of the seconds and the greatest peak."""
+    summaries, seconds, peaks = zip(*(advise(path) for _ in range(rounds)))
+    return summaries[0], statistics.median(seconds), max(peaks)
+
+
+def text_measure(path, lines, rounds, board):
     peaks = []
     for reads in (250_000, 1_000_000):
-        path = folder / name
         with path.open("w") as file:
             file.writelines(lines(reads))
-        summary, seconds, peak = advise(path)
+        summary, seconds, peak = advise_repeated(path, rounds)
         assert lines is parser_lines or summary["bytes"] == reads * BLOCK, summary
         peaks.append(peak)
-    rate = path.stat().st_size / seconds / 1e6
+    board.at_least(f"MB/s of {path.name} text", path.stat().st_size / seconds / 1e6, 100)
     path.unlink()
-    print(f"{name:9} {rate:4.0f} MB/s; peak memory {peaks[0] / 1e6:.0f} MB, "
-          f"and {peaks[1] / 1e6:.0f} MB for four times the lines")
-    return rate >= 100 and (lines is parser_lines or peaks[1] < 1.5 * peaks[0])
+    print(f"    peak memory {peaks[0] / 1e6:.0f} MB, then {peaks[1] / 1e6:.0f} MB")
+    if lines is not parser_lines:  # whose further lines are further files
+        board.under("growth of memory with four times the lines", peaks[1] / peaks[0], 1.5)
 
 
-def logs_measure(folder):
+def logs_measure(folder, rounds, board):
     """Copies of a worker's log of 200 files, made distinct by a number after its last region."""
     log = max((DATA / "traces/torch-files").iterdir(), key=lambda path: path.stat().st_size)
     for i in range(1000):
         (folder / f"{i}.darshan").write_bytes(log.read_bytes() + struct.pack("<I", i))
-    summary, seconds, _ = advise(folder)
+    summary, seconds, _ = advise_repeated(folder, rounds)
     assert summary["bytes"] == 1000 * advise(log)[0]["bytes"], summary
-    print(f"1,000 Darshan logs in {seconds:.2f} s")
-    return seconds < 5
+    board.under("seconds for 1,000 Darshan logs", seconds, 5)
+
+
+class StrictScoreboard(Scoreboard):
+    def under(self, what, value, target):
+        self._show(what, value, value < target, f"under {target}")
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name:
-        met = [text_measure(Path(name), *case) for case in (
-            ("strace", strace_lines), ("dftracer", dftracer_lines), ("dxt", dxt_lines),
-            ("parser", parser_lines))]
-        met.append(logs_measure(Path(name)))
-    return 0 if all(met) else 3
+    options = parser_for(__doc__).parse_args()
+    board = StrictScoreboard()
+    with scratch_folder(options) as scratch:
+        (scratch / "darshan-logs").mkdir(parents=True, exist_ok=True)
+        for name, lines in (("strace", strace_lines), ("dftracer", dftracer_lines),
+                            ("dxt", dxt_lines), ("parser", parser_lines)):
+            text_measure(scratch / name, lines, options.rounds, board)
+        logs_measure(scratch / "darshan-logs", options.rounds, board)
+    return board.status()
 
 
 if __name__ == "__main__":
