@@ -6,6 +6,7 @@
 #include "model/result.h"
 #include "report/findings/findings.h"
 #include "report/findings/job.h"
+#include "report/terminal/prose.h"
 
 #include <string.h>
 
@@ -125,12 +126,7 @@ static void workload_explain(FILE *stream, const char *path, const Json *unknown
     console_line(stream, STYLE_PLAIN, "  feedbench generate DIR -w %s", text_string(&word));
     console_line(stream, STYLE_PLAIN, "  feedbench run DIR -w %s", text_string(&word));
     text_free(&word);
-    console_blank(stream);
-    console_line(stream, STYLE_BOLD, "What the trace could not tell:");
-    JSON_FOR_EACH (unknown, unknowns) {
-        console_print(stream, STYLE_PLAIN, "  - ");
-        console_wrap(stream, STYLE_PLAIN, 4, "%s", json_string(unknown, "", ""));
-    }
+    terminal_print_list(stream, "What the trace could not tell:", unknowns);
 }
 
 /* Workloads get edited, so the only file that may be replaced is this very one. */

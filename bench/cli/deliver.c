@@ -3,7 +3,7 @@
 #include "base/interrupt.h"
 #include "report/findings/findings.h"
 #include "report/page/page.h"
-#include "report/terminal/study.h"
+#include "report/terminal/prose.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +50,8 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
         delivery->print(delivery->stream, result);
         findings_print_top(delivery->stream, result);
         terminal_print_sentences(delivery->stream, STYLE_BOLD, json_get(result, "answer"));
-        terminal_print_blind_spots(delivery->stream, result);
+        terminal_print_list(delivery->stream,
+                            "What this test could not see:", json_get(result, "blind_spots"));
         console_blank(delivery->stream);
     }
     char saved[PATH_MAX];

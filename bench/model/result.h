@@ -4,6 +4,9 @@
 #include "base/units.h"
 #include "json/json.h"
 
+/* A rate whose 95% interval reaches further than this share of it is too noisy to build on. */
+#define NOISY_REACH 0.5
+
 enum { RESULT_SCHEMA = 1 };
 #define RESULT_LIMIT_BYTES (256 * MIB)
 

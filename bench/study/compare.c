@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "model/result.h"
 #include "study/differences.h"
 #include "study/points.h"
 #include "study/trial.h"
@@ -132,13 +133,56 @@ static void qualifications_compare(Json *metrics, const Json *first, const Json 
     }
 }
 
+/* A sweep's workload is its first point's, but it meets another kind of result with its best. */
+static Json *headline_setup(const Json *result, const Json *rival)
+{
+    Json *setup = json_copy(result);
+    JSON_FOR_EACH (value, json_equals(rival, "kind", "sweep")
+                              ? NULL
+                              : json_get(best_point(result), "settings")) {
+        if (json_key(value))
+            json_put(json_get(setup, "workload"), json_key(value), json_copy(value));
+    }
+    return setup;
+}
+
+static Json *setups_compare(const Json *first, const Json *other)
+{
+    Json *setups[] = {headline_setup(first, other), headline_setup(other, first)};
+    Json *differences = differences_list(setups[0], setups[1]);
+    json_free(setups[0]);
+    json_free(setups[1]);
+    return differences;
+}
+
+static void headline_describe(const Json *result, Text *text)
+{
+    if (json_equals(result, "kind", "sweep"))
+        text_format(text, "a sweep's best point (%s), without its start-up",
+                    json_string(best_point(result), "label", ""));
+    else if (json_equals(result, "kind", "qualify"))
+        text_append(text, "a qualification's whole pipeline, without its start-up");
+    else
+        text_append(text, "a run, from its first open to its last batch");
+}
+
+static void kinds_warn(Json *warnings, const Json *first, const Json *other)
+{
+    Text text = {0};
+    text_append(&text, "The first rate is of ");
+    headline_describe(first, &text);
+    text_append(&text, "; the other is of ");
+    headline_describe(other, &text);
+    json_put_format(warnings, NULL, "%s. Measure both with the same command.", text_string(&text));
+    text_free(&text);
+}
+
 static void warnings_put(Json *pair, const Json *first, const Json *other,
                          const Json *const inputs[2])
 {
     Json *warnings = json_put_array(pair, "warnings");
     if (!json_equals(other, "kind", json_string(first, "kind", "")))
-        json_put_format(warnings, NULL, "One is a %s result and the other a %s result.",
-                        json_string(first, "kind", ""), json_string(other, "kind", ""));
+        kinds_warn(warnings, first, other);
     if (json_is_true(first, "partial") || json_is_true(other, "partial"))
         json_put_string(warnings, NULL, "A result is partial: it ended early.");
     JSON_FOR_EACH (difference, json_get(pair, "differences")) {
@@ -156,16 +200,39 @@ static void warnings_put(Json *pair, const Json *first, const Json *other,
     json_put_bool(pair, "comparable", json_length(warnings) == 0);
 }
 
-static void pair_explain(Json *answer, const Json *pair, const Json *const inputs[2])
+/* As in "B is slower than A: 0.8 times its rate (95% interval 0.7 to 0.9)." */
+static void ratio_explain(Json *answer, const char *opening, const Json *ratio,
+                          const Json *const inputs[2])
 {
-    const char *verdict = json_string(pair, "verdict", "same");
-    bool same = strcmp(verdict, "same") == 0;
-    json_put_format(answer, NULL, "%s is %s%s%s %s: %s times its rate (95%% interval %s to %s).",
-                    json_string(pair, "path", ""), same ? "the " : "", verdict,
-                    same ? ", within noise, as" : " than", json_string(inputs[0], "path", ""),
-                    units_number(json_number(pair, "ratio")).text,
-                    units_number(json_number(pair, "low")).text,
-                    units_number(json_number(pair, "high")).text);
+    const char *relation = "is the same, within noise, as";
+    if (json_equals(ratio, "verdict", "faster"))
+        relation = "is faster than";
+    else if (json_equals(ratio, "verdict", "slower"))
+        relation = "is slower than";
+    else if (json_number(ratio, "high") > (1 + NOISY_REACH) * json_number(ratio, "ratio"))
+        relation = "cannot be told, in this much noise, from";
+    json_put_format(answer, NULL, "%s%s %s %s: %s times its rate (95%% interval %s to %s).",
+                    opening, json_string(inputs[1], "path", ""), relation,
+                    json_string(inputs[0], "path", ""),
+                    units_number(json_number(ratio, "ratio")).text,
+                    units_number(json_number(ratio, "low")).text,
+                    units_number(json_number(ratio, "high")).text);
+}
+
+/* Two qualifications show their storage apart from their CPUs. */
+static void reading_explain(Json *answer, const Json *first, const Json *other,
+                            const Json *const inputs[2])
+{
+    Json *ratio = json_new_object();
+    ratio_put(ratio, estimate_ratio(point_rate(json_get(first, "measurements.read_cold")),
+                                    point_rate(json_get(other, "measurements.read_cold"))));
+    if (json_string(ratio, "verdict", NULL))
+        ratio_explain(answer, "In cold reads alone, ", ratio, inputs);
+    json_free(ratio);
+}
+
+static void limits_explain(Json *answer, const Json *const inputs[2])
+{
     const char *limits[] = {json_string(inputs[0], "summary.bottleneck", "unknown"),
                             json_string(inputs[1], "summary.bottleneck", "unknown")};
     if (strcmp(limits[0], limits[1]) != 0)
@@ -202,9 +269,11 @@ void compare_fill(Json *comparison, const Json *const *results, const char *cons
         points_compare(metrics, first, results[i]);
         qualifications_compare(metrics, first, results[i]);
         summaries_compare(metrics, both[0], both[1]);
-        json_put(pair, "differences", differences_list(first, results[i]));
+        json_put(pair, "differences", setups_compare(first, results[i]));
         warnings_put(pair, first, results[i], both);
-        pair_explain(answer, pair, both);
+        ratio_explain(answer, "", pair, both);
+        limits_explain(answer, both);
+        reading_explain(answer, first, results[i], both);
     }
     if (single)
         json_put_string(notes, NULL,

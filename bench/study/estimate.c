@@ -1,6 +1,7 @@
 #include "study/estimate.h"
 
 #include "measure/statistics.h"
+#include "model/result.h"
 
 #include <math.h>
 
@@ -125,6 +126,11 @@ Rates estimate_trial_rates(const Json *run)
 Estimate estimate_of_trial(const Json *run)
 {
     return estimate_of_single(run, estimate_trial_rates(run).images_per_second);
+}
+
+bool estimate_is_noisy(Estimate estimate)
+{
+    return estimate.reach > NOISY_REACH * estimate.mean;
 }
 
 Json *estimate_to_json(Estimate estimate)

@@ -28,6 +28,9 @@ typedef struct {
 /* The mean of estimate_of_trial, and the bytes that go with it. */
 Rates estimate_trial_rates(const Json *run);
 
+/* Whether the interval is so wide that nothing should be derived from the rate. */
+bool estimate_is_noisy(Estimate estimate);
+
 Json *estimate_to_json(Estimate estimate);
 Estimate estimate_from_json(const Json *json); /* without the basis */
 

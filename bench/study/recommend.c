@@ -1,6 +1,7 @@
 #include "study/recommend.h"
 
 #include "base/units.h"
+#include "model/result.h"
 #include "study/trial.h"
 
 #include <math.h>
@@ -35,7 +36,9 @@ static const Json *most_workers(const Json *sweep, const Json *like, double most
 bool sweep_can_extrapolate(const Json *sweep, Choice choice)
 {
     const Json *top = most_workers(sweep, choice.best, usable_cpus(sweep));
-    return json_equals(top, "summary.bottleneck", "cpu") &&
+    const Json *half = most_workers(sweep, choice.best, point_workers(top) / 2);
+    return json_equals(top, "summary.bottleneck", "cpu") && !estimate_is_noisy(point_rate(top)) &&
+           !estimate_is_noisy(point_rate(half)) &&
            isnan(json_number(top, "summary.accelerator_utilization")) &&
            json_equals(sweep, "workload.until", "decode") && !json_get(top, "settings.until") &&
            !(json_number(sweep, "cluster.launched_ranks") > 1) &&
@@ -154,6 +157,18 @@ static void choice_explain(Json *answer, Choice choice, Target target)
     text_free(&text);
 }
 
+static void noise_explain(Json *answer, const Json *points)
+{
+    size_t noisy = 0;
+    JSON_FOR_EACH (point, points)
+        noisy += estimate_is_noisy(point_rate(point));
+    if (noisy > 0)
+        json_put_format(answer, NULL,
+                        "This is unsure: %zu of %zu points had a noisy rate, not known to within "
+                        "%s. Raise --repeat or --duration, or measure when the host is quiet.",
+                        noisy, json_length(points), units_percent(NOISY_REACH).text);
+}
+
 static void limit_explain(Json *answer, const Json *sweep, const Json *best)
 {
     const Json *summary = json_get(best, "summary");
@@ -198,12 +213,14 @@ static void predictions_explain(Json *answer, const Json *sweep, Choice choice, 
     const Json *loaders = json_get(sweep, "stock_loaders");
     if (json_number(loaders, "tensorflow.workers") > 0 ||
         json_number(loaders, "pytorch.workers") > 0)
-        json_put_format(answer, NULL,
-                        "Prediction: for %s images/s, the workers needed, each with a core, are %s "
-                        "with stock tf.data and %s with a PyTorch DataLoader.",
-                        units_number(json_number(loaders, "images_per_second")).text,
-                        units_count(json_number(loaders, "tensorflow.workers")).text,
-                        units_count(json_number(loaders, "pytorch.workers")).text);
+        json_put_format(
+            answer, NULL,
+            "Prediction: for %s images/s, stock tf.data would need %s worker%s and a PyTorch "
+            "DataLoader %s, with a core for each.",
+            units_number(json_number(loaders, "images_per_second")).text,
+            units_count(json_number(loaders, "tensorflow.workers")).text,
+            units_plural(json_number(loaders, "tensorflow.workers")),
+            units_count(json_number(loaders, "pytorch.workers")).text);
 }
 
 void sweep_recommend(Json *sweep, Target target)
@@ -227,6 +244,7 @@ void sweep_recommend(Json *sweep, Target target)
     if (sweep_can_extrapolate(sweep, choice))
         extrapolation_put(extrapolation, sweep, choice.best);
     choice_explain(answer, choice, target);
+    noise_explain(answer, points);
     limit_explain(answer, sweep, choice.best);
     predictions_explain(answer, sweep, choice, target);
 }

@@ -3,7 +3,8 @@
 
 #include "study/points.h"
 
-/* Whether the workers varied and the CPU limited them, so that more cores would help. */
+/* Whether the workers varied and the CPU limited them, so that more cores would help, and the
+ * rates are steady enough to say how much. */
 bool sweep_can_extrapolate(const Json *sweep, Choice choice);
 
 /* From points[] that are summed up, `workload`, `hosts` and `storage_ceiling`, sets `recommended`,

@@ -131,9 +131,8 @@ static void method_describe(const Sweep *sweep, Json *notes)
         point.workload.read.shuffle_buffer < shuffle)
         json_put_format(
             notes, NULL,
-            "Points ran with a shuffle buffer of %s records, so as not to be spent in filling it. "
-            "The workload's %s would add about %s of memory.",
-            units_count((double)point.workload.read.shuffle_buffer).text,
+            "To start quickly, points ran with almost no shuffle buffer. The workload's, of %s "
+            "records, would add about %s to their memory.",
             units_count((double)shuffle).text,
             units_bytes((double)shuffle * (double)sweep->dataset->mean_record_bytes).text);
     if (is_timed(request) && point.workload.read.cache_limit_bytes > 0)
@@ -336,11 +335,23 @@ static Json *run_recall(Sweep *sweep, const Json *point)
     return run;
 }
 
+static void waits_explain(Json *result)
+{
+    bool unknown = false;
+    JSON_FOR_EACH (point, json_get(result, "points"))
+        unknown |= isnan(json_number(point, "batch_wait_p95_seconds"));
+    if (unknown && json_equals(result, "workload.until", "decode"))
+        json_put_string(json_get(result, "notes"), NULL,
+                        "A point that ends before its second batch has no batch wait: raise "
+                        "--duration to see it.");
+}
+
 static void result_finish(Sweep *sweep, Error *error)
 {
     Choice choice = points_gather(sweep);
     if (error->kind == ERROR_NONE && sweep_can_extrapolate(sweep->result, choice))
         ceiling_measure(sweep, choice.best, error);
+    waits_explain(sweep->result);
     sweep_recommend(sweep->result, sweep->request->target);
     json_put(sweep->result, "run", choice.point ? run_recall(sweep, choice.point) : NULL);
     json_put_rounded(sweep->result, "seconds", clock_seconds(clock_now_ns() - sweep->start_ns));

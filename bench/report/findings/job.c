@@ -1,7 +1,7 @@
 #include "report/findings/job.h"
 
 #include "base/units.h"
-#include "console/console.h"
+#include "report/terminal/prose.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,14 +9,6 @@
 enum { WARNINGS_MOST = 20, PROCESS_ROWS_MOST = 8 };
 
 #define EVEN_SPREAD 0.01
-
-/* Prints TEXT, unless it is empty, as a field's value, and frees it. */
-static void line_flush(FILE *stream, const char *label, Text *text)
-{
-    if (text->length)
-        console_field(stream, label, "%s", text_string(text));
-    text_free(text);
-}
 
 static const char *separator(const Text *text)
 {
@@ -77,7 +69,7 @@ static void dataset_print(FILE *stream, const Json *document)
             text_format(&text, "%s%s: %s file%s, %s", separator(&text), json_key(group),
                         units_count(count).text, units_plural(count), units_bytes(bytes).text);
     }
-    line_flush(stream, "Set aside", &text);
+    terminal_flush_field(stream, "Set aside", &text);
 }
 
 static void totals_print(FILE *stream, const Json *document)
@@ -93,7 +85,7 @@ static void totals_print(FILE *stream, const Json *document)
         text_format(&text, ", over %s (%s)",
                     units_seconds(json_number(job, "time.reading_seconds")).text,
                     units_byte_rate(json_number(job, "time.bytes_per_second")).text);
-    line_flush(stream, "Read", &text);
+    terminal_flush_field(stream, "Read", &text);
 
     if (json_number(job, "requests.usual_bytes") > 0)
         text_format(&text, "most bytes came in reads of about %s",
@@ -101,9 +93,9 @@ static void totals_print(FILE *stream, const Json *document)
     text_format(&text, "%sthe mean is %s", separator(&text),
                 units_bytes_binary(json_number(job, "requests.mean_bytes")).text);
     if (json_number(job, "requests.empty_reads") > 0)
-        text_format(&text, ", without %s that returned nothing",
+        text_format(&text, ", not counting %s that returned nothing",
                     units_count(json_number(job, "requests.empty_reads")).text);
-    line_flush(stream, "Requests", &text);
+    terminal_flush_field(stream, "Requests", &text);
 
     if (json_number(job, "time.read_seconds") >= 0)
         text_format(&text, "%s in reads",
@@ -114,7 +106,7 @@ static void totals_print(FILE *stream, const Json *document)
     if (json_number(job, "time.open_seconds") >= 0)
         text_format(&text, " (%s in opens)",
                     units_seconds(json_number(job, "time.open_seconds")).text);
-    line_flush(stream, "Time in calls", &text);
+    terminal_flush_field(stream, "Time in calls", &text);
 }
 
 static void passes_print(FILE *stream, const Json *job)
@@ -128,7 +120,7 @@ static void passes_print(FILE *stream, const Json *job)
         text_format(&text, "%.3g", json_number(job, "epochs"));
     if (copies > 1)
         text_format(&text, ", read %s times over", units_count(copies).text);
-    line_flush(stream, "Epochs", &text);
+    terminal_flush_field(stream, "Epochs", &text);
 
     text_format(&text, "%s within files, %s across them",
                 json_string(job, "order.within_files", "unknown"),
@@ -136,7 +128,7 @@ static void passes_print(FILE *stream, const Json *job)
     if (json_type(json_get(job, "evidence.reshuffle.reshuffled")) == JSON_BOOL)
         text_format(&text, "; %s in the second epoch",
                     json_is_true(job, "evidence.reshuffle.reshuffled") ? "new" : "the same");
-    line_flush(stream, "Order", &text);
+    terminal_flush_field(stream, "Order", &text);
 }
 
 static void workers_print(FILE *stream, const Json *document)
@@ -155,7 +147,7 @@ static void workers_print(FILE *stream, const Json *document)
     if (at_once >= processes)
         text_format(&text, "; usually %s file%s being read at once", units_count(at_once).text,
                     units_plural(at_once));
-    line_flush(stream, "Readers", &text);
+    terminal_flush_field(stream, "Readers", &text);
 
     if (json_number(evidence, "imbalance.processes") > 1 &&
         json_number(evidence, "imbalance.spread") < EVEN_SPREAD)

@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "report/terminal/prose.h"
 #include "report/terminal/study.h"
 #include "report/terminal/table.h"
 
@@ -16,16 +17,15 @@ static void figure_add(Table *table, const Json *metric, const char *key)
     else if (json_equals(metric, "unit", "count"))
         table_cell(table, ALIGN_RIGHT, "%s", units_count(value).text);
     else
-        table_cell(table, ALIGN_RIGHT, "%s %s", units_number(value).text,
-                   json_string(metric, "unit", ""));
+        table_cell(table, ALIGN_RIGHT, "%s%s", units_number(value).text,
+                   json_equals(metric, "unit", "ms") ? " ms" : "");
 }
 
 static void metrics_print(FILE *stream, const Json *metrics)
 {
-    Table table = {0};
-    table_row(&table, STYLE_DIM);
-    for (const char *const *heading =
-             (const char *const[]){"", "A", "B", "B/A", "95% interval", NULL};
+    Table table = {.key_columns = 1};
+    table_headings(&table, ALIGN_LEFT, (const char *const[]){"images/s, or as marked", NULL});
+    for (const char *const *heading = (const char *const[]){"A", "B", "B/A", "95% interval", NULL};
          *heading; heading++)
         table_cell(&table, ALIGN_RIGHT, "%s", *heading);
     JSON_FOR_EACH (metric, metrics) {

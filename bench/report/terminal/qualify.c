@@ -1,4 +1,6 @@
+#include "base/array.h"
 #include "base/units.h"
+#include "report/terminal/prose.h"
 #include "report/terminal/run.h"
 #include "report/terminal/study.h"
 #include "report/terminal/table.h"
@@ -10,31 +12,33 @@ static void rate_add(Table *table, double value, Quantity (*show)(double))
     table_cell(table, ALIGN_RIGHT, "%s", isnan(value) ? "" : show(value).text);
 }
 
-static void measurement_add(Table *table, const char *title, double images, double bytes,
-                            const Json *json)
-{
-    table_row(table, STYLE_PLAIN);
-    table_cell(table, ALIGN_LEFT, "%s", title);
-    rate_add(table, images, units_number);
-    rate_add(table, bytes, units_byte_rate);
-    rate_add(table, json_number(json, "summary.cores_used"), units_number);
-}
-
 static void measurements_print(FILE *stream, const Json *result)
 {
     Table table = {0};
-    table_row(&table, STYLE_DIM);
-    for (const char *const *heading = (const char *const[]){"", "images/s", "data", "cores", NULL};
-         *heading; heading++)
-        table_cell(&table, ALIGN_RIGHT, "%s", *heading);
+    table_headings(&table, ALIGN_RIGHT,
+                   (const char *const[]){"", "images/s", "data", "cores", NULL});
     JSON_FOR_EACH (json, json_get(result, "measurements")) {
-        measurement_add(&table, json_string(json, "title", ""),
-                        json_number(json, "images_per_second"),
-                        json_number(json, "bytes_per_second"), json);
         if (json_string(json, "reason", NULL))
-            table_cell(&table, ALIGN_LEFT, "not measured: %s", json_string(json, "reason", ""));
+            continue;
+        table_row(&table, STYLE_PLAIN);
+        table_cell(&table, ALIGN_LEFT, "%s", json_string(json, "title", ""));
+        rate_add(&table, json_number(json, "images_per_second"), units_number);
+        rate_add(&table, json_number(json, "bytes_per_second"), units_byte_rate);
+        rate_add(&table, json_number(json, "summary.cores_used"), units_number);
     }
     table_print(&table, stream);
+}
+
+static void omissions_print(FILE *stream, const Json *result)
+{
+    const char *label = "Not measured";
+    JSON_FOR_EACH (json, json_get(result, "measurements")) {
+        if (!json_string(json, "reason", NULL))
+            continue;
+        console_field(stream, label, "%s: %s", json_string(json, "title", ""),
+                      json_string(json, "reason", ""));
+        label = "";
+    }
 }
 
 static void tuning_print(FILE *stream, const Json *result)
@@ -68,28 +72,42 @@ static void tuning_print(FILE *stream, const Json *result)
                       units_percent(json_number(epoch, "cache_hit_ratio")).text);
 }
 
-static void trials_add(Table *table, const Json *scope)
+/* Of the paced runs that were FED, the largest; or of the others, the smallest. */
+static void trial_add(Table *table, const Json *scope, bool fed)
 {
-    Text text = {0};
-    JSON_FOR_EACH (trial, json_get(scope, "trials"))
-        text_format(&text, "%s%g: %s", text.length ? ", " : "", json_number(trial, "accelerators"),
-                    units_percent(json_number(trial, "utilization")).text);
-    table_cell(table, ALIGN_LEFT, "%s", text.length ? text_string(&text) : "not measured");
-    text_free(&text);
+    double most_fed = fmax(json_number(scope, "count"), 0);
+    const Json *nearest = NULL;
+    JSON_FOR_EACH (trial, json_get(scope, "trials")) {
+        double count = json_number(trial, "accelerators");
+        if (fed ? count == most_fed
+                : count > most_fed && !(count > json_number(nearest, "accelerators")))
+            nearest = trial;
+    }
+    if (nearest)
+        table_cell(table, ALIGN_RIGHT, "%g, %4s busy", json_number(nearest, "accelerators"),
+                   units_percent(json_number(nearest, "utilization")).text);
+    else
+        table_cell(table, ALIGN_RIGHT, "%s",
+                   fed && json_number(scope, "count") == 0 ? "none" : "-");
 }
 
 static void accelerators_print(FILE *stream, const Json *result)
 {
+    static const char *const scopes[][2] = {{"pipeline", "whole pipeline"},
+                                            {"storage", "storage alone"}};
     Table table = {0};
-    table_row(&table, STYLE_DIM);
-    table_cell(&table, ALIGN_LEFT, "paced runs");
-    table_cell(&table, ALIGN_LEFT, "whole pipeline (count: busy)");
-    table_cell(&table, ALIGN_LEFT, "storage alone");
-    JSON_FOR_EACH (model, json_get(result, "accelerators")) {
-        table_row(&table, STYLE_PLAIN);
-        table_cell(&table, ALIGN_LEFT, "%s", json_string(model, "name", ""));
-        trials_add(&table, json_get(model, "pipeline"));
-        trials_add(&table, json_get(model, "storage"));
+    table_headings(&table, ALIGN_LEFT, (const char *const[]){"emulated", "fed by", NULL});
+    table_cell(&table, ALIGN_RIGHT, "most kept %s busy",
+               units_percent(json_number(result, "utilization_goal")).text);
+    table_cell(&table, ALIGN_RIGHT, "fewest that starved");
+    for (size_t i = 0; i < COUNT_OF(scopes); i++) {
+        JSON_FOR_EACH (model, json_get(result, "accelerators")) {
+            table_row(&table, STYLE_PLAIN);
+            table_cell(&table, ALIGN_LEFT, "%s", json_string(model, "name", ""));
+            table_cell(&table, ALIGN_LEFT, "%s", scopes[i][1]);
+            trial_add(&table, json_get(model, scopes[i][0]), true);
+            trial_add(&table, json_get(model, scopes[i][0]), false);
+        }
     }
     table_print(&table, stream);
 }
@@ -109,20 +127,8 @@ void terminal_print_qualification(FILE *stream, const Json *qualification)
     measurements_print(stream, qualification);
     console_blank(stream);
     tuning_print(stream, qualification);
+    omissions_print(stream, qualification);
     console_blank(stream);
     accelerators_print(stream, qualification);
     terminal_print_sentences(stream, STYLE_DIM, json_get(qualification, "notes"));
-}
-
-void terminal_print_blind_spots(FILE *stream, const Json *document)
-{
-    const Json *spots = json_get(document, "blind_spots");
-    if (json_length(spots) == 0)
-        return;
-    console_blank(stream);
-    console_line(stream, STYLE_PLAIN, "What this test could not see:");
-    JSON_FOR_EACH (spot, spots) {
-        console_print(stream, STYLE_PLAIN, "- ");
-        console_wrap(stream, STYLE_PLAIN, 2, "%s", json_string(spot, "", ""));
-    }
 }

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "model/reference.h"
+#include "report/terminal/prose.h"
 #include "report/terminal/table.h"
 
 #include <math.h>
@@ -33,13 +34,6 @@ void terminal_describe_dataset(const Json *result, Text *text)
     if (json_number(result, "cluster.launched_ranks") > 1)
         text_format(text, ", read by %g rank%s on %g host%s", ranks, units_plural(ranks), hosts,
                     units_plural(hosts));
-}
-
-/* Prints TEXT as a field's value, and frees it. */
-static void field_print(FILE *stream, const char *label, Text *text)
-{
-    console_field(stream, label, "%s", text_string(text));
-    text_free(text);
 }
 
 static void heading_print(FILE *stream, const Json *result)
@@ -83,7 +77,7 @@ static void rates_print(FILE *stream, const Json *result)
     text_format(&text, " (%s images, %s in %s)", units_count(json_number(summary, "images")).text,
                 units_bytes(json_number(summary, "bytes")).text,
                 units_seconds(json_number(summary, "seconds")).text);
-    field_print(stream, "Throughput", &text);
+    terminal_flush_field(stream, "Throughput", &text);
 
     const Json *steady = json_get(summary, "steady");
     if (!isnan(json_number(steady, "images_per_second")))
@@ -95,7 +89,7 @@ static void rates_print(FILE *stream, const Json *result)
         text_append(&text, "not reached: the run was all ramp-up and drain");
     else if (!json_is_true(steady, "settled"))
         text_append(&text, " (not settled)");
-    field_print(stream, "Steady state", &text);
+    terminal_flush_field(stream, "Steady state", &text);
 
     const Json *repeats = json_get(result, "repeats");
     if (json_number(repeats, "count") > 1)
@@ -149,7 +143,7 @@ static void loaders_print(FILE *stream, const Json *summary)
                         json_equals(basis, "source", "user") ? "your figure" : "predicted");
     }
     if (text.length > 0)
-        field_print(stream, "Stock loaders", &text);
+        terminal_flush_field(stream, "Stock loaders", &text);
 }
 
 static void cpu_print(FILE *stream, const Json *result)
@@ -170,7 +164,7 @@ static void cpu_print(FILE *stream, const Json *result)
     if (isnan(json_number(summary, "cpu_ms_per_image")))
         text_free(&text);
     else
-        field_print(stream, "CPU per image", &text);
+        terminal_flush_field(stream, "CPU per image", &text);
 
     loaders_print(stream, summary);
 
@@ -187,7 +181,7 @@ static void cpu_print(FILE *stream, const Json *result)
                     json_length(json_get(result, "hosts")) > 1 ? "the hosts were"
                                                                : "the whole host was",
                     units_percent(json_number(result, "host_load.cpu_share")).text);
-    field_print(stream, "Cores used", &text);
+    terminal_flush_field(stream, "Cores used", &text);
     console_field(stream, "Peak memory", "%s",
                   units_bytes(json_number(summary, "peak_rss_bytes")).text);
 }
@@ -239,7 +233,7 @@ static void extras_print(FILE *stream, const Json *result)
         if (json_number(summary, "epochs") > 1)
             text_format(&text, ", summed over %s epochs",
                         units_count(json_number(summary, "epochs")).text);
-        field_print(stream, "Skipped", &text);
+        terminal_flush_field(stream, "Skipped", &text);
     }
     if (json_number(summary, "cost_per_1k_images") > 0)
         console_field(stream, "Cost", "%s per 1,000 images",

@@ -1,21 +1,17 @@
 #include "base/array.h"
 #include "base/units.h"
+#include "model/result.h"
 #include "report/terminal/csv.h"
+#include "report/terminal/prose.h"
 #include "report/terminal/run.h"
 #include "report/terminal/study.h"
 #include "report/terminal/table.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { BAR_COLUMNS = 30 };
-
-void terminal_print_sentences(FILE *stream, Style style, const Json *sentences)
-{
-    if (json_length(sentences) > 0)
-        console_blank(stream);
-    JSON_FOR_EACH (sentence, sentences)
-        console_wrap(stream, style, 0, "%s", json_string(sentence, "", ""));
-}
+/* The margins, the rate and the remark take BAR_COMPANY columns beside a label and its bar. */
+enum { BAR_COLUMNS_LEAST = 8, BAR_COLUMNS_MOST = 30, BAR_COMPANY = 30 };
 
 static Quantity milliseconds_show(double milliseconds)
 {
@@ -26,14 +22,15 @@ static const struct {
     const char *heading;
     const char *path;
     Quantity (*show)(double);
+    const char *unknown; /* "" drops a column that does not apply to this sweep */
 } columns[] = {
-    {"speed-up", "speed_up", units_number},
-    {"effic.", "efficiency", units_percent},
-    {"CPU/image", "summary.cpu_ms_per_image", milliseconds_show},
-    {"p95 wait", "batch_wait_p95_seconds", units_seconds},
-    {"memory", "summary.peak_rss_bytes", units_bytes},
-    {"busy", "summary.accelerator_utilization", units_percent},
-    {"cost/1k", "summary.cost_per_1k_images", units_number},
+    {"speed-up", "speed_up", units_number, "-"},
+    {"effic.", "efficiency", units_percent, ""},
+    {"CPU/image", "summary.cpu_ms_per_image", milliseconds_show, "-"},
+    {"p95 wait", "batch_wait_p95_seconds", units_seconds, "-"},
+    {"memory", "summary.peak_rss_bytes", units_bytes, "-"},
+    {"busy", "summary.accelerator_utilization", units_percent, ""},
+    {"cost/1k", "summary.cost_per_1k_images", units_number, ""},
 };
 
 static bool is_recommended(const Json *sweep, size_t index)
@@ -41,9 +38,18 @@ static bool is_recommended(const Json *sweep, size_t index)
     return json_number(sweep, "recommendation.point") == (double)index;
 }
 
+static void interval_add(Table *table, const Json *rate)
+{
+    double reach = json_number(rate, "high") / json_number(rate, "mean") - 1;
+    if (reach <= NOISY_REACH)
+        table_cell(table, ALIGN_RIGHT, "+-%s", units_percent(reach).text);
+    else
+        table_cell(table, ALIGN_RIGHT, "%s", isnan(reach) ? "-" : "noisy");
+}
+
 static void points_print(FILE *stream, const Json *sweep)
 {
-    Table table = {0};
+    Table table = {.key_columns = json_length(json_get(sweep, "points.0.typed"))};
     table_row(&table, STYLE_DIM);
     JSON_FOR_EACH (value, json_get(sweep, "points.0.typed"))
         table_cell(&table, ALIGN_RIGHT, "%s", json_key(value));
@@ -57,23 +63,22 @@ static void points_print(FILE *stream, const Json *sweep)
         table_row(&table, is_recommended(sweep, index++) ? STYLE_GOOD : STYLE_PLAIN);
         JSON_FOR_EACH (value, json_get(point, "typed"))
             table_cell(&table, ALIGN_RIGHT, "%s", json_string(value, "", ""));
-        double rate = json_number(point, "rate.mean");
-        table_cell(&table, ALIGN_RIGHT, "%s", units_number(rate).text);
-        table_cell(&table, ALIGN_RIGHT, "+-%s",
-                   units_percent(json_number(point, "rate.high") / rate - 1).text);
+        table_cell(&table, ALIGN_RIGHT, "%s", units_number(json_number(point, "rate.mean")).text);
+        interval_add(&table, json_get(point, "rate"));
         for (size_t i = 0; i < COUNT_OF(columns); i++) {
             double value = json_number(point, columns[i].path);
-            table_cell(&table, ALIGN_RIGHT, "%s", isnan(value) ? "" : columns[i].show(value).text);
+            table_cell(&table, ALIGN_RIGHT, "%s",
+                       isnan(value) ? columns[i].unknown : columns[i].show(value).text);
         }
         table_cell(&table, ALIGN_LEFT, "%s", json_string(point, "summary.bottleneck", ""));
     }
     table_print(&table, stream);
 }
 
-static void bar_add(Table *table, double rate, double most, const char *remark)
+static void bar_add(Table *table, double rate, double rate_per_column, const char *remark)
 {
     Text bar = {0};
-    for (int i = 0; i + 0.5 < BAR_COLUMNS * rate / most; i++)
+    for (int i = 0; i + 0.5 < rate / rate_per_column; i++)
         text_append(&bar, "#");
     table_cell(table, ALIGN_LEFT, "%s %s%s", text_string(&bar), units_number(rate).text, remark);
     text_free(&bar);
@@ -97,18 +102,20 @@ static void estimate_add(Table *table, const Json *row)
 static void chart_print(FILE *stream, const Json *sweep)
 {
     double most = 0;
-    JSON_FOR_EACH (point, json_get(sweep, "points"))
+    double room = BAR_COLUMNS_MOST;
+    double width = console_width(stream);
+    JSON_FOR_EACH (point, json_get(sweep, "points")) {
         most = fmax(most, json_number(point, "rate.mean"));
+        room = fmin(room, width - BAR_COMPANY - (double)strlen(json_string(point, "label", "")));
+    }
     Table table = {0};
-    table_row(&table, STYLE_DIM);
-    table_cell(&table, ALIGN_LEFT, "%s", "");
-    table_cell(&table, ALIGN_LEFT, "images/s");
+    table_headings(&table, ALIGN_LEFT, (const char *const[]){"", "images/s", NULL});
     size_t index = 0;
     JSON_FOR_EACH (point, json_get(sweep, "points")) {
         bool recommended = is_recommended(sweep, index++);
         table_row(&table, recommended ? STYLE_GOOD : STYLE_PLAIN);
         table_cell(&table, ALIGN_LEFT, "%s", json_string(point, "label", ""));
-        bar_add(&table, json_number(point, "rate.mean"), most,
+        bar_add(&table, json_number(point, "rate.mean"), most / fmax(room, BAR_COLUMNS_LEAST),
                 recommended ? "  <- recommended" : "");
     }
     JSON_FOR_EACH (row, json_get(sweep, "extrapolation"))

@@ -4,7 +4,7 @@
 
 #include <stdarg.h>
 
-enum { COLUMNS_MOST = 32, CELL_BYTES = 512 };
+enum { COLUMNS_MOST = 32, CELL_BYTES = 512, GAP = 2 };
 
 void table_row(Table *table, Style style)
 {
@@ -30,6 +30,13 @@ void table_cell(Table *table, Align align, const char *format, ...)
     json_put_string(cell, "text", text_string(&text));
     json_put_bool(cell, "right", align == ALIGN_RIGHT);
     text_free(&text);
+}
+
+void table_headings(Table *table, Align align, const char *const *headings)
+{
+    table_row(table, STYLE_DIM);
+    for (; *headings; headings++)
+        table_cell(table, align, "%s", *headings);
 }
 
 static int cell_width(const Json *cell)
@@ -65,7 +72,7 @@ static void row_print(const Json *row, const int *widths, FILE *stream)
             continue;
         int padding = width - cell_width(cell);
         bool leads = json_is_true(cell, "right") || padding == width;
-        owed += 2 + (leads ? padding : 0);
+        owed += GAP + (leads ? padding : 0);
         if (padding == width)
             continue;
         text_format(&line, "%*s%s", owed, "", json_string(cell, "text", ""));
@@ -75,12 +82,37 @@ static void row_print(const Json *row, const int *widths, FILE *stream)
     text_free(&line);
 }
 
+/* Sets SHOWN to the widths of the key columns, and of those from FIRST on that fit in ROOM, but
+ * one at least. Gives the first column that is left. */
+static size_t columns_fit(const Table *table, const int *widths, size_t first, long room,
+                          int *shown)
+{
+    bool any = false;
+    for (size_t i = 0; i < COLUMNS_MOST; i++) {
+        bool is_key = i < table->key_columns;
+        if (widths[i] == 0 || (!is_key && i < first))
+            continue;
+        room -= GAP + widths[i];
+        if (room < 0 && any && table->key_columns > 0)
+            return i;
+        shown[i] = widths[i];
+        any = !is_key;
+    }
+    return COLUMNS_MOST;
+}
+
 void table_print(Table *table, FILE *stream)
 {
     int widths[COLUMNS_MOST] = {0};
     widths_measure(table, widths);
-    JSON_FOR_EACH (row, table->rows)
-        row_print(row, widths, stream);
+    for (size_t first = 0; first < COLUMNS_MOST;) {
+        if (first > 0)
+            console_blank(stream);
+        int shown[COLUMNS_MOST] = {0};
+        first = columns_fit(table, widths, first, console_width(stream), shown);
+        JSON_FOR_EACH (row, table->rows)
+            row_print(row, shown, stream);
+    }
     json_free(table->rows);
     *table = (Table){0};
 }

@@ -10,6 +10,7 @@
 #define MEMORY_TIMES 2.0
 #define COSTING_IMAGES_LEAST 300.0
 #define CACHED_RATIO 0.1
+#define DISAGREEMENT_TIMES 1.25
 #define SHORT_BUDGET_SECONDS 120.0
 
 /* Table 7 of Dell EMC Ready Solutions for AI, Deep Learning with NVIDIA v1.0: one node. */
@@ -118,7 +119,7 @@ static void cores_describe(const Json *result, const char *path, Text *text)
         text_format(text, "%s%s", units_number(json_number(model, path)).text,
                     !json_next(model)             ? ""
                     : json_next(json_next(model)) ? ", "
-                                                  : " and ");
+                                                  : " or ");
 }
 
 static void cores_explain(Json *answer, const Json *result)
@@ -126,7 +127,7 @@ static void cores_explain(Json *answer, const Json *result)
     if (isnan(json_number(result, "accelerators.0.cores_each")))
         return;
     Text text = {0};
-    text_append(&text, "One of each takes ");
+    text_append(&text, "Feeding one V100, A100 or H100 takes ");
     cores_describe(result, "cores_each", &text);
     text_append(&text, " cores.");
     const Json *loaders = json_get(result, "accelerators.0.stock_loader_cores_each");
@@ -193,9 +194,44 @@ static void caches_doubt(Json *spots, const Json *result)
                         units_bytes(bytes).text);
 }
 
+/* How many accelerators a paced run would have kept fully busy. */
+static double trial_supply(const Json *trial)
+{
+    return json_number(trial, "accelerators") * json_number(trial, "utilization");
+}
+
+/* The smallest run that starved ends a search, so a slow spell during it lowers the count. */
+static bool trials_doubt(Json *spots, const Json *model, const char *scope)
+{
+    const Json *starved = NULL;
+    const Json *best = NULL;
+    JSON_FOR_EACH (trial, json_get(json_get(model, scope), "trials")) {
+        if (json_number(trial, "utilization") < UTILIZATION_GOAL &&
+            !(json_number(trial, "accelerators") > json_number(starved, "accelerators")))
+            starved = trial;
+        if (!(trial_supply(trial) < trial_supply(best)))
+            best = trial;
+    }
+    if (!(trial_supply(best) > DISAGREEMENT_TIMES * trial_supply(starved)))
+        return false;
+    json_put_format(spots, NULL,
+                    "The speed varied between paced runs, so the counts may be too low: with %g "
+                    "%s, utilization was %s, yet with %g it was %s. Measure again when client and "
+                    "storage are quiet, or with a longer --duration.",
+                    json_number(starved, "accelerators"), json_string(model, "name", ""),
+                    units_percent(json_number(starved, "utilization")).text,
+                    json_number(best, "accelerators"),
+                    units_percent(json_number(best, "utilization")).text);
+    return true;
+}
+
 static void blind_spots_put(Json *result)
 {
     Json *spots = json_put_array(result, "blind_spots");
+    JSON_FOR_EACH (model, json_get(result, "accelerators")) {
+        if (trials_doubt(spots, model, "pipeline") || trials_doubt(spots, model, "storage"))
+            break;
+    }
     caches_doubt(spots, result);
     if (json_length(json_get(result, "hosts")) == 1)
         json_put_string(spots, NULL,

@@ -90,10 +90,8 @@ static void result_finish(Session *session, const Error *error)
         }
     }
     if (session->workload.read.shuffle_buffer < session->request->workload->read.shuffle_buffer)
-        json_put_format(
-            json_get(result, "notes"), NULL,
-            "The runs had a shuffle buffer of %g records, so as not to be spent in filling it.",
-            (double)session->workload.read.shuffle_buffer);
+        json_put_string(json_get(result, "notes"), NULL,
+                        "To start quickly, the runs had almost no shuffle buffer.");
     qualify_conclude(result);
 }
 
