@@ -1,6 +1,7 @@
 #include "advice/documents.h"
 #include "base/array.h"
 #include "cli/command.h"
+#include "cli/operands.h"
 #include "cli/output.h"
 #include "console/console.h"
 #include "model/result.h"
@@ -34,7 +35,7 @@ static bool json_destination_check(const AdviseFiles *files, Error *error)
     const char *path = files->output.json;
     if (*path && strcmp(path, files->workload) == 0)
         return error_set(error, ERROR_USAGE, "--json and --write-workload both name %s", path);
-    if (strcmp(files->workload, "-") == 0)
+    if (output_is_stdout(files->workload))
         return error_set(error, ERROR_USAGE, "--write-workload needs the name of a file");
     if (!output_check(&files->output, error))
         return false;
@@ -158,7 +159,7 @@ static bool advise_execute(const Invocation *invocation, Error *error)
 {
     const AdviseOptions *options = invocation->options;
     const AdviseFiles *files = &options->files;
-    if (!json_destination_check(files, error))
+    if (!json_destination_check(files, error) || !operands_check_no_dataset(invocation, error))
         return false;
     Json *documents = advice_load(invocation->operands, invocation->operand_count, &options->traces,
                                   &options->advice, invocation->command_line, error);

@@ -23,6 +23,13 @@ static bool results_load(const Invocation *invocation, Json **results, Error *er
                 error, ERROR_USAGE,
                 "--json would overwrite %s, which is being compared; choose another name",
                 invocation->operands[i]);
+        struct stat status;
+        if (stat(invocation->operands[i], &status) == 0 && S_ISDIR(status.st_mode))
+            return error_set(
+                error, ERROR_DATA,
+                "%s is a folder, and compare takes results. To compare filesystems, "
+                "run `feedbench qualify DIR --json FILE` on each, and name those files",
+                invocation->operands[i]);
         results[i] = result_load(invocation->operands[i], error);
         if (!results[i])
             return false;

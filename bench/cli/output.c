@@ -23,9 +23,9 @@ static const Option options_table[] = {
 
 const OptionGroup output_options = {"Output", options_table, COUNT_OF(options_table)};
 
-static bool takes_stdout(const OutputOptions *options)
+bool output_is_stdout(const char *path)
 {
-    return strcmp(options->json, "-") == 0 || strcmp(options->json, "/dev/stdout") == 0;
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
 static bool folder_check(const char *path, Error *error)
@@ -76,7 +76,7 @@ static bool holds_result(const char *path)
 
 bool output_check(const OutputOptions *options, Error *error)
 {
-    if (!cluster_is_leader() || !options->json[0] || takes_stdout(options))
+    if (!cluster_is_leader() || !options->json[0] || output_is_stdout(options->json))
         return true;
     bool occupied;
     return destination_check(options->json, &occupied, error) &&
@@ -113,7 +113,7 @@ bool output_write_file(const char *path, const Text *text, Error *error)
 
 FILE *output_stream(const OutputOptions *options)
 {
-    return takes_stdout(options) && cluster_is_leader() ? stderr : stdout;
+    return output_is_stdout(options->json) && cluster_is_leader() ? stderr : stdout;
 }
 
 bool output_print_json(const Json *json, Error *error)
@@ -169,7 +169,7 @@ bool output_save_named(const OutputOptions *options, const Json *result, char sa
     saved[0] = '\0';
     if (!cluster_is_leader())
         return true;
-    if (takes_stdout(options))
+    if (output_is_stdout(options->json))
         return output_print_json(result, error);
     if (!options->json[0]) {
         default_save(result, saved);

@@ -13,6 +13,8 @@ typedef struct {
 
 extern const OptionGroup output_options;
 
+bool output_is_stdout(const char *path);
+
 /* Call before any work starts. The folder must be writable, and a file that exists must be empty
  * or an earlier result. */
 bool output_check(const OutputOptions *options, Error *error);

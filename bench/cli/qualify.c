@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define DEFAULT_BUDGET_NS (300 * NS_PER_SECOND)
+#define SIZE_BYTES_LEAST 1000000
 
 typedef struct {
     uint64_t budget_ns;
@@ -39,7 +40,12 @@ static bool flags_check(const Invocation *invocation, Error *error)
                              "`feedbench run`",
                              own[i]);
     }
-    return true;
+    const char *size = invocation_flag(invocation, "size");
+    return !size || invocation->workload.shape.size_bytes >= SIZE_BYTES_LEAST ||
+           error_set(error, ERROR_USAGE,
+                     "--size %s is too little to measure; give 1MB or more, with its unit, as in "
+                     "--size 50GB",
+                     size);
 }
 
 /* A workload's own size is that of a real dataset, which no budget was meant to hold. */

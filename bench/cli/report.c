@@ -2,12 +2,14 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/operands.h"
 #include "cli/output.h"
 #include "console/console.h"
 #include "report/page/page.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef enum { REPORT_AUTO, REPORT_HTML, REPORT_MARKDOWN, REPORT_CSV } ReportFormat;
 
@@ -41,11 +43,9 @@ static const Writer writers[] = {
     [REPORT_CSV] = {{".csv"}, CSV_SIGNATURE, page_write_csv},
 };
 
-static const Writer *writer_choose(const ReportOptions *options, Error *error)
+static const Writer *writer_of_name(const char *path)
 {
-    if (options->format != REPORT_AUTO)
-        return &writers[options->format];
-    const char *extension = strrchr(path_name(options->output), '.');
+    const char *extension = strrchr(path_name(path), '.');
     for (const Writer *writer = &writers[REPORT_HTML];
          extension && writer < writers + COUNT_OF(writers); writer++) {
         for (size_t i = 0; i < COUNT_OF(writer->extensions); i++) {
@@ -53,6 +53,15 @@ static const Writer *writer_choose(const ReportOptions *options, Error *error)
                 return writer;
         }
     }
+    return NULL;
+}
+
+static const Writer *writer_choose(const ReportOptions *options, Error *error)
+{
+    const Writer *writer = options->format == REPORT_AUTO ? writer_of_name(options->output)
+                                                          : &writers[options->format];
+    if (writer)
+        return writer;
     error_record(error, ERROR_USAGE, 0,
                  "-o %s: cannot tell the format; end the name with .html, .md or .csv, or add "
                  "--as html, markdown or csv",
@@ -85,10 +94,26 @@ static bool report_write(const Writer *writer, const Json *loaded, Text *text, E
     return written;
 }
 
+/* As in `feedbench report run.json run.html`. */
+static bool operands_check_no_output(const Invocation *invocation, Error *error)
+{
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        const char *path = invocation->operands[i];
+        if (writer_of_name(path) && access(path, F_OK) != 0)
+            return error_set(error, ERROR_USAGE,
+                             "%s does not exist; to write the report there, put -o before it",
+                             path);
+    }
+    return true;
+}
+
 static bool report_execute(const Invocation *invocation, Error *error)
 {
     const ReportOptions *options = invocation->options;
-    bool to_stdout = strcmp(options->output, "-") == 0;
+    if (!operands_check_no_output(invocation, error) ||
+        !operands_check_no_dataset(invocation, error))
+        return false;
+    bool to_stdout = output_is_stdout(options->output);
     const Writer *writer = writer_choose(options, error);
     if (!writer || (!to_stdout && !output_check_file(options->output, writer->signature, error)))
         return false;

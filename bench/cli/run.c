@@ -1,6 +1,7 @@
 #include "report/terminal/run.h"
 #include "cli/command.h"
 #include "cli/deliver.h"
+#include "cli/operands.h"
 #include "cli/site.h"
 #include "study/repeat.h"
 
@@ -33,8 +34,7 @@ static bool run_execute(const Invocation *invocation, Error *error)
     if (!delivery_check(&options->delivery, error) ||
         !job_open(&job, &options->site, invocation->command_line, error))
         return false;
-    Dataset *dataset = job_find_dataset(&job, invocation->operands, invocation->operand_count,
-                                        &invocation->workload, error);
+    Dataset *dataset = operands_find_dataset(&job, invocation, error);
     if (dataset) {
         JobRun run = {.workload = &invocation->workload, .dataset = dataset, .label = "run"};
         Json *result = repeat_run(&job, &run, error);

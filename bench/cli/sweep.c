@@ -1,8 +1,10 @@
 #include "study/sweep.h"
 #include "base/array.h"
 #include "cli/deliver.h"
+#include "cli/operands.h"
 #include "cli/site.h"
 #include "cli/typed.h"
+#include "console/console.h"
 #include "model/result.h"
 #include "report/terminal/study.h"
 
@@ -35,19 +37,15 @@ static const Option sweep_rows[] = {
 
 static const OptionGroup sweep_options = {"The sweep", sweep_rows, COUNT_OF(sweep_rows)};
 
-static bool csv_takes_stdout(const SweepOptions *options)
-{
-    return strcmp(options->csv, "-") == 0 || strcmp(options->csv, "/dev/stdout") == 0;
-}
-
 static bool outputs_check(const SweepOptions *options, Error *error)
 {
     const OutputOptions *output = &options->delivery.output;
-    if (options->csv[0] && (csv_takes_stdout(options) ? output_stream(output) != stdout
-                                                      : strcmp(options->csv, output->json) == 0))
+    if (options->csv[0] &&
+        (output_is_stdout(options->csv) ? output_stream(output) != stdout
+                                        : strcmp(options->csv, output->json) == 0))
         return error_set(error, ERROR_USAGE, "--csv and --json name the same place; change one");
     return delivery_check(&options->delivery, error) &&
-           (!options->csv[0] || csv_takes_stdout(options) ||
+           (!options->csv[0] || output_is_stdout(options->csv) ||
             output_check_file(options->csv, SWEEP_CSV_SIGNATURE, error));
 }
 
@@ -114,16 +112,17 @@ static void result_deliver(Json *result, const SweepOptions *options, Error *err
 {
     Text csv = {0};
     sweep_to_csv(result, &csv);
-    if (csv_takes_stdout(options) && cluster_is_leader())
+    if (output_is_stdout(options->csv) && cluster_is_leader())
         fputs(text_string(&csv), stdout);
     Delivery delivery = {
         .options = &options->delivery,
-        .stream = csv_takes_stdout(options) ? stderr : output_stream(&options->delivery.output),
+        .stream =
+            output_is_stdout(options->csv) ? stderr : output_stream(&options->delivery.output),
         .print = terminal_print_sweep,
         .page = true,
     };
     delivery_make(&delivery, result, error);
-    if (options->csv[0] && !csv_takes_stdout(options) &&
+    if (options->csv[0] && !output_is_stdout(options->csv) &&
         output_check_file(options->csv, SWEEP_CSV_SIGNATURE, error) &&
         output_write_file(options->csv, &csv, error))
         console_note("Points saved as %s", options->csv);
@@ -143,10 +142,8 @@ static void grid_measure(Job *job, const Grid *grid, const Invocation *invocatio
     if (!target_resolve(&request, error))
         return;
     Json *earlier = options->resume[0] ? earlier_load(options->resume, error) : NULL;
-    Dataset *dataset = error->kind != ERROR_NONE
-                           ? NULL
-                           : job_find_dataset(job, invocation->operands, invocation->operand_count,
-                                              &invocation->workload, error);
+    Dataset *dataset =
+        error->kind != ERROR_NONE ? NULL : operands_find_dataset(job, invocation, error);
     request.earlier = earlier;
     request.dataset = dataset;
     Json *result = dataset ? sweep_run(job, &request, error) : NULL;

@@ -25,6 +25,15 @@ static Json *headline_rate(const Json *result)
         json_get(json_equals(result, "kind", "sweep") ? best_point(result) : result, "rate"));
 }
 
+static const char *headline_name(const Json *first, const Json *other)
+{
+    if (json_equals(first, "kind", "sweep") && json_equals(other, "kind", "sweep"))
+        return "Best point";
+    if (json_equals(first, "kind", "qualify") && json_equals(other, "kind", "qualify"))
+        return "Whole pipeline, cold";
+    return "Throughput";
+}
+
 static Json *input_describe(const Json *result, const char *path)
 {
     Json *input = json_new_object();
@@ -81,11 +90,20 @@ static Estimate bare(const Json *json, const char *path)
     return (Estimate){.mean = json_number(json, path), .reach = NAN};
 }
 
+/* A short run's summary counts what was read ahead, so its rate has bytes of its own. */
+static Estimate headline_bytes(const Json *result)
+{
+    if (json_equals(result, "kind", "sweep"))
+        return bare(best_point(result), "bytes_per_second");
+    return bare(result, json_equals(result, "kind", "qualify")
+                            ? "measurements.pipeline.bytes_per_second"
+                            : "summary.bytes_per_second");
+}
+
 static void summaries_compare(Json *metrics, const Json *first, const Json *other)
 {
     static const char *const rows[][3] = {
         {"Steady rate", "images/s", "summary.steady.images_per_second"},
-        {"Read", "bytes/s", "summary.bytes_per_second"},
         {"CPU per image", "ms", "summary.cpu_ms_per_image"},
         {"Peak memory", "bytes", "summary.peak_rss_bytes"},
         {"Accelerator utilization", "share", "summary.accelerator_utilization"},
@@ -137,6 +155,8 @@ static void qualifications_compare(Json *metrics, const Json *first, const Json 
 static Json *headline_setup(const Json *result, const Json *rival)
 {
     Json *setup = json_copy(result);
+    if (json_is_true(result, "generated") && json_is_true(rival, "generated"))
+        json_put(json_get(setup, "dataset"), "paths", NULL); /* scratch folders, of random names */
     JSON_FOR_EACH (value, json_equals(rival, "kind", "sweep")
                               ? NULL
                               : json_get(best_point(result), "settings")) {
@@ -264,10 +284,12 @@ void compare_fill(Json *comparison, const Json *const *results, const char *cons
         ratio_put(pair, ratio);
         ratio_put(comparison, ratio);
         Json *metrics = json_put_array(pair, "metrics");
-        metric_put(metrics, json_equals(first, "kind", "sweep") ? "Best point" : "Throughput",
-                   "images/s", point_rate(both[0]), point_rate(both[1]));
+        metric_put(metrics, headline_name(first, results[i]), "images/s", point_rate(both[0]),
+                   point_rate(both[1]));
         points_compare(metrics, first, results[i]);
         qualifications_compare(metrics, first, results[i]);
+        metric_put(metrics, "Data rate", "bytes/s", headline_bytes(first),
+                   headline_bytes(results[i]));
         summaries_compare(metrics, both[0], both[1]);
         json_put(pair, "differences", setups_compare(first, results[i]));
         warnings_put(pair, first, results[i], both);

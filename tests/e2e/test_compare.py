@@ -59,6 +59,25 @@ def test_sweeps_are_compared_point_by_point(shards, tmp_path):
     assert names[:2] == ["Best point", "workers 2"] and "workers 1" not in names
 
 
+def test_a_run_meets_a_sweeps_best_point(shards, first, tmp_path):
+    def second_is_best(document):
+        document["points"][1]["rate"].update(mean=1e9, low=1e9, high=1e9)
+    swept = save(tmp_path / "sweep", "sweep", shards, "--until", "read", "--epochs", 1,
+                 "--repeat", 1, "--queue-depth", "3,5")
+    pair, = result("compare", first, edited(swept, swept, second_is_best))["comparisons"]
+    assert [item["other"] for item in pair["differences"] if item["key"] == "queue_depth"] == ["5"]
+    assert not pair["comparable"] and "best point (queue-depth 5)" in pair["warnings"][0]
+
+
+def test_an_operand_of_another_command_is_explained(shards, first, tmp_path):
+    for command in ("run", "sweep"):
+        assert "is a result, not a dataset" in feedbench(command, first, status=1).stderr
+    for command in ("report", "advise"):
+        assert "is a dataset, not a result" in feedbench(command, shards, status=1).stderr
+    assert "feedbench qualify" in feedbench("compare", shards, tmp_path, status=1).stderr
+    assert "put -o before" in feedbench("report", first, tmp_path / "new.html", status=2).stderr
+
+
 def test_missed_thresholds_give_status_3_and_a_result(shards, first, tmp_path):
     missed = result("run", shards, "--until", "read", "--min-rate", "1e11", status=3)
     assert missed["thresholds"] == [{"flag": "--min-rate", "limit": 1e11, "met": False,

@@ -99,6 +99,7 @@ def test_bad_usage_is_refused(tmp_path):
     (tmp_path / "file").touch()
     assert "no folder" in feedbench("qualify", tmp_path / "file", status=2).stderr
     assert "missing" in feedbench("qualify", tmp_path / "a" / "b", status=1).stderr
+    assert "its unit" in feedbench("qualify", tmp_path, "--size", "50", status=2).stderr
     assert "itself" in feedbench("qualify", tmp_path, "--cache", "warm", status=2).stderr
 
 

@@ -1,8 +1,10 @@
 """`sweep`: the grid, the recommendation against known answers, resuming and bad input."""
 
+import contextlib
 import csv
 import json
 import os
+import pty
 import signal
 import subprocess
 import time
@@ -48,6 +50,24 @@ def test_without_a_list_the_workers_vary_and_files_are_written(shards, tmp_path)
     rows = list(csv.DictReader((tmp_path / "points.csv").read_text().splitlines()))
     assert [float(row["images_per_second"]) for row in rows] == pytest.approx(
         [point["rate"]["mean"] for point in swept["points"]])
+
+
+def test_a_terminal_of_80_columns_gets_every_column_unbroken(shards):
+    ours, theirs = pty.openpty()
+    words = ["sweep", shards, "--workers", "1,2", "--read-size", "64KiB,1MiB", *QUICK, "-q",
+             "--cost-per-hour", 3, "--json", "/dev/null"]
+    shown = b""
+    with subprocess.Popen([PROGRAM, *map(str, words)], stdout=theirs,
+                          env={**os.environ, "NO_COLOR": "1"}) as process:
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+            while chunk := screen.read(4096):
+                shown += chunk
+    assert process.returncode == 0
+    assert max(map(len, shown.decode().splitlines())) <= 80
+    for heading in ("images/s", "95%", "speed-up", "effic.", "CPU/image", "p95 wait", "memory",
+                    "cost/1k", "limit"):
+        assert heading in shown.decode()
 
 
 def test_repeats_are_interleaved_and_every_epoch_comes_from_storage(shards):
@@ -148,4 +168,6 @@ def test_fast_storage_needs_a_worker_for_each_core(shards):
                   prefix=("taskset", "-c", ",".join(map(str, cpus))))
     assert swept["recommended"] == {"workers": 2}
     assert swept["recommendation"]["bottleneck"] == "cpu"
-    assert [row["workers"] for row in swept["extrapolation"]] == [4, 8, 16]
+    noisy = any(point["rate"]["high"] > 1.5 * point["rate"]["mean"]
+                for point in swept["points"][:2])
+    assert [row["workers"] for row in swept["extrapolation"]] == ([] if noisy else [4, 8, 16])

@@ -95,6 +95,11 @@ static void counts_explain(Json *answer, const Json *result)
         json_put_format(answer, NULL, "The accelerators that are fed were not counted: %s.",
                         json_string(result, "accelerators.0.pipeline.reason", "unknown"));
     text_free(&counts);
+    const Json *least = json_get(result, "accelerators.0");
+    if (json_number(least, "pipeline.count") == 0 && !(json_number(result, "cluster.ranks") > 1))
+        json_put_format(answer, NULL, "A single %s was only %s busy.",
+                        json_string(least, "name", ""),
+                        units_percent(json_number(least, "pipeline.utilization")).text);
     if (counts_describe(result, "storage", &counts))
         json_put_format(answer, NULL, "The storage alone, with nothing decoded, feeds %s.",
                         text_string(&counts));

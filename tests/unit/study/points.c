@@ -110,6 +110,16 @@ TEST(more_cores_are_estimated_up_to_the_storage_and_only_when_they_would_help)
     json_free(sweep);
 }
 
+TEST(noisy_rates_are_called_so_and_give_no_estimate)
+{
+    Json *sweep = workers_sweep(INFINITY, NULL);
+    json_put_number(json_get(sweep, "points.2.rate"), "high", 2 * 4 * WORKER_RATE);
+    sweep_recommend(sweep, (Target){0});
+    assert_int_equal(json_length(json_get(sweep, "extrapolation")), 0);
+    assert_contains(json_string(sweep, "answer.1", ""), "1 of 5 points had a noisy rate");
+    json_free(sweep);
+}
+
 TEST(the_storage_saturates_at_the_fewest_ranks_that_reach_its_speed)
 {
     Json *sweep = sweep_begin();
@@ -163,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_target_rate_takes_the_smallest_point_that_meets_it),
         cmocka_unit_test(a_target_utilization_takes_the_most_accelerators_that_are_fed),
         cmocka_unit_test(more_cores_are_estimated_up_to_the_storage_and_only_when_they_would_help),
+        cmocka_unit_test(noisy_rates_are_called_so_and_give_no_estimate),
         cmocka_unit_test(the_storage_saturates_at_the_fewest_ranks_that_reach_its_speed),
         cmocka_unit_test(no_cache_limit_is_the_largest_cache),
         cmocka_unit_test(stock_loaders_need_their_cost_times_the_rate),

@@ -1,5 +1,6 @@
-#include "unit.h"
+#include "study/made_up.h"
 
+#include "study/qualify/answer.h"
 #include "study/qualify/search.h"
 
 #define GOAL 0.9
@@ -46,12 +47,33 @@ TEST(the_search_stops_at_its_limit_and_at_a_run_that_fed_nothing)
     assert_int_equal(search.fed + search.next, 0);
 }
 
+static bool trials_are_doubted(double utilization_of_four)
+{
+    Json *result =
+        document_parse("{\"accelerators\": [{\"name\": \"V100\", \"storage\": {\"trials\": ["
+                       "{\"accelerators\": 6, \"utilization\": 0.55},"
+                       "{\"accelerators\": 4}]}}]}");
+    json_put_number(json_get(result, "accelerators.0.storage.trials.1"), "utilization",
+                    utilization_of_four);
+    qualify_conclude(result);
+    bool doubted = strstr(json_string(result, "blind_spots.0", ""), "speed varied") != NULL;
+    json_free(result);
+    return doubted;
+}
+
+TEST(paced_runs_that_contradict_each_other_are_pointed_out)
+{
+    assert_true(trials_are_doubted(0.5));
+    assert_false(trials_are_doubted(0.8));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_agrees_with_the_supply_however_wrong_the_guess),
         cmocka_unit_test(a_good_guess_takes_two_runs),
         cmocka_unit_test(the_search_stops_at_its_limit_and_at_a_run_that_fed_nothing),
+        cmocka_unit_test(paced_runs_that_contradict_each_other_are_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
