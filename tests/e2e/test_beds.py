@@ -194,7 +194,7 @@ def test_an_ordinary_user_reads_the_data_but_cannot_write_it(source):
         script = 'id -u; touch own; for f; do cmp "$1" "$f" && test ! -w "$f" || exit; done'
         files = source / "a", bed.path / "a", user.copy(source) / "a"
         assert output(*user.command_prefix, "sh", "-ec", script, "sh", *files) == "65534\n"
-        assert feedbench("--version", prefix=user.prefix).stdout == feedbench("--version").stdout
+        assert feedbench("workloads", prefix=user.prefix).stdout == feedbench("workloads").stdout
 
 
 @pytest.mark.parametrize("name, number, error", [("io_uring_setup", 425, errno.EPERM),
