@@ -97,22 +97,34 @@ static bool name_add(TarReader *reader, uint8_t byte)
     return true;
 }
 
+static bool pax_key_starts(const PaxLine *line, const char *start)
+{
+    return line->key_length >= strlen(start) && memcmp(line->key, start, strlen(start)) == 0;
+}
+
+static bool pax_key_is(const PaxLine *line, const char *key)
+{
+    return line->key_length == strlen(key) && pax_key_starts(line, key);
+}
+
 static void pax_key_add(TarReader *reader, uint8_t byte)
 {
     PaxLine *line = &reader->line;
     if (byte != '=') {
-        line->key[line->key_length++ % sizeof line->key] = (char)byte;
+        if (line->key_length < sizeof line->key)
+            line->key[line->key_length++] = (char)byte;
         return;
     }
-    bool short_key = line->key_length == sizeof line->key;
     line->part = PAX_OTHER;
-    if (short_key && memcmp(line->key, "path", sizeof line->key) == 0) {
+    if (pax_key_is(line, "path")) {
         line->part = PAX_PATH;
         reader->name_length = 0;
-    } else if (short_key && memcmp(line->key, "size", sizeof line->key) == 0) {
+    } else if (pax_key_is(line, "size")) {
         line->part = PAX_SIZE;
         reader->size = 0;
         reader->size_given = false;
+    } else if (pax_key_starts(line, "GNU.sparse.")) {
+        reader->sparse = true;
     }
 }
 
@@ -172,8 +184,11 @@ static void name_read(TarReader *reader, const uint8_t *block)
 static TarEvent member_accept(TarReader *reader, const uint8_t *block, uint64_t size, Error *error)
 {
     uint8_t type = block[TYPE_AT];
-    if (type == 'S') {
-        error_record(error, ERROR_DATA, 0, "a member is sparse; pack the tar without --sparse");
+    if (type == 'S' || reader->sparse) {
+        error_record(error, ERROR_DATA, 0,
+                     "the tar member at offset %" PRIu64
+                     " is sparse; pack the tar without --sparse, or with bsdtar's --no-read-sparse",
+                     reader->member_offset);
         return TAR_DAMAGED;
     }
     if (!reader->name_given)

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t length;
     uint64_t position;
     size_t key_length;
-    char key[4];
+    char key[12]; /* its start */
 } PaxLine;
 
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct {
     bool extended; /* an extended header awaits its member */
     bool name_given;
     bool size_given;
+    bool sparse; /* by its extended header */
     bool ended;
     bool suspect;
     PaxLine line;

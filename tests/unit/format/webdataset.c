@@ -134,6 +134,32 @@ TEST(malformed_extended_headers_are_damage)
     }
 }
 
+/* A sample whose member, of TYPE, follows a pax header of one LINE. */
+static Transcript extended_read(const char *line, char type)
+{
+    Text tar = {0};
+    member_put(&tar, 'x', "pax", line);
+    member_put(&tar, type, "1.jpg", "image");
+    text_append_bytes(&tar, zeros, sizeof zeros);
+    Transcript seen = read_every_way(plain, &default_settings, &tar);
+    text_free(&tar);
+    return seen;
+}
+
+TEST(a_sparse_member_is_refused_in_every_form)
+{
+    const char *const lines[] = {"22 GNU.sparse.major=1\n", "22 GNU.sparse.map=0,5\n",
+                                 "26 GNU.sparse.numblocks=1\n"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        Transcript seen = extended_read(lines[i], '0');
+        assert_int_equal(seen.count, 0);
+        assert_contains(seen.damage.message, "member at offset 0 is sparse");
+    }
+    assert_contains(extended_read("11 mtime=1\n", 'S').damage.message, "is sparse");
+    assert_int_equal(extended_read("17 GNU.sparser=1\n", '0').count, 1);
+    assert_int_equal(extended_read("12 sizes=99\n", '0').records[0].image_bytes, 5);
+}
+
 TEST(members_of_no_sample_are_passed_over)
 {
     Transcript seen = READ(&default_settings, "__meta__/a.jpg", "x", "README", "x", "1.JPG", "ab",
@@ -188,6 +214,7 @@ int main(void)
         cmocka_unit_test(a_checksum_of_signed_bytes_is_accepted),
         cmocka_unit_test(joined_archives_are_read_to_the_end),
         cmocka_unit_test(malformed_extended_headers_are_damage),
+        cmocka_unit_test(a_sparse_member_is_refused_in_every_form),
         cmocka_unit_test(members_of_no_sample_are_passed_over),
         cmocka_unit_test(the_payload_of_other_samples_is_their_data_or_the_named_member),
         cmocka_unit_test(a_wrong_choice_of_payload_is_refused_and_then_learnt),
