@@ -99,6 +99,21 @@ const Manifest *dataset_manifest(const Dataset *dataset, size_t index)
     return dataset->listing->manifests[index].manifest;
 }
 
+static const Folder *manifest_folder(const Dataset *dataset, size_t index)
+{
+    return &dataset->listing->folders[dataset->listing->manifests[index].folder];
+}
+
+const char *dataset_manifest_folder(const Dataset *dataset, size_t index)
+{
+    return manifest_folder(dataset, index)->path;
+}
+
+bool dataset_manifest_is_whole(const Dataset *dataset, size_t index)
+{
+    return manifest_folder(dataset, index)->origin == ORIGIN_WALKED;
+}
+
 const ManifestShard *dataset_shard_manifest(const Dataset *dataset, uint32_t shard)
 {
     return dataset->listing->listed ? dataset->listing->listed[shard] : NULL;

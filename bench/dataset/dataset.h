@@ -48,6 +48,12 @@ uint32_t dataset_device_shard(const Dataset *dataset, size_t device);
 size_t dataset_manifest_count(const Dataset *dataset);
 const Manifest *dataset_manifest(const Dataset *dataset, size_t index);
 
+/* Where a manifest was found, as it begins its shards' paths: it ends in a slash, or is empty. */
+const char *dataset_manifest_folder(const Dataset *dataset, size_t index);
+
+/* Whether all of that folder was asked for, rather than some files in it. */
+bool dataset_manifest_is_whole(const Dataset *dataset, size_t index);
+
 /* What a manifest says of a shard, or NULL. */
 const ManifestShard *dataset_shard_manifest(const Dataset *dataset, uint32_t shard);
 

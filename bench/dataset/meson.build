@@ -11,7 +11,6 @@ sources += files(
   'listing.c',
   'manifest.c',
   'names.c',
-  'origin.c',
   'peek.c',
   'probe.c',
   'repeats.c',

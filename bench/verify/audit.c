@@ -3,7 +3,7 @@
 #include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
-#include "dataset/origin.h"
+#include "dataset/dataset.h"
 #include "verify/checksums.h"
 
 #include <inttypes.h>
