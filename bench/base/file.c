@@ -149,3 +149,11 @@ char *path_folder(const char *path)
         return strdup(".");
     return strndup(path, slash == path ? 1 : (size_t)(slash - path));
 }
+
+const char *path_below(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] != '/' && path[length] != '\0'))
+        return NULL;
+    return strcmp(path + length, "/") == 0 ? "" : path + length;
+}

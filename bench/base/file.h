@@ -21,3 +21,6 @@ const char *path_name(const char *path);
 
 /* All but the last component, or ".". The caller frees it. */
 char *path_folder(const char *path);
+
+/* The part of PATH below FOLDER, which is "" or starts with a slash; NULL when it lies outside. */
+const char *path_below(const char *path, const char *folder);

@@ -93,7 +93,7 @@ static bool range_expand(Expansion *expansion, const Group *group, Range range)
     }
 }
 
-static bool list_expand(Expansion *expansion, const Group *group)
+static bool choices_expand(Expansion *expansion, const Group *group)
 {
     for (const char *mark = group->open; mark != group->close;) {
         const char *item = mark + 1;
@@ -117,7 +117,7 @@ static bool pattern_expand(Expansion *expansion, const char *pattern, size_t fro
         if (range_read(&group, &range))
             return range_expand(expansion, &group, range);
         if (level_find(open + 1, ",}") != group.close)
-            return list_expand(expansion, &group);
+            return choices_expand(expansion, &group);
     }
     if (++expansion->result_count > BRACES_RESULT_LIMIT)
         return too_many(expansion);

@@ -1,6 +1,7 @@
 /* Lists folders a level at a time. Folders are read in parallel, and then their entries are
  * examined in parallel, so that one flat folder of millions gains as much as a tree does. */
 #include "base/array.h"
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "dataset/names.h"
@@ -150,11 +151,8 @@ static bool link_leads_up(const char *link, const char *folder)
 {
     char target[PATH_MAX];
     char place[PATH_MAX];
-    if (!realpath(link, target) || !realpath(*folder ? folder : ".", place))
-        return false;
-    size_t length = strlen(target);
-    return length == 1 ||
-           (strncmp(target, place, length) == 0 && (!place[length] || place[length] == '/'));
+    return realpath(link, target) && realpath(*folder ? folder : ".", place) &&
+           path_below(place, target);
 }
 
 static bool folder_enter(Walk *walk, Entry *entry, Error *error)

@@ -1,5 +1,6 @@
 #include "host/cgroup.h"
 
+#include "base/file.h"
 #include "host/kernel.h"
 #include "host/mount.h"
 

@@ -91,14 +91,6 @@ void mount_table_free(MountTable *table)
     text_free(&table->text);
 }
 
-const char *path_below(const char *path, const char *folder)
-{
-    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    if (strncmp(path, folder, length) != 0 || (path[length] != '/' && path[length] != '\0'))
-        return NULL;
-    return strcmp(path + length, "/") == 0 ? "" : path + length;
-}
-
 static char *path_resolve_nearest(const char *path)
 {
     char *resolved = realpath(path, NULL);

@@ -32,9 +32,6 @@ const Mount *mount_table_find(const MountTable *table, const char *path);
 size_t mount_table_select(const MountTable *table, const char *const *paths, size_t path_count,
                           const Mount **mounts);
 
-/* The part of PATH below FOLDER, which is "" or starts with a slash; NULL when it lies outside. */
-const char *path_below(const char *path, const char *folder);
-
 /* These append what is fit to publish: passwords and keys become "***". */
 void mount_public_options(const Mount *mount, Text *text);
 void mount_public_source(const Mount *mount, Text *text);

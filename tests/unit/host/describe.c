@@ -1,6 +1,7 @@
 #include "machine.h"
 
 #include "base/array.h"
+#include "base/file.h"
 #include "base/units.h"
 #include "host/host.h"
 #include "host/mount.h"
