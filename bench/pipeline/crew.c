@@ -163,6 +163,12 @@ void crew_destroy(Crew *crew)
     free(crew);
 }
 
+void crew_abandon(Crew *crew)
+{
+    for (size_t i = 0; i < crew->thread_count; i++)
+        pthread_detach(crew->threads[i]);
+}
+
 static bool counts_nanoseconds(Counter counter)
 {
     return counter == COUNTER_READ_TIME ||

@@ -32,3 +32,6 @@ void crew_report(Crew *crew, Measurement *measurement);
 
 /* No thread may be hung. */
 void crew_destroy(Crew *crew);
+
+/* Instead, when one is: leaves the threads, and all that they use, to the end of the process. */
+void crew_abandon(Crew *crew);

@@ -195,13 +195,21 @@ void journal_epoch_read(Journal *journal, uint64_t epoch, uint64_t records)
 
 void journal_reads_rest(Journal *journal, uint64_t epoch, bool last)
 {
-    Measurement *measurement = epoch < EPOCH_CAPACITY || last ? journal_lock(journal) : NULL;
-    if (!measurement)
+    if ((epoch >= EPOCH_CAPACITY && !last) || !journal_lock(journal))
         return;
     Snapshot now = journal_snapshot(journal);
     fetched_attribute(journal, now.of[COUNTER_FETCHED_BYTES]);
+    journal_unlock(journal);
     if (last)
-        measurement->drain_seconds = fmin(measurement->drain_seconds, now.of[COUNTER_SECONDS]);
+        journal_reading_ends(journal, now.of[COUNTER_SECONDS]);
+}
+
+void journal_reading_ends(Journal *journal, double seconds)
+{
+    Measurement *measurement = journal_lock(journal);
+    if (!measurement)
+        return;
+    measurement->drain_seconds = fmin(measurement->drain_seconds, seconds);
     journal_unlock(journal);
 }
 

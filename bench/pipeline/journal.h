@@ -35,6 +35,9 @@ void journal_epoch_read(Journal *journal, uint64_t epoch, uint64_t records);
  * LAST, the loader will read no more. */
 void journal_reads_rest(Journal *journal, uint64_t epoch, bool last);
 
+/* The run was stopped at that time, so its steady part ends there at the latest. */
+void journal_reading_ends(Journal *journal, double seconds);
+
 /* RECORDS of those that readers found were dealt with. */
 void journal_tally(Journal *journal, uint64_t epoch, const Tally *tally, uint64_t records);
 

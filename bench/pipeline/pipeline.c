@@ -35,8 +35,10 @@ static bool segment_run(Run *run, Error *error)
             interrupt_defer();
         run->hung = !watch_run(stage, crew, run->sampler, run->measurement);
     }
-    if (run->hung)
+    if (run->hung) {
+        crew_abandon(crew);
         return true;
+    }
     if (crew)
         crew_destroy(crew);
     if (stage->cache_limit)

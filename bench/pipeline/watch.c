@@ -150,8 +150,8 @@ static void tick_take(Watch *watch)
 
 static void crew_halt(Watch *watch)
 {
-    double seconds = control_seconds(&watch->stage->control, clock_now_ns());
-    watch->measurement->drain_seconds = fmin(watch->measurement->drain_seconds, seconds);
+    journal_reading_ends(watch->stage->journal,
+                         control_seconds(&watch->stage->control, clock_now_ns()));
     watch->stopped = true;
     crew_stop(watch->crew);
 }

@@ -1,6 +1,7 @@
 """Damaged records and failing storage are named, and what they cost is counted."""
 
 import json
+import os
 import signal
 import subprocess
 
@@ -13,6 +14,12 @@ SAMPLES = DATA / "tfrecord"
 VICTIM = "train-00003-of-00024"
 ENGINES = pytest.mark.parametrize("engine", ["uring", "threads"])
 PARSE = ("--until", "parse", "--read-size", "16KiB")
+
+
+@pytest.fixture
+def no_leak_check(monkeypatch):
+    """LeakSanitizer stops every thread at exit, and would wait for the hung one for ever."""
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
 
 
 @pytest.mark.parametrize("name, sound, cause", [
@@ -111,6 +118,7 @@ def test_a_read_that_outlasts_a_timed_run_shows_in_its_figures(thumbnails):
 
 
 @ENGINES
+@pytest.mark.usefixtures("no_leak_check")
 def test_a_read_that_never_returns_is_reported_and_ends_the_run(thumbnails, engine):
     with fuse_bed(thumbnails) as bed:
         bed.fault("hang", VICTIM, 70_000)
@@ -125,6 +133,7 @@ def test_a_read_that_never_returns_is_reported_and_ends_the_run(thumbnails, engi
 
 @ENGINES
 @pytest.mark.parametrize("cache", ["cold", "direct"])
+@pytest.mark.usefixtures("no_leak_check")
 def test_ctrl_c_works_while_a_read_hangs(thumbnails, tmp_path, engine, cache):
     path = tmp_path / "result.json"
     with fuse_bed(thumbnails) as bed:
