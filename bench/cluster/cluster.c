@@ -120,18 +120,3 @@ ClusterPart *cluster_gather(const void *bytes, size_t size, Error *error)
     text_free(&all);
     return parts;
 }
-
-Json *cluster_gather_json(const Json *json, Error *error)
-{
-    Text text = {0};
-    json_print(json, false, &text);
-    if (text.failed)
-        error_no_memory(error);
-    ClusterPart *parts = cluster_gather(text.data, text.length, error);
-    Json *all = parts ? json_new_array() : NULL;
-    for (unsigned rank = 0; parts && rank < cluster_size(); rank++)
-        json_put(all, NULL, json_parse(parts[rank].bytes, parts[rank].size, ERROR_DATA, error));
-    free(parts);
-    text_free(&text);
-    return all;
-}

@@ -37,6 +37,3 @@ typedef struct {
 /* Collective: every rank gets cluster_size() parts, in rank order, whose sizes may differ. One
  * call of free releases them all. */
 ClusterPart *cluster_gather(const void *bytes, size_t size, Error *error);
-
-/* Collective: an array of every rank's JSON, which the caller frees. */
-Json *cluster_gather_json(const Json *json, Error *error);

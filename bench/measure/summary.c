@@ -168,11 +168,6 @@ Json *summary_of_epoch(const Measurement *measurement, const Workload *workload,
     return summary;
 }
 
-Steady summary_steady(const Measurement *measurement)
-{
-    return stretch_of_run(measurement).steady;
-}
-
 Verdict summary_verdict(const Measurement *measurement)
 {
     Stretch stretch = stretch_of_run(measurement);

@@ -10,6 +10,5 @@
 Json *summary_of_run(const Measurement *measurement, const Workload *workload);
 Json *summary_of_epoch(const Measurement *measurement, const Workload *workload, size_t epoch);
 
-/* The whole run's steady part, and its verdict. */
-Steady summary_steady(const Measurement *measurement);
+/* Of the whole run. */
 Verdict summary_verdict(const Measurement *measurement);

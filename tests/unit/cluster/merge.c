@@ -89,7 +89,7 @@ TEST(the_steady_part_is_when_all_work_but_for_ranks_without_shards)
 {
     MadeUp idle = {9, 0, 1, 0, 0};
     merge((MadeUp[]){idle, {4, 100, 1, 2, 0}, {8, 50, 1, 2, 0}, idle}, 4, SHARED_NOTHING);
-    Steady steady = summary_steady(&whole);
+    Steady steady = steady_find(&whole.timeline, whole.first_batch_seconds, whole.drain_seconds);
     assert_near(steady.images_per_second, 150, 1e-6);
     assert_near(steady.end_seconds, 4, 0.11);
     assert_true(whole.epochs[0].complete);
