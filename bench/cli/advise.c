@@ -167,6 +167,7 @@ static bool advise_execute(const Invocation *invocation, Error *error)
     bool done = documents && (!files->workload[0] ||
                               workload_derive(documents, files->workload, unknowns, error));
     if (done) {
+        sigset_t signals = output_hold_sigpipe();
         FILE *stream = output_stream(&files->output);
         JSON_FOR_EACH (document, documents) {
             document_print(stream, document);
@@ -176,6 +177,7 @@ static bool advise_execute(const Invocation *invocation, Error *error)
         if (files->workload[0])
             workload_explain(stream, files->workload, unknowns);
         done = !files->output.json[0] || advice_save(documents, invocation, error);
+        output_release_sigpipe(&signals);
     }
     json_free(unknowns);
     json_free(documents);

@@ -41,6 +41,7 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
 {
     const DeliveryOptions *options = delivery->options;
     interrupt_defer();
+    sigset_t signals = output_hold_sigpipe();
     if (!json_get(result, "findings"))
         advice_apply(result, &options->advice);
     Error missed = {0};
@@ -57,6 +58,7 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
     char saved[PATH_MAX];
     if (output_save_named(&options->output, result, saved, error) && delivery->page)
         page_save(result, saved);
+    output_release_sigpipe(&signals);
     interrupt_resume();
     if (error->kind == ERROR_NONE && interrupt_check(error))
         *error = missed;

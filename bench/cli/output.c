@@ -116,6 +116,21 @@ FILE *output_stream(const OutputOptions *options)
     return output_is_stdout(options->json) && cluster_is_leader() ? stderr : stdout;
 }
 
+sigset_t output_hold_sigpipe(void)
+{
+    sigset_t held;
+    sigset_t before;
+    sigemptyset(&held);
+    sigaddset(&held, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    return before;
+}
+
+void output_release_sigpipe(const sigset_t *before)
+{
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
 bool output_print_json(const Json *json, Error *error)
 {
     if (!cluster_is_leader())

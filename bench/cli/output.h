@@ -5,6 +5,7 @@
 #include "model/option.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 
 typedef struct {
@@ -35,6 +36,11 @@ bool output_save(const OutputOptions *options, const Json *result, Error *error)
 /* The same, and gives the name of the file that was written, or "". */
 bool output_save_named(const OutputOptions *options, const Json *result, char saved[PATH_MAX],
                        Error *error);
+
+/* Between these two, a reader that has left, such as `head`, does not end the program: it ends at
+ * the release, with its files saved. Pairs nest. */
+sigset_t output_hold_sigpipe(void);
+void output_release_sigpipe(const sigset_t *before);
 
 /* Prints a document on standard output; main reports a write that failed. */
 bool output_print_json(const Json *json, Error *error);

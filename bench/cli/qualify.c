@@ -79,6 +79,7 @@ static bool qualify_execute(const Invocation *invocation, Error *error)
         .keep_dataset = options->keep,
         .pace = options->delivery.thresholds.least_utilization > 0,
     };
+    sigset_t signals = output_hold_sigpipe(); /* or its dataset would be left behind */
     Json *result = qualify_run(&job, &request, error);
     Delivery delivery = {.options = &options->delivery,
                          .stream = output_stream(&options->delivery.output),
@@ -86,6 +87,7 @@ static bool qualify_execute(const Invocation *invocation, Error *error)
                          .page = true};
     if (result)
         delivery_make(&delivery, result, error);
+    output_release_sigpipe(&signals);
     json_free(result);
     job_close(&job);
     return error->kind == ERROR_NONE;

@@ -110,6 +110,7 @@ static Json *earlier_load(const char *path, Error *error)
 
 static void result_deliver(Json *result, const SweepOptions *options, Error *error)
 {
+    sigset_t signals = output_hold_sigpipe();
     Text csv = {0};
     sweep_to_csv(result, &csv);
     if (output_is_stdout(options->csv) && cluster_is_leader())
@@ -127,6 +128,7 @@ static void result_deliver(Json *result, const SweepOptions *options, Error *err
         output_write_file(options->csv, &csv, error))
         console_note("Points saved as %s", options->csv);
     text_free(&csv);
+    output_release_sigpipe(&signals);
 }
 
 static void grid_measure(Job *job, const Grid *grid, const Invocation *invocation, Error *error)

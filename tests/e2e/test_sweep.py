@@ -70,6 +70,17 @@ def test_a_terminal_of_80_columns_gets_every_column_unbroken(shards):
         assert heading in shown.decode()
 
 
+def test_a_closed_pipe_loses_no_file(shards, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = ["sweep", shards, "--until", "read", "--queue-depth", "1..40", "--duration", "20ms",
+             "--repeat", 1, "--json", "s.json", "--csv", "s.csv", "-q"]
+    done = subprocess.run([PROGRAM, *map(str, words)], stdout=writer, cwd=tmp_path, timeout=120)
+    os.close(writer)
+    assert done.returncode == -signal.SIGPIPE
+    assert {path.name for path in tmp_path.iterdir()} == {"s.json", "s.html", "s.csv"}
+
+
 def test_repeats_are_interleaved_and_every_epoch_comes_from_storage(shards):
     with fuse_bed(shards, log=True, direct_io=True) as bed:
         sweep(bed.path, "--until", "read", "--read-size", "60KiB,100KiB", "--epochs", 1,
