@@ -94,7 +94,6 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
 
 static Json *findings_make(const Json *const *subjects, const AdviceSettings *settings)
 {
-    static const char *const levels[] = {"high", "warn", "info", "ok"};
     Json *found[COUNT_OF(rules)];
     Grade grades[COUNT_OF(rules)];
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
@@ -108,7 +107,7 @@ static Json *findings_make(const Json *const *subjects, const AdviceSettings *se
     for (Grade grade = GRADE_HIGH; grade < GRADE_SILENT; grade++) {
         for (size_t i = 0; i < COUNT_OF(rules); i++) {
             if (grades[i] == grade)
-                json_put_string(json_put(findings, NULL, found[i]), "level", levels[grade]);
+                json_put_string(json_put(findings, NULL, found[i]), "level", finding_levels[grade]);
         }
     }
     return findings;

@@ -27,6 +27,13 @@ typedef struct {
 
 extern const OptionGroup advice_options;
 
+/* The gravest first. */
+enum { FINDING_LEVEL_COUNT = 4 };
+extern const char *const finding_levels[FINDING_LEVEL_COUNT];
+
+/* Whether it is one to act on. */
+bool finding_is_alarm(const Json *finding);
+
 /* Sets findings[] of a document of any kind, the gravest first. A sweep or a qualification is
  * judged by its own members and by its `run`. A document that no rule is about keeps the findings
  * that it has. With NULL for SETTINGS, the defaults apply. */

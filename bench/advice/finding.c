@@ -2,6 +2,13 @@
 
 #define GAIN_LEAST 1.05
 
+const char *const finding_levels[FINDING_LEVEL_COUNT] = {"high", "warn", "info", "ok"};
+
+bool finding_is_alarm(const Json *finding)
+{
+    return json_equals(finding, "level", "high") || json_equals(finding, "level", "warn");
+}
+
 Json *finding_new(const char *id, const char *title)
 {
     static const char *const later[] = {"advice", "try", "tensorflow", "pytorch", "system", "gain"};

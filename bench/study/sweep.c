@@ -16,7 +16,6 @@
 enum { POINT_STEPS_LEAST = 20, CACHE_LIMIT_EPOCHS = 2 };
 
 #define POINT_NS (3 * NS_PER_SECOND)
-#define WARM_BYTES_MOST 2e9
 
 typedef struct {
     Job *job;

@@ -4,6 +4,9 @@
 #include "dataset/dataset.h"
 #include "model/workload.h"
 
+/* More would take longer to load into the page cache than to measure. */
+#define WARM_BYTES_MOST 2e9
+
 /* Cuts the shuffle buffer to a few records. Records are still copied into it, but a short run is
  * not spent in filling it. */
 void trial_trim_shuffle(Workload *workload, const Dataset *dataset);

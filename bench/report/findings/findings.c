@@ -1,5 +1,6 @@
 #include "report/findings/findings.h"
 
+#include "advice/advice.h"
 #include "console/console.h"
 
 enum { TOP_COUNT = 3, TEXT_COLUMN = 8, DETAIL_COLUMN = 20 };
@@ -11,11 +12,6 @@ static Style level_style(const Json *finding)
     if (json_equals(finding, "level", "warn"))
         return STYLE_WARN;
     return json_equals(finding, "level", "ok") ? STYLE_GOOD : STYLE_DIM;
-}
-
-static bool is_alarm(const Json *finding)
-{
-    return json_equals(finding, "level", "high") || json_equals(finding, "level", "warn");
 }
 
 static void paragraph_print(FILE *stream, const char *text)
@@ -47,7 +43,7 @@ static void summary_print(FILE *stream, const Json *findings)
 {
     size_t alarms = 0;
     JSON_FOR_EACH (finding, findings)
-        alarms += is_alarm(finding);
+        alarms += finding_is_alarm(finding);
     if (alarms)
         console_line(stream, STYLE_BOLD, "Findings: %zu to act on", alarms);
     else
@@ -65,7 +61,7 @@ void findings_print_top(FILE *stream, const Json *document)
     for (const Json *finding = json_first(findings); finding && shown < TOP_COUNT;
          finding = json_next(finding), shown++) {
         heading_print(stream, finding);
-        if (is_alarm(finding)) {
+        if (finding_is_alarm(finding)) {
             paragraph_print(stream, json_string(finding, "advice", ""));
             detail_print(stream, "Try", json_string(finding, "try", NULL));
         }

@@ -19,11 +19,6 @@ static const Field damage_fields[] = {
     {0},
 };
 
-bool finding_is_alarm(const Json *finding)
-{
-    return json_equals(finding, "level", "high") || json_equals(finding, "level", "warn");
-}
-
 static Json *item_add(Json *items, const char *title)
 {
     Json *item = json_put_object(items, NULL);
@@ -59,12 +54,11 @@ static const char *finding_level(const Json *finding)
 
 void part_add_findings(Json *outline, const Json *document)
 {
-    static const char *const levels[] = {"high", "warn", "info", "ok"};
     outline_text(outline, BLOCK_HEADING, "Findings");
-    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+    for (size_t i = 0; i < FINDING_LEVEL_COUNT; i++) {
         JSON_FOR_EACH (finding, json_get(document, "findings")) {
-            if (strcmp(finding_level(finding), levels[i]) == 0)
-                finding_add(outline, finding, levels[i]);
+            if (strcmp(finding_level(finding), finding_levels[i]) == 0)
+                finding_add(outline, finding, finding_levels[i]);
         }
     }
 }

@@ -1,6 +1,7 @@
 /* What a report says about each kind of document. */
 #pragma once
 
+#include "advice/advice.h"
 #include "report/page/outline.h"
 #include "report/page/page.h"
 
@@ -33,7 +34,6 @@ void part_add_answer(Json *outline, const Json *study, Tone tone, const char *ot
 /* Says so when the document's command ended early or missed a threshold. */
 void part_add_status(Json *outline, const Json *document);
 
-bool finding_is_alarm(const Json *finding);
 void part_add_findings(Json *outline, const Json *document);
 void part_add_damage(Json *outline, const Json *document);
 
