@@ -98,6 +98,9 @@ static void accelerators_print(FILE *stream, const Json *result)
 {
     static const char *const scopes[][2] = {{"pipeline", "whole pipeline"},
                                             {"storage", "storage alone"}};
+    if (!json_get(result, "accelerators.0.pipeline.trials.0"))
+        return; /* the search begins with that run, and the answer says why there was none */
+    console_blank(stream);
     Table table = {0};
     table_headings(&table, ALIGN_LEFT, (const char *const[]){"emulated", "fed by", NULL});
     table_cell(&table, ALIGN_RIGHT, "most kept %s busy",
@@ -131,7 +134,6 @@ void terminal_print_qualification(FILE *stream, const Json *qualification)
     console_blank(stream);
     tuning_print(stream, qualification);
     omissions_print(stream, qualification);
-    console_blank(stream);
     accelerators_print(stream, qualification);
     terminal_print_sentences(stream, STYLE_DIM, json_get(qualification, "notes"));
 }

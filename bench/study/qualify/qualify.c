@@ -106,7 +106,10 @@ static bool steps_run(Session *session, Error *error)
         if (error->kind != ERROR_NONE)
             return false;
         bool affordable = left > 2 * (RUN_SECONDS_LEAST + session->overhead_seconds);
-        if ((found && steps[i].run == data_generate) || !(steps[i].required || affordable))
+        /* A threshold on utilization would be missed for want of its run. */
+        bool required =
+            steps[i].required || (steps[i].run == pace_accelerators && session->request->pace);
+        if ((found && steps[i].run == data_generate) || !(required || affordable))
             continue;
         if (!steps[i].run(session, fmax(left * steps[i].weight / weights, RUN_SECONDS_LEAST),
                           error))
