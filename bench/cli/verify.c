@@ -1,6 +1,7 @@
 #include "verify/verify.h"
 #include "base/array.h"
 #include "cli/command.h"
+#include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/site.h"
 #include "console/console.h"
@@ -32,8 +33,7 @@ static bool until_was_typed(const Invocation *invocation)
 static Json *dataset_check(Job *job, const Invocation *invocation, Error *error)
 {
     Workload workload = invocation->workload;
-    Dataset *dataset =
-        job_find_dataset(job, invocation->operands, invocation->operand_count, &workload, error);
+    Dataset *dataset = operands_find_dataset(job, invocation, error);
     if (!dataset)
         return NULL;
     if (workload.run.until == UNTIL_DECODE && !until_was_typed(invocation) &&
@@ -68,9 +68,13 @@ static bool lookalike_save(const Json *result, const char *path, Error *error)
 
 static bool result_deliver(const Json *result, const VerifyOptions *options, Error *error)
 {
+    sigset_t signals = output_hold_sigpipe();
     terminal_print_verify(output_stream(&options->output), result);
-    return output_save(&options->output, result, error) &&
-           (!options->workload_path[0] || lookalike_save(result, options->workload_path, error));
+    bool saved =
+        output_save(&options->output, result, error) &&
+        (!options->workload_path[0] || lookalike_save(result, options->workload_path, error));
+    output_release_sigpipe(&signals);
+    return saved;
 }
 
 static bool verify_execute(const Invocation *invocation, Error *error)

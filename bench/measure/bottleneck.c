@@ -8,6 +8,8 @@
 #include <stdio.h>
 
 #define SECONDS_LEAST 0.05
+#define FRUITLESS_SECONDS_LEAST 0.9 /* even fast storage takes a moment to fill a shuffle buffer   \
+                                     */
 #define ACCELERATOR_BOUND_UTILIZATION 0.95
 #define SATURATED_LOAD 0.9
 #define CROWDED_LOAD 0.2
@@ -86,7 +88,8 @@ Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
     double host_load = snapshot_ratio(span, COUNTER_HOST_CPU_BUSY, COUNTER_HOST_CPU_TOTAL);
     double others_load = host_load - snapshot_cpu_seconds(span) / span->of[COUNTER_HOST_CPU_TOTAL];
 
-    if (!(span->of[COUNTER_SECONDS] >= SECONDS_LEAST))
+    double seconds_least = span->of[COUNTER_IMAGES] > 0 ? SECONDS_LEAST : FRUITLESS_SECONDS_LEAST;
+    if (!(span->of[COUNTER_SECONDS] >= seconds_least))
         return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "too short to tell");
     if (utilization >= ACCELERATOR_BOUND_UTILIZATION)
         return verdict_give(verdict, BOTTLENECK_ACCELERATOR,

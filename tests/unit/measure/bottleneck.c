@@ -80,7 +80,11 @@ TEST(a_moment_tells_nothing)
 {
     Snapshot span = span_of(0.01, 0, 0);
     span.of[COUNTER_SECONDS] = 0.01;
+    span.of[COUNTER_IMAGES] = 1;
     assert_int_equal(judged(span, true), BOTTLENECK_INCONCLUSIVE);
+    Snapshot filling = span_of(0, 0.1, 0);
+    filling.of[COUNTER_SECONDS] = 0.1;
+    assert_int_equal(judged(filling, false), BOTTLENECK_INCONCLUSIVE);
 }
 
 int main(void)
