@@ -4,33 +4,33 @@
 #include "measure/predict_costs.h"
 
 static const DecoderCosts decoder_costs = {
-    .image = 22670,
-    .scanned_byte = 10.33,
-    .scanned_sample = 0.3147,
-    .decoded_sample = 0.9098,
-    .decoded_pixel = 0.9868,
+    .image = 14010,
+    .scanned_byte = 9.575,
+    .scanned_sample = 0.3962,
+    .decoded_sample = 0.6409,
+    .decoded_pixel = 1.44,
 };
 
 static const LoaderCosts tensorflow_costs = {
     .versions = "TensorFlow 2.19.1",
-    .decode = 1.232,
-    .image = 26390,
-    .image_pixel = 0,
-    .window_pixel = 1.784,
-    .float16_pixel = 21.45,
-    .float32_pixel = 25.77,
-    .uint8_pixel = 18.86,
-    .color_pixel = 30.45,
+    .decode = 1.167,
+    .image = 64310,
+    .image_pixel = 0.2969,
+    .window_pixel = 1.801,
+    .float16_pixel = 20.74,
+    .float32_pixel = 27.59,
+    .uint8_pixel = 15.47,
+    .color_pixel = 35.01,
 };
 
 static const LoaderCosts pytorch_costs = {
     .versions = "PyTorch 2.10.0, torchvision 0.25.0, Pillow 12.3.0",
-    .decode = 1.511,
-    .image = 585700,
-    .image_pixel = 2.677,
-    .window_pixel = 4.538,
-    .float16_pixel = 38.8,
-    .float32_pixel = 52.57,
-    .uint8_pixel = 13.39,
-    .color_pixel = 116.7,
+    .decode = 1.159,
+    .image = 778400,
+    .image_pixel = 1.121,
+    .window_pixel = 12.83,
+    .float16_pixel = 32.8,
+    .float32_pixel = 60.75,
+    .uint8_pixel = 23.79,
+    .color_pixel = 84.34,
 };
