@@ -47,11 +47,12 @@ static void assert_none(Snapshot span, const char *name, const char *value, cons
     }
 }
 
-/* Measured apart from the fit, on one Zen 3 core: 512 and 253 images a second. */
-TEST(imagenet_costs_about_what_the_loaders_were_measured_to)
+/* A quiet Zen 3 core gave 1.95 and 3.95 ms. This catches a fit gone wrong; tests/peers measures
+ * the errors. */
+TEST(imagenet_costs_within_a_factor_of_a_separate_measurement)
 {
-    assert_near(usual_ms(STOCK_TENSORFLOW, imagenet()), 1.95, 0.5);
-    assert_near(usual_ms(STOCK_PYTORCH, imagenet()), 3.95, 1.5);
+    assert_near(log(usual_ms(STOCK_TENSORFLOW, imagenet()) / 1.95), 0, log(1.6));
+    assert_near(log(usual_ms(STOCK_PYTORCH, imagenet()) / 3.95), 0, log(1.6));
 }
 
 TEST(the_model_names_the_versions_it_came_from)
@@ -147,7 +148,7 @@ TEST(a_figure_of_the_user_replaces_that_loader_alone)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(imagenet_costs_about_what_the_loaders_were_measured_to),
+        cmocka_unit_test(imagenet_costs_within_a_factor_of_a_separate_measurement),
         cmocka_unit_test(the_model_names_the_versions_it_came_from),
         cmocka_unit_test(a_host_that_decodes_at_half_the_speed_doubles_it),
         cmocka_unit_test(the_length_of_the_run_and_our_own_other_stages_do_not_matter),
