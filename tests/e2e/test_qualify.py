@@ -57,6 +57,7 @@ def test_a_kept_dataset_can_be_run(tmp_path):
     assert found["fingerprint"] == qualified["dataset"]["fingerprint"]
 
 
+@pytest.mark.measured  # under a sanitizer, the budget ends before the first step
 def test_a_read_only_folder_needs_a_dataset(shards, tmp_path):
     with unprivileged_user() as user:
         qualified = qualify(shards, "--duration", "3s", "--min-utilization", "0.1%",
