@@ -37,6 +37,7 @@ def test_every_combination_runs_with_typed_settings(shards):
     assert swept["run"]["workload"]["read_size"] == chosen["settings"]["read_size"]
 
 
+@pytest.mark.measured  # under a sanitizer, too few images are decoded for a prediction
 def test_without_a_list_the_workers_vary_and_files_are_written(shards, tmp_path):
     cpu = str(min(os.sched_getaffinity(0)))
     done = feedbench("sweep", shards, *QUICK, "--csv", "points.csv", "--cost-per-hour", 3,

@@ -156,6 +156,7 @@ def test_only_damage_that_changed_a_shard_is_a_difference(copy):
         assert differences(bed.path) == [("content", shard(3)), ("unreadable", shard(7))]
 
 
+@pytest.mark.heavy
 def test_ranks_give_the_result_of_one_process(copy):
     (copy / shard(9)).unlink()
     for index in 0, 1, 14:
