@@ -2,4 +2,5 @@
 #pragma once
 
 extern const char version_number[];
-extern const char version_commit[]; /* "unknown" when built from neither a checkout nor an archive */
+extern const char
+    version_commit[]; /* "unknown" when built from neither a checkout nor an archive */

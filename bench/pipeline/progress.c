@@ -8,6 +8,7 @@
 #include <math.h>
 
 #define RECENT_SECONDS 2.0
+#define RECENT_BYTES_LEAST 100e6 /* fewer may all have been read ahead, and would look cached */
 
 /* By whichever limit is nearer. */
 static double share_done(const Stage *stage, const Snapshot *now)
@@ -42,8 +43,10 @@ void progress_show(const Stage *stage, const Timeline *timeline, const Snapshot 
         text_format(&line, "%s images/s  %s",
                     units_count(snapshot_ratio(&recent, COUNTER_IMAGES, COUNTER_SECONDS)).text,
                     byte_rate.text);
-        if (!isnan(snapshot_hit_ratio(&recent)))
-            text_format(&line, "  %s cached", units_percent(snapshot_hit_ratio(&recent)).text);
+        double hit_ratio =
+            snapshot_hit_ratio(recent.of[COUNTER_BYTES] < RECENT_BYTES_LEAST ? now : &recent);
+        if (!isnan(hit_ratio))
+            text_format(&line, "  %s cached", units_percent(hit_ratio).text);
         Bottleneck bottleneck = bottleneck_judge(&recent, cpus, true).bottleneck;
         if (bottleneck != BOTTLENECK_INCONCLUSIVE)
             text_format(&line, "  limit: %s", bottleneck_name(bottleneck));

@@ -48,14 +48,14 @@ def test_eviction_and_flushing_are_off_the_clock(shards):
 def test_latency_is_the_set_latency_and_prefetch_hides_it(shards, engine):
     flags = ("--until", "read", "--cache", "direct", "--engine", engine, "--read-size", "64KiB",
              "--duration", "1s")
-    with fuse_bed(shards, latency=0.01, open_latency=0.02) as bed:
-        one = run(bed.path, *flags, "--interleave", 1, "--queue-depth", 1)
+    with fuse_bed(shards, latency=0.01, open_latency=0.05) as bed:
+        one = run(bed.path, *flags, "--interleave", 1, "--queue-depth", 1, "--duration", "2s")
         bed.reset()
         many = run(bed.path, *flags)
         assert bed.counts().most_reads_at_once == many["storage"]["queue_depth"]["max"] == 40
     for result in one, many:
         assert_within(0.1, result["latency"]["read"]["p50_seconds"], 0.01)
-    assert_within(0.1, many["latency"]["open"]["p50_seconds"], 0.02)
+    assert_within(0.1, many["latency"]["open"]["p50_seconds"], 0.05)
     assert_within(0.1, one["storage"]["queue_depth"]["mean"], 1)
     gain = many["summary"]["bytes_per_second"] / one["summary"]["bytes_per_second"]
     print(f" [prefetch gains {gain:.1f} times]", end="")
@@ -64,16 +64,23 @@ def test_latency_is_the_set_latency_and_prefetch_hides_it(shards, engine):
 
 @pytest.mark.parametrize("until", ["read", "decode"])
 def test_cpu_time_is_the_kernels_count(shards, until):
-    """On FUSE, io_uring's kernel workers do the reading."""
-    with fuse_bed(shards) as bed:
+    """On FUSE, io_uring's kernel workers do the reading.
+
+    The kernel also counts what is off the clock, so a very short run is subtracted on both sides.
+    """
+    def reported_and_counted(duration):
         process = subprocess.Popen(
-            [PROGRAM, "run", bed.path, "--until", until, "--cache", "warm", "--duration", "3s",
+            [PROGRAM, "run", bed.path, "--until", until, "--cache", "warm", "--duration", duration,
              "--batch-size", "8", "--shuffle-buffer", "0", "--json", "-"],
             stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         with process.stdout:
             summary = json.load(process.stdout)["summary"]
         _, process.returncode, usage = os.wait4(process.pid, 0)
-    assert_within(0.03, summary["cpu_seconds"], usage.ru_utime + usage.ru_stime)
+        return summary["cpu_seconds"], usage.ru_utime + usage.ru_stime
+
+    with fuse_bed(shards) as bed:
+        _, short, long = map(reported_and_counted, ("100ms", "100ms", "4s"))
+    assert_within(0.03, long[0] - short[0], long[1] - short[1])
 
 
 def test_slow_decoding_is_the_cpu(shards):
