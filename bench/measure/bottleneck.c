@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 #define SECONDS_LEAST 0.05
-#define FRUITLESS_SECONDS_LEAST 0.9 /* even fast storage takes a moment to fill a shuffle buffer   \
-                                     */
+#define FRUITLESS_SECONDS_LEAST 0.9 /* even fast storage takes a moment to fill the shuffle */
+* /
 #define ACCELERATOR_BOUND_UTILIZATION 0.95
 #define SATURATED_LOAD 0.9
 #define CROWDED_LOAD 0.2
@@ -18,7 +18,7 @@
 #define LARGER_PART_SHARE 0.55
 #define CACHED_HIT_RATIO 0.99
 
-const char *bottleneck_name(Bottleneck bottleneck)
+    const char *bottleneck_name(Bottleneck bottleneck)
 {
     static const char *const names[] = {"storage", "cpu", "accelerator", "harness", "inconclusive"};
     return names[bottleneck];

@@ -1,4 +1,4 @@
-/* Published figures of Dell's Isilon/C4140 study: ResNet-50 in float16 on one node of four V100s. */
+/* Published figures of Dell's Isilon/C4140 study: ResNet-50 in float16 on a node of four V100s. */
 #pragma once
 
 #define STUDY_IMAGES_PER_SECOND 2941.0

@@ -2,5 +2,4 @@
 #pragma once
 
 extern const char version_number[];
-extern const char
-    version_commit[]; /* "unknown" when built from neither a checkout nor an archive */
+extern const char version_commit[]; /* "unknown" without a checkout or an archive */
