@@ -9,7 +9,6 @@
 
 #define SECONDS_LEAST 0.05
 #define FRUITLESS_SECONDS_LEAST 0.9 /* even fast storage takes a moment to fill the shuffle */
-* /
 #define ACCELERATOR_BOUND_UTILIZATION 0.95
 #define SATURATED_LOAD 0.9
 #define CROWDED_LOAD 0.2

@@ -79,7 +79,7 @@ def test_cpu_time_is_the_kernels_count(shards, until):
         return summary["cpu_seconds"], usage.ru_utime + usage.ru_stime
 
     with fuse_bed(shards) as bed:
-        _, short, long = map(reported_and_counted, ("100ms", "100ms", "4s"))
+        _, short, long = map(reported_and_counted, ("100ms", "100ms", "6s"))
     assert_within(0.03, long[0] - short[0], long[1] - short[1])
 
 
