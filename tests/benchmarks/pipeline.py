@@ -1,8 +1,7 @@
 #!/usr/bin/python3
 """Measures `feedbench run` against a bare libjpeg-turbo loop, fio and itself, and prints ratios.
 
-The two sides of a ratio run in turn, and the median ratio of the rounds counts. Exits with 3 when
-a target is missed.
+The median ratio of the rounds counts. Exits with 3 when a target is missed.
 """
 
 import json
@@ -10,6 +9,7 @@ import os
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -63,17 +63,28 @@ class Bench:
 
 
 def bare(bench):
+    """A shared host's speed wanders by more than these margins, so the two sides share one core at
+    the same time, and their images per CPU-second are compared."""
     data = bench.images()
 
     def loop(*flags):
         report = json.loads(output_of(*on_cores(1), BUILD / "tests/benchmarks/bare_loop", *flags,
                                       "--seconds", bench.options.seconds, *data.glob("train-*")))
-        return report["images"] / report["seconds"]
+        return report["images"] / report["cpu_seconds"]
 
-    bench.board.at_least("one core over a bare decode-and-crop loop",
-                         bench.ratio(lambda: bench.rate(data, 1), loop), 0.9)
-    bench.board.at_least("one core, float32, over that loop with the resize", bench.ratio(
-        lambda: bench.rate(data, 1, "--dtype", "float32"), lambda: loop("--resize")), 0.95)
+    def ratio(our_flags, loop_flags):
+        with ThreadPoolExecutor(1) as pool:
+            ratios = []
+            for _ in range(bench.options.rounds):
+                theirs = pool.submit(loop, *loop_flags)
+                ours = bench.timed(data, 1, "--cache", "warm", *our_flags)
+                ratios.append(1e3 / ours["cpu_ms_per_image"] / theirs.result())
+        print("   ", ", ".join(f"{each:.3f}" for each in ratios))
+        return statistics.median(ratios)
+
+    bench.board.at_least("one core over a bare decode-and-crop loop", ratio([], []), 0.9)
+    bench.board.at_least("one core, float32, over that loop with the resize",
+                         ratio(["--dtype", "float32"], ["--resize"]), 0.95)
     summary = bench.timed(data, 1, "--cache", "warm")
     share = summary["cpu_ms_per_image_by_stage"]["other"] / summary["cpu_ms_per_image"]
     bench.board.at_most("share of the CPU time spent measuring and queueing", share, 0.02)
