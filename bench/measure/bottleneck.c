@@ -17,7 +17,7 @@
 #define LARGER_PART_SHARE 0.55
 #define CACHED_HIT_RATIO 0.99
 
-    const char *bottleneck_name(Bottleneck bottleneck)
+const char *bottleneck_name(Bottleneck bottleneck)
 {
     static const char *const names[] = {"storage", "cpu", "accelerator", "harness", "inconclusive"};
     return names[bottleneck];
