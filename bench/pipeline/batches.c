@@ -13,13 +13,13 @@ bool batches_init(Batches *batches, const BatchLayout *layout)
     condition_init(&batches->freed);
     condition_init(&batches->readied);
     if (layout->batch_bytes > 0)
-        batches->tensors = pages_map(layout->count * layout->batch_bytes);
+        batches->tensors = pages_map(layout->ring_bytes);
     return batches->ring && (batches->tensors || layout->batch_bytes == 0);
 }
 
 void batches_free(Batches *batches)
 {
-    pages_unmap(batches->tensors, batches->layout.count * batches->layout.batch_bytes);
+    pages_unmap(batches->tensors, batches->layout.ring_bytes);
     free(batches->ring);
 }
 
@@ -73,10 +73,12 @@ static Claim claim_try(Batches *batches, uint64_t count, size_t tensor_bytes, Ba
         return CLAIM_FULL;
 
     Batch *batch = batch_at(batches, batches->sealed);
+    uint64_t offset = batches->sealed * layout->batch_bytes + batch->used_bytes;
+    if (offset + tensor_bytes > batches->taken * layout->batch_bytes + layout->ring_bytes)
+        return CLAIM_FULL;
     *slot = (BatchSlot){batches->sealed, MIN(count, layout->batch_size - batch->claimed), NULL};
     if (batches->tensors)
-        slot->tensor = batches->tensors + (size_t)(batch - batches->ring) * layout->batch_bytes +
-                       batch->used_bytes;
+        slot->tensor = batches->tensors + offset % layout->ring_bytes;
     batch->claimed += slot->count;
     batch->used_bytes += tensor_bytes;
     batches->sealed += batch->claimed == layout->batch_size;

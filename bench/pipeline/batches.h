@@ -14,6 +14,9 @@ typedef struct {
     uint64_t batch_size;
     size_t batch_bytes; /* 0 where no tensors are made */
     bool consumed;
+    /* Batches follow each other around this much memory: COUNT whole ones, or, where it and
+     * BATCH_BYTES are multiples of the one tensor size, anything from one batch up. */
+    size_t ring_bytes;
 } BatchLayout;
 
 typedef struct {

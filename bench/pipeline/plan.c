@@ -13,6 +13,7 @@ enum {
     DECODERS_PER_READER = 12,
     DECODERS_PER_INFLATING_READER = 2,
     DECODE_PARCEL_RECORDS = 4,
+    IMAGES_AHEAD_PER_WORKER = 16,
     SPARE_BLOCKS_MOST = 64,
     SPARE_FILES = 16,
 };
@@ -148,6 +149,19 @@ static void buffers_plan(const RunRequest *request, Plan *plan)
         ARENA_SLACK * ((double)plan->expected_records * (record_bytes + 32) + moving_bytes), 1e18);
 }
 
+/* Where no accelerator takes batches, none waits. Workers then only need room to go on while the
+ * last images of a batch are being written. */
+static size_t batch_ring_bytes(const Plan *plan, size_t tensor_bytes)
+{
+    const BatchLayout *layout = &plan->batches;
+    double bytes = (double)layout->count * (double)layout->batch_bytes;
+    if (!layout->consumed && layout->batch_bytes == tensor_bytes * layout->batch_size) {
+        uint64_t ahead = MAX(layout->batch_size / 4, (uint64_t)IMAGES_AHEAD_PER_WORKER * plan->workers);
+        bytes = fmin(bytes, (double)(layout->batch_size + ahead) * (double)tensor_bytes);
+    }
+    return (size_t)fmin(bytes, 1e18);
+}
+
 static void batches_plan(const RunRequest *request, Plan *plan)
 {
     const Workload *workload = request->workload;
@@ -167,7 +181,8 @@ static void batches_plan(const RunRequest *request, Plan *plan)
     if (batch->batch_memory_bytes > 0)
         batch_bytes = fmin(batch_bytes, (double)batch->batch_memory_bytes);
     plan->batches.batch_bytes = round_up((uint64_t)fmin(batch_bytes, 1e15), 64);
-    double touched = (double)plan->batches.count * (double)plan->batches.batch_bytes;
+    plan->batches.ring_bytes = batch_ring_bytes(plan, (size_t)tensor_bytes);
+    double touched = (double)plan->batches.ring_bytes;
     if (tensor_bytes > 0)
         touched = fmin(touched, records_per_epoch(request->dataset, plan) * (double)plan->epochs *
                                     tensor_bytes);
@@ -188,7 +203,7 @@ static bool memory_check(const RunRequest *request, const Allowance *allowance, 
              ((double)plan->arena_bytes + 2.0 * sizeof(Record) * (double)plan->expected_records),
          plan->shuffle_records ? "the shuffle buffer" : "records in flight",
          plan->shuffle_records ? "--shuffle-buffer" : "--interleave or --workers"},
-        {(double)plan->loaders * (double)plan->batches.count * (double)plan->batches.batch_bytes,
+        {(double)plan->loaders * (double)plan->batches.ring_bytes,
          "batches", budgeted ? "--batch-memory" : "--batch-size"},
         {(double)plan->loaders * plan->interleave * plan->blocks * (double)plan->read_bytes,
          "read buffers", "--read-size, --queue-depth or --interleave"},

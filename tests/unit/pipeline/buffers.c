@@ -81,7 +81,7 @@ static BatchSlot slot_claim(Batches *batches, uint64_t count, size_t bytes)
 TEST(batches_complete_in_order_and_the_last_may_be_partial)
 {
     Batches batches;
-    assert_true(batches_init(&batches, &(BatchLayout){2, 4, 0, true}));
+    assert_true(batches_init(&batches, &(BatchLayout){2, 4, 0, true, 0}));
     BatchSlot first = slot_claim(&batches, 9, 0);
     BatchSlot second = slot_claim(&batches, 5, 0);
     assert_int_equal(batches_claim(&batches, 1, 0, false, &(BatchSlot){0}), CLAIM_FULL);
@@ -104,12 +104,30 @@ TEST(batches_complete_in_order_and_the_last_may_be_partial)
 TEST(a_batch_ends_where_the_next_tensor_would_pass_its_budget)
 {
     Batches batches;
-    assert_true(batches_init(&batches, &(BatchLayout){2, 100, 1000, false}));
+    assert_true(batches_init(&batches, &(BatchLayout){2, 100, 1000, false, 2000}));
     BatchSlot slots[] = {slot_claim(&batches, 1, 600), slot_claim(&batches, 1, 300),
                          slot_claim(&batches, 1, 200)};
     assert_ptr_equal(slots[1].tensor, batches.tensors + 600);
     assert_ptr_equal(slots[2].tensor, batches.tensors + 1000);
     assert_int_equal(slots[2].batch, 1);
+    batches_free(&batches);
+}
+
+TEST(a_short_ring_never_lends_the_memory_of_an_unfinished_batch)
+{
+    Batches batches;
+    assert_true(batches_init(&batches, &(BatchLayout){2, 4, 400, false, 500}));
+    BatchSlot late = slot_claim(&batches, 1, 100);
+    for (size_t place = 1; place < 5; place++) {
+        BatchSlot slot = slot_claim(&batches, 1, 100);
+        assert_ptr_equal(slot.tensor, batches.tensors + 100 * place);
+        batches_commit(&batches, &slot);
+    }
+    assert_int_equal(batches_claim(&batches, 1, 100, false, &(BatchSlot){0}), CLAIM_FULL);
+    batches_commit(&batches, &late);
+    BatchSlot wrapped = slot_claim(&batches, 1, 100);
+    assert_ptr_equal(wrapped.tensor, batches.tensors);
+    assert_int_equal(wrapped.batch, 1);
     batches_free(&batches);
 }
 
@@ -121,6 +139,7 @@ int main(void)
         cmocka_unit_test(the_shuffle_gives_each_record_once_and_keeps_epochs_apart),
         cmocka_unit_test(batches_complete_in_order_and_the_last_may_be_partial),
         cmocka_unit_test(a_batch_ends_where_the_next_tensor_would_pass_its_budget),
+        cmocka_unit_test(a_short_ring_never_lends_the_memory_of_an_unfinished_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
