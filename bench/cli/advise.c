@@ -101,17 +101,17 @@ static bool advice_save(const Json *documents, const Invocation *invocation, Err
     const Json *traced = job_document_find(documents);
     const Json *only = json_length(documents) == 1 ? json_first(documents) : NULL;
     Json *advice = result_start("advice", invocation->command_line);
-    json_put(advice, "summary", json_copy(json_get(traced ? traced : only, "summary")));
+    json_put_copy(advice, "summary", traced ? traced : only, "summary");
     findings_merge(json_put_array(advice, "findings"), documents);
     Json *inputs = json_put_array(advice, "inputs");
     JSON_FOR_EACH (document, documents) {
         Json *input = json_put_object(inputs, NULL);
         json_put_string(input, "path", json_string(document, "path", NULL));
         json_put_string(input, "kind", json_string(document, "kind", NULL));
-        json_put(input, "summary", json_copy(json_get(document, "summary")));
+        json_put_copy(input, "summary", document, "summary");
     }
     if (traced)
-        json_put(advice, "job", json_copy(json_get(traced, "job")));
+        json_put_copy(advice, "job", traced, "job");
     bool saved = output_save(&options->files.output, advice, error);
     json_free(advice);
     return saved;

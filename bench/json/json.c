@@ -59,6 +59,11 @@ Json *json_put_array(Json *parent, const char *key)
     return json_put(parent, key, json_new_array());
 }
 
+void json_put_copy(Json *parent, const char *key, const Json *source, const char *path)
+{
+    json_put(parent, key, json_copy(json_get(source, path)));
+}
+
 void json_put_number(Json *parent, const char *key, double number)
 {
     json_put(parent, key, isfinite(number) ? cJSON_CreateNumber(number) : NULL);

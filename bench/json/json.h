@@ -26,6 +26,8 @@ Json *json_load(const char *path, size_t limit_bytes, ErrorKind kind, Error *err
 /* Always valid UTF-8. Indented output keeps an array of plain values on one line. */
 void json_print(const Json *json, bool indented, Text *text);
 
+/* One value, for a message: a string without its quotes, and "none" for null or a missing one. */
+void json_describe(const Json *json, Text *text);
 /* Replaces PATH atomically. */
 bool json_save(const Json *json, const char *path, Error *error);
 
@@ -45,6 +47,8 @@ void json_put_bool(Json *parent, const char *key, bool value);
 void json_put_string(Json *parent, const char *key, const char *string);
 void json_put_format(Json *parent, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* A copy of the member at PATH of SOURCE, or null. */
+void json_put_copy(Json *parent, const char *key, const Json *source, const char *path);
 /* Rounded to six digits, which keeps long measured series short. */
 void json_put_rounded(Json *parent, const char *key, double number);
 

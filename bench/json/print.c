@@ -97,6 +97,16 @@ void json_print(const Json *json, bool indented, Text *text)
         text_append(text, "\n");
 }
 
+void json_describe(const Json *json, Text *text)
+{
+    if (json_type(json) == JSON_STRING)
+        text_append(text, json_string(json, "", ""));
+    else if (json_type(json) == JSON_NULL || json_type(json) == JSON_MISSING)
+        text_append(text, "none");
+    else
+        json_print(json, false, text);
+}
+
 bool json_save(const Json *json, const char *path, Error *error)
 {
     Text text = {0};

@@ -20,6 +20,15 @@ Json *result_start(const char *kind, const char *command_line)
     return result;
 }
 
+void result_put_status(Json *result, const Error *error)
+{
+    bool ended_early = error->kind != ERROR_NONE;
+    const char *cause = error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed";
+    json_put_string(result, "status", ended_early ? cause : "complete");
+    json_put_bool(result, "partial", ended_early);
+    json_put_string(result, "error", ended_early ? error->message : NULL);
+}
+
 bool result_check(const Json *json, Error *error)
 {
     double schema = json_number(json, "schema");

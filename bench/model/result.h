@@ -14,6 +14,9 @@ enum { RESULT_SCHEMA = 1 };
  * command_line. The caller frees it. */
 Json *result_start(const char *kind, const char *command_line);
 
+/* Sets status, partial and error from how the command ended. */
+void result_put_status(Json *result, const Error *error);
+
 /* Refuses, with ERROR_DATA, a document that is no result or has a newer schema. */
 bool result_check(const Json *json, Error *error);
 

@@ -5,7 +5,6 @@
 #include "model/result.h"
 #include "study/differences.h"
 #include "study/points.h"
-#include "study/trial.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,12 +37,12 @@ static Json *input_describe(const Json *result, const char *path)
 {
     Json *input = json_new_object();
     json_put_string(input, "path", path);
-    trial_put_copy(input, "started", result, "started");
+    json_put_copy(input, "started", result, "started");
     json_put(input, "rate", headline_rate(result));
     if (json_get(result, "paced"))
-        trial_put_copy(input, "paced", result, "paced");
-    trial_put_copy(input, "summary",
-                   json_equals(result, "kind", "sweep") ? best_point(result) : result, "summary");
+        json_put_copy(input, "paced", result, "paced");
+    json_put_copy(input, "summary",
+                  json_equals(result, "kind", "sweep") ? best_point(result) : result, "summary");
     return input;
 }
 
@@ -268,7 +267,7 @@ void compare_fill(Json *comparison, const Json *const *results, const char *cons
                   size_t count)
 {
     const Json *first = results[0];
-    trial_put_copy(comparison, "compared_kind", first, "kind");
+    json_put_copy(comparison, "compared_kind", first, "kind");
     Json *inputs = json_put_array(comparison, "inputs");
     Json *pairs = json_put_array(comparison, "comparisons");
     Json *answer = json_put_array(comparison, "answer");

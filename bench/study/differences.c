@@ -28,22 +28,12 @@ static const struct {
     {"software", "", {"feedbench_version", "feedbench_commit", "summary.engine"}},
 };
 
-static void value_describe(const Json *value, Text *text)
-{
-    if (json_type(value) == JSON_STRING)
-        text_append(text, json_string(value, "", ""));
-    else if (json_type(value) <= JSON_NULL)
-        text_append(text, "none");
-    else
-        json_print(value, false, text);
-}
-
 static Json *values_compare(Json *list, const char *area, const char *key, const Json *first,
                             const Json *other)
 {
     Text texts[2] = {{0}, {0}};
-    value_describe(first, &texts[0]);
-    value_describe(other, &texts[1]);
+    json_describe(first, &texts[0]);
+    json_describe(other, &texts[1]);
     Json *difference = NULL;
     if (strcmp(text_string(&texts[0]), text_string(&texts[1])) != 0) {
         difference = json_put_object(list, NULL);

@@ -1,7 +1,6 @@
 #include "study/points.h"
 
 #include "study/repeat.h"
-#include "study/trial.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,12 +33,12 @@ void point_sum_up(Json *point)
     const Json *median = json_first(json_get(point, "samples"));
     for (size_t i = repeat_find_median(rates, count); i > 0; i--)
         median = json_next(median);
-    trial_put_copy(point, "summary", median, "summary");
-    trial_put_copy(point, "bytes_per_second", median, "bytes_per_second");
-    trial_put_copy(point, "rate", median, "rate");
+    json_put_copy(point, "summary", median, "summary");
+    json_put_copy(point, "bytes_per_second", median, "bytes_per_second");
+    json_put_copy(point, "rate", median, "rate");
     if (count > 1)
         json_put(point, "rate", estimate_to_json(estimate_of_repeats(rates, count)));
-    trial_put_copy(point, "batch_wait_p95_seconds", median, "batch_wait_p95_seconds");
+    json_put_copy(point, "batch_wait_p95_seconds", median, "batch_wait_p95_seconds");
 }
 
 Estimate point_rate(const Json *point)

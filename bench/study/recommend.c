@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "model/result.h"
-#include "study/trial.h"
 
 #include <math.h>
 
@@ -98,9 +97,9 @@ static Json *saturation_describe(const Json *points, const Json *best)
     json_put_bool(json, "saturated",
                   json_number(fewest, "settings.ranks") < most &&
                       json_equals(best, "summary.bottleneck", "storage"));
-    trial_put_copy(json, "ranks", fewest, "settings.ranks");
-    trial_put_copy(json, "images_per_second", fewest, "rate.mean");
-    trial_put_copy(json, "bytes_per_second", fewest, "bytes_per_second");
+    json_put_copy(json, "ranks", fewest, "settings.ranks");
+    json_put_copy(json, "images_per_second", fewest, "rate.mean");
+    json_put_copy(json, "bytes_per_second", fewest, "bytes_per_second");
     return json;
 }
 
@@ -124,7 +123,7 @@ static Json *recommendation_describe(const Json *points, Choice choice, Target t
     double aim = target.utilization > 0 ? target.utilization : target.images_per_second;
     json_put_number(json, "target", aim > 0 ? aim : NAN);
     json_put_bool(json, "met", choice.met);
-    trial_put_copy(json, "bottleneck", choice.best, "summary.bottleneck");
+    json_put_copy(json, "bottleneck", choice.best, "summary.bottleneck");
     return json;
 }
 
@@ -227,9 +226,9 @@ void sweep_recommend(Json *sweep, Target target)
 {
     const Json *points = json_get(sweep, "points");
     Choice choice = points_choose(points, target);
-    trial_put_copy(sweep, "recommended", choice.point, "settings");
+    json_put_copy(sweep, "recommended", choice.point, "settings");
     json_put(sweep, "recommendation", recommendation_describe(points, choice, target));
-    trial_put_copy(sweep, "summary", choice.point, "summary");
+    json_put_copy(sweep, "summary", choice.point, "summary");
     json_put(sweep, "saturation", saturation_describe(points, choice.best));
     double rate =
         target.images_per_second > 0 ? target.images_per_second : point_rate(choice.point).mean;

@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "measure/statistics.h"
-#include "study/trial.h"
+#include "model/result.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -32,7 +32,7 @@ static Json *repeats_describe(Json *const *results, const double *rates, size_t 
     json_put_number(rate, "high", interval.high);
     Json *summaries = json_put_array(repeats, "summaries");
     for (size_t i = 0; i < count; i++)
-        json_put(summaries, NULL, json_copy(json_get(results[i], "summary")));
+        json_put_copy(summaries, NULL, results[i], "summary");
     return repeats;
 }
 
@@ -56,9 +56,9 @@ static Json *repeats_run(Job *job, const JobRun *run, Json **results, double *ra
     if (done > 0)
         json_put(result, "repeats", repeats_describe(results, rates, done));
     if (done > 0 && done < wanted) {
-        trial_put_status(result, error);
+        result_put_status(result, error);
         if (results[done])
-            trial_put_copy(result, "status", results[done], "status");
+            json_put_copy(result, "status", results[done], "status");
     }
     results[shown] = NULL;
     return result;

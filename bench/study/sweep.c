@@ -150,7 +150,7 @@ static bool result_begin(Sweep *sweep, Error *error)
 {
     const SweepRequest *request = sweep->request;
     Json *result = sweep->result = result_start("sweep", sweep->job->command_line);
-    trial_put_status(result, error);
+    result_put_status(result, error);
     json_put(result, "axes", grid_describe_axes(request->grid));
     json_put_count(result, "planned_points", grid_size(request->grid));
     json_put_count(result, "planned_repeats", request->workload->run.repeat);
@@ -204,7 +204,7 @@ static bool runs_plan(Sweep *sweep, Error *error)
         JSON_FOR_EACH (point, json_get(request->earlier, "points")) {
             if (points_match(sweep->points[i], point, "", "") &&
                 json_type(json_get(point, "samples")) == JSON_ARRAY)
-                trial_put_copy(sweep->points[i], "samples", point, "samples");
+                json_put_copy(sweep->points[i], "samples", point, "samples");
         }
         GridPoint point;
         point_make(sweep, i, &point, error);
@@ -327,7 +327,7 @@ static Json *run_recall(Sweep *sweep, const Json *point)
         run = shelf_get(&sweep->runs, run_key(index, sample_count(sweep, index) - 1));
     const Json *earlier = sweep->request->earlier;
     Json *then = json_new_object();
-    trial_put_copy(then, "settings", earlier, "recommended");
+    json_put_copy(then, "settings", earlier, "recommended");
     if (!run && points_match(point, then, "", ""))
         run = json_copy(json_get(earlier, "run"));
     json_free(then);
@@ -354,7 +354,7 @@ static void result_finish(Sweep *sweep, Error *error)
     sweep_recommend(sweep->result, sweep->request->target);
     json_put(sweep->result, "run", choice.point ? run_recall(sweep, choice.point) : NULL);
     json_put_rounded(sweep->result, "seconds", clock_seconds(clock_now_ns() - sweep->start_ns));
-    trial_put_status(sweep->result, error);
+    result_put_status(sweep->result, error);
 }
 
 Json *sweep_run(Job *job, const SweepRequest *request, Error *error)

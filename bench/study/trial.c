@@ -40,8 +40,8 @@ Json *trial_sample(const Json *run)
     Json *sample = json_new_object();
     json_put(sample, "rate", estimate_to_json(estimate_of_trial(run)));
     json_put_number(sample, "bytes_per_second", estimate_trial_rates(run).bytes_per_second);
-    trial_put_copy(sample, "summary", run, "summary");
-    trial_put_copy(sample, "batch_wait_p95_seconds", run, "latency.batch_wait.p95_seconds");
+    json_put_copy(sample, "summary", run, "summary");
+    json_put_copy(sample, "batch_wait_p95_seconds", run, "latency.batch_wait.p95_seconds");
     return sample;
 }
 
@@ -64,20 +64,6 @@ void trial_put_hosts(Json *document, const Json *run)
 {
     if (!run || json_number(run, "cluster.ranks") <= json_number(document, "cluster.ranks"))
         return;
-    trial_put_copy(document, "hosts", run, "hosts");
-    trial_put_copy(document, "cluster", run, "cluster");
-}
-
-void trial_put_status(Json *document, const Error *error)
-{
-    bool ended_early = error->kind != ERROR_NONE;
-    const char *cause = error->kind == ERROR_INTERRUPTED ? "interrupted" : "failed";
-    json_put_string(document, "status", ended_early ? cause : "complete");
-    json_put_bool(document, "partial", ended_early);
-    json_put_string(document, "error", ended_early ? error->message : NULL);
-}
-
-void trial_put_copy(Json *target, const char *key, const Json *source, const char *path)
-{
-    json_put(target, key, json_copy(json_get(source, path)));
+    json_put_copy(document, "hosts", run, "hosts");
+    json_put_copy(document, "cluster", run, "cluster");
 }

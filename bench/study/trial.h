@@ -26,9 +26,3 @@ void trial_merge_notes(Json *document, const Json *run);
 
 /* Sets hosts and cluster of a document from RUN, unless it has those of as many ranks. */
 void trial_put_hosts(Json *document, const Json *run);
-
-/* Sets status, partial and error of a document from how its command ended. */
-void trial_put_status(Json *document, const Error *error);
-
-/* Copies the member at PATH of SOURCE to KEY of TARGET. */
-void trial_put_copy(Json *target, const char *key, const Json *source, const char *path);

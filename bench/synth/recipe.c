@@ -14,24 +14,14 @@ Json *recipe_from_plan(const Plan *plan)
     return recipe;
 }
 
-static void value_print(const Json *value, Text *text)
-{
-    if (json_type(value) == JSON_STRING)
-        text_append(text, json_string(value, "", ""));
-    else if (value)
-        json_print(value, false, text);
-    else
-        text_append(text, "none");
-}
-
 bool recipe_match(const Json *wanted, const Json *found, Error *error)
 {
     bool same = true;
     JSON_FOR_EACH (member, wanted) {
         Text here = {0};
         Text there = {0};
-        value_print(member, &here);
-        value_print(json_get(found, json_key(member)), &there);
+        json_describe(member, &here);
+        json_describe(json_get(found, json_key(member)), &there);
         if (same && strcmp(text_string(&here), text_string(&there)) != 0)
             same = error_set(error, ERROR_DATA,
                              "holds another generated dataset, with %s %.200s where this one has "

@@ -64,13 +64,6 @@ static void run_take(Json *result, Json *run)
     json_put_array(result, "findings");
 }
 
-static void status_put(Json *result, const char *status, const Error *error)
-{
-    json_put_string(result, "status", status);
-    json_put_bool(result, "partial", error != NULL);
-    json_put_string(result, "error", error ? error->message : NULL);
-}
-
 static void damage_put(Json *result, const Census *census, const Dataset *dataset)
 {
     Json *list = json_put_array(result, "damage");
@@ -103,13 +96,11 @@ static bool verdict_give(const Json *result, const Census *census, Error *error)
 /* After a pass that came to its end. */
 static void judge(Json *result, const Census *census, const JobRun *pass, Error *error)
 {
-    status_put(result, "complete", NULL);
     if (dataset_manifest_count(pass->dataset) > 0)
         json_put(result, "manifest", audit_manifests(pass->dataset, census, pass->workload, error));
+    result_put_status(result, error); /* a check that finds damage is complete too */
     if (error->kind == ERROR_NONE)
         verdict_give(result, census, error);
-    else
-        status_put(result, "failed", error);
 }
 
 Json *verify_dataset(Job *job, const Dataset *dataset, const Workload *workload, Error *error)

@@ -130,7 +130,7 @@ bool measure_read_grid(Session *session, double seconds, Error *error)
     }
     free(grid);
     const Json *point = points_choose(json_get(session->result, "read_grid"), (Target){0}).point;
-    trial_put_copy(session->result, "best_read", point, "settings");
+    json_put_copy(session->result, "best_read", point, "settings");
     best_read_adopt(session, point, error);
     return error->kind == ERROR_NONE;
 }
@@ -153,8 +153,8 @@ bool measure_whole_pipeline(Session *session, double seconds, Error *error)
     if (!run)
         return false;
     session_record(session, "pipeline", run, NULL);
-    trial_put_copy(session->result, "summary", run, "summary");
-    trial_put_copy(session->result, "rate", session_measurement(session, "pipeline"), "rate");
+    json_put_copy(session->result, "summary", run, "summary");
+    json_put_copy(session->result, "rate", session_measurement(session, "pipeline"), "rate");
     trial_merge_notes(session->result, run);
     json_put(session->result, "run", run);
     return error->kind == ERROR_NONE;
@@ -225,7 +225,7 @@ static void epochs_record(Json *json, const Json *run, const char *reason)
     json_put_rounded(json, "gain", second / first);
     json_put_number(json, "first_images_per_second", first);
     json_put_number(json, "second_images_per_second", second);
-    trial_put_copy(json, "cache_hit_ratio", whole ? run : NULL, "epochs.1.cache_hit_ratio");
+    json_put_copy(json, "cache_hit_ratio", whole ? run : NULL, "epochs.1.cache_hit_ratio");
     if (run)
         reason = whole ? NULL : "two epochs did not fit in the time allowed";
     json_put_string(json, "reason", reason);

@@ -6,7 +6,6 @@
 #include "model/reference.h"
 #include "study/points.h"
 #include "study/qualify/search.h"
-#include "study/trial.h"
 
 #include <math.h>
 
@@ -118,11 +117,11 @@ static bool trial_run(Session *session, Hunt *hunt, double seconds, Error *error
     if (hunt->search.fed == count || hunt->search.starved == 1) {
         json_put_count(hunt->json, "count", (uint64_t)hunt->search.fed * cluster_size());
         json_put_rounded(hunt->json, "utilization", utilization);
-        trial_put_copy(hunt->json, "cores_used", run, "summary.cores_used");
+        json_put_copy(hunt->json, "cores_used", run, "summary.cores_used");
         json_put_string(hunt->json, "reason", NULL);
     }
     if (hunt->search.starved == count)
-        trial_put_copy(hunt->json, "bottleneck", run, "summary.bottleneck");
+        json_put_copy(hunt->json, "bottleneck", run, "summary.bottleneck");
     json_put_bool(hunt->json, "exact", hunt->search.starved == hunt->search.fed + 1);
     json_free(run);
     return true;
@@ -159,7 +158,7 @@ static void requested_measure(Session *session, double seconds, Error *error)
     Json *run = session_run(session, workload, session->dataset, "paced", seconds, NULL, error);
     if (run) {
         Json *json = json_put_object(session->result, "paced");
-        trial_put_copy(json, "accelerators", run, "accelerators.count");
+        json_put_copy(json, "accelerators", run, "accelerators.count");
         json_put_count(json, "batch_size", model->batch_size);
         json_put_rounded(json, "step_seconds", model->step_seconds);
         json_put_rounded(json, "utilization", utilization_sustained(run, session->dataset));

@@ -7,7 +7,6 @@
 #include "study/points.h"
 #include "study/qualify/answer.h"
 #include "study/qualify/session.h"
-#include "study/trial.h"
 
 #include <math.h>
 
@@ -46,7 +45,7 @@ static bool result_begin(Session *session, Error *error)
 {
     const QualifyRequest *request = session->request;
     Json *result = session->result = result_start("qualify", session->job->command_line);
-    trial_put_status(result, error);
+    result_put_status(result, error);
     json_put_string(result, "folder", request->folder);
     json_put_number(result, "budget_seconds", session->budget_seconds);
     json_put_bool(result, "flushed", session->job->site.flush_command[0] != '\0');
@@ -78,7 +77,7 @@ static void reasons_revise(Json *json)
 static void result_finish(Session *session, const Error *error)
 {
     Json *result = session->result;
-    trial_put_status(result, error);
+    result_put_status(result, error);
     json_put_rounded(result, "seconds", clock_seconds(clock_now_ns() - session->start_ns));
     if (error->kind != ERROR_NONE) {
         reasons_revise(json_get(result, "second_epoch"));

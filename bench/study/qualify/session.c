@@ -92,7 +92,7 @@ void session_record(Session *session, const char *name, const Json *run, const c
     json_put_number(json, "images_per_second", rate.mean);
     json_put_number(json, "bytes_per_second", estimate_trial_rates(run).bytes_per_second);
     json_put(json, "rate", rate.mean > 0 ? estimate_to_json(rate) : NULL);
-    trial_put_copy(json, "summary", run, "summary");
+    json_put_copy(json, "summary", run, "summary");
     if (run)
         reason = json_number(json, "bytes_per_second") > 0
                      ? NULL
