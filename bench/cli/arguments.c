@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "cli/manual.h"
+#include "cli/typed.h"
 #include "model/list.h"
 #include "model/suggest.h"
 
@@ -249,19 +250,18 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, const char *wor
     Workload *workload = &invocation->workload;
     Workload base = *workload;
     bool list_left = false;
-    bool epochs_typed = false;
     for (size_t i = 0; i < invocation->flag_count; i++) {
         const TypedFlag *flag = &invocation->flags[i];
         if (use == WORKLOAD_TO_SWEEP && list_recognize(flag->option, flag->text))
             list_left = true;
         else if (!flag_apply(flag, workload, error))
             return false;
-        epochs_typed |= option_is_named(flag->option, "epochs");
     }
     workload_drop_replaced(workload, &base);
     if (list_left)
         return true;
-    if (epochs_typed && !workload->run.epochs && !workload->run.duration_ns)
+    if (invocation_flag(invocation, "epochs") && !workload->run.epochs &&
+        !workload->run.duration_ns)
         return error_set(error, ERROR_USAGE,
                          "--epochs 0 means as many as fit, so it needs --duration");
     if (workload_validate(workload, error))

@@ -2,20 +2,13 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/typed.h"
 #include "cluster/generation.h"
 #include "console/console.h"
 #include "host/host.h"
 
 #include <math.h>
 #include <string.h>
-
-static bool flag_is_typed(const Invocation *invocation, const char *name)
-{
-    for (size_t i = 0; i < invocation->flag_count; i++)
-        if (strcmp(invocation->flags[i].option->name, name) == 0)
-            return true;
-    return false;
-}
 
 static void progress_show(void *context, uint64_t done_bytes, uint64_t total_bytes, double seconds)
 {
@@ -43,7 +36,7 @@ static void plan_announce(const Invocation *invocation, const GenerateRequest *r
                           const GenerateReport *report)
 {
     const DatasetShape *shape = &request->shape;
-    if (shape->format == FORMAT_FILES && flag_is_typed(invocation, "shards"))
+    if (shape->format == FORMAT_FILES && invocation_flag(invocation, "shards"))
         console_note("--shards is not used: with --format files, each record is a file.");
     if (shape->format != FORMAT_FILES && report->files < shape->shards)
         console_note(

@@ -4,6 +4,7 @@
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/site.h"
+#include "cli/typed.h"
 #include "console/console.h"
 #include "report/terminal/verify.h"
 #include "verify/lookalike.h"
@@ -22,21 +23,13 @@ static const Option own_options[] = {
 
 static const OptionGroup own_group = {"Look-alike", own_options, COUNT_OF(own_options)};
 
-static bool until_was_typed(const Invocation *invocation)
-{
-    for (size_t i = 0; i < invocation->flag_count; i++)
-        if (option_is_named(invocation->flags[i].option, "until"))
-            return true;
-    return false;
-}
-
 static Json *dataset_check(Job *job, const Invocation *invocation, Error *error)
 {
     Workload workload = invocation->workload;
     Dataset *dataset = operands_find_dataset(job, invocation, error);
     if (!dataset)
         return NULL;
-    if (workload.run.until == UNTIL_DECODE && !until_was_typed(invocation) &&
+    if (workload.run.until == UNTIL_DECODE && !invocation_flag(invocation, "until") &&
         verify_finds_no_images(dataset)) {
         console_note("The manifest says that these records are no images, so none is decoded.");
         workload.run.until = UNTIL_PARSE;
