@@ -1,6 +1,7 @@
 sources += files(
   'folder.c',
   'generate.c',
+  'inventory.c',
   'ledger.c',
   'output.c',
   'pictures.c',
