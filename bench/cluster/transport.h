@@ -26,7 +26,7 @@ typedef struct {
     bool (*arrived)(unsigned from);
     Text (*take)(unsigned from);
 
-    /* On the other channels, whose messages are small and of one size: the next from any rank. */
+    /* On the other channels, whose messages are small: the next from any rank, up to SIZE. */
     bool (*receive)(Channel channel, void *bytes, size_t size, unsigned *from);
 
     /* These two do block. Every rank closes, or one aborts, which ends them all. */
