@@ -121,10 +121,13 @@ static void workload_explain(FILE *stream, const char *path, const Json *unknown
 {
     Text word = {0};
     text_append_shell_word(&word, path);
-    console_blank(stream);
-    console_wrap(stream, STYLE_BOLD, 0, "Wrote the workload %s. To repeat the job's I/O:", path);
-    console_line(stream, STYLE_PLAIN, "  feedbench generate DIR -w %s", text_string(&word));
-    console_line(stream, STYLE_PLAIN, "  feedbench run DIR -w %s", text_string(&word));
+    if (output_is_kept(path)) {
+        console_blank(stream);
+        console_wrap(stream, STYLE_BOLD, 0,
+                     "Wrote the workload %s. To repeat the job's I/O:", path);
+        console_line(stream, STYLE_PLAIN, "  feedbench generate DIR -w %s", text_string(&word));
+        console_line(stream, STYLE_PLAIN, "  feedbench run DIR -w %s", text_string(&word));
+    }
     text_free(&word);
     terminal_print_list(stream, "What the trace could not tell:", unknowns);
 }

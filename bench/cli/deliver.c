@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 bool delivery_check(const DeliveryOptions *options, Error *error)
 {
@@ -17,9 +16,6 @@ bool delivery_check(const DeliveryOptions *options, Error *error)
 /* The result is safe by now and `report` can draw it, so a failure is only a warning. */
 static void page_save(const Json *result, const char *result_path)
 {
-    struct stat status;
-    if (stat(result_path, &status) != 0 || !S_ISREG(status.st_mode))
-        return;
     const char *dot = strrchr(result_path, '.');
     size_t stem =
         dot && strcmp(dot, ".json") == 0 ? (size_t)(dot - result_path) : strlen(result_path);
@@ -30,7 +26,7 @@ static void page_save(const Json *result, const char *result_path)
     if (output_check_file(text_string(&path), PAGE_SIGNATURE, &error) &&
         page_write(&(ReportDocument){.json = result}, 1, &page, &error) &&
         output_write_file(text_string(&path), &page, &error))
-        console_note("Page saved as %s", text_string(&path));
+        output_announce("Page", text_string(&path));
     else
         console_warn("the page was not written: %s", error.message);
     text_free(&page);
@@ -49,14 +45,16 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
         thresholds_apply(&options->thresholds, result, &missed);
     if (delivery->print) {
         delivery->print(delivery->stream, result);
-        findings_print_top(delivery->stream, result);
+        const char *json = options->output.json;
+        findings_print_top(delivery->stream, result,
+                           output_is_stdout(json) || output_is_kept(json));
         terminal_print_sentences(delivery->stream, STYLE_BOLD, json_get(result, "answer"));
         terminal_print_list(delivery->stream,
                             "What this test could not see:", json_get(result, "blind_spots"));
         console_blank(delivery->stream);
     }
     char saved[PATH_MAX];
-    if (output_save_named(&options->output, result, saved, error) && delivery->page)
+    if (output_save_named(&options->output, result, saved, error) && delivery->page && saved[0])
         page_save(result, saved);
     output_release_sigpipe(&signals);
     interrupt_resume();

@@ -28,6 +28,18 @@ bool output_is_stdout(const char *path)
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
+bool output_is_kept(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) != 0 || S_ISREG(status.st_mode);
+}
+
+void output_announce(const char *noun, const char *path)
+{
+    if (output_is_kept(path))
+        console_note("%s saved as %s", noun, path);
+}
+
 static bool folder_check(const char *path, Error *error)
 {
     char *resolved = realpath(path, NULL);
@@ -169,7 +181,7 @@ static void default_save(const Json *result, char path[PATH_MAX])
     if (folder_create(RESULTS_FOLDER, &error) &&
         name_claim(json_string(result, "kind", "result"), path, &error)) {
         if (json_save(result, path, &error)) {
-            console_note("Result saved as %s", path);
+            output_announce("Result", path);
             return;
         }
         unlink(path);
@@ -195,8 +207,9 @@ bool output_save_named(const OutputOptions *options, const Json *result, char sa
         default_save(result, saved);
         return false;
     }
-    memcpy(saved, options->json, PATH_MAX);
-    console_note("Result saved as %s", saved);
+    if (output_is_kept(options->json))
+        memcpy(saved, options->json, PATH_MAX);
+    output_announce("Result", options->json);
     return true;
 }
 

@@ -16,6 +16,12 @@ extern const OptionGroup output_options;
 
 bool output_is_stdout(const char *path);
 
+/* False for a device or a pipe, such as /dev/null, from which no later command can read it. */
+bool output_is_kept(const char *path);
+
+/* Says that NOUN was saved as PATH, if it is kept there. */
+void output_announce(const char *noun, const char *path);
+
 /* Call before any work starts. The folder must be writable, and a file that exists must be empty
  * or an earlier result. */
 bool output_check(const OutputOptions *options, Error *error);
@@ -33,7 +39,7 @@ FILE *output_stream(const OutputOptions *options);
 /* Writes RESULT atomically and says where. Failing to write under results/ is only a warning. */
 bool output_save(const OutputOptions *options, const Json *result, Error *error);
 
-/* The same, and gives the name of the file that was written, or "". */
+/* The same, and gives the name of the file that keeps it, or "". */
 bool output_save_named(const OutputOptions *options, const Json *result, char saved[PATH_MAX],
                        Error *error);
 

@@ -123,8 +123,8 @@ static bool report_execute(const Invocation *invocation, Error *error)
     if (loaded && report_write(writer, loaded, &text, error)) {
         if (to_stdout)
             fputs(text_string(&text), stdout);
-        else if (file_replace(options->output, text.data, text.length, error))
-            console_note("Report saved as %s", options->output);
+        else if (output_write_file(options->output, &text, error))
+            output_announce("Report", options->output);
     }
     text_free(&text);
     json_free(loaded);

@@ -126,7 +126,7 @@ static void result_deliver(Json *result, const SweepOptions *options, Error *err
     if (options->csv[0] && !output_is_stdout(options->csv) &&
         output_check_file(options->csv, SWEEP_CSV_SIGNATURE, error) &&
         output_write_file(options->csv, &csv, error))
-        console_note("Points saved as %s", options->csv);
+        output_announce("Points", options->csv);
     text_free(&csv);
     output_release_sigpipe(&signals);
 }

@@ -50,7 +50,7 @@ static bool lookalike_save(const Json *result, const char *path, Error *error)
     bool saved = output_check_file(path, LOOKALIKE_SIGNATURE, error) &&
                  output_write_file(path, &text, error);
     text_free(&text);
-    if (saved) {
+    if (saved && output_is_kept(path)) {
         text_append_shell_word(&text, path);
         console_note("Workload saved; `feedbench generate DIR -w %s` makes the look-alike",
                      text_string(&text));

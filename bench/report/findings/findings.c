@@ -50,7 +50,7 @@ static void summary_print(FILE *stream, const Json *findings)
         console_line(stream, STYLE_BOLD, "Findings: nothing alarming");
 }
 
-void findings_print_top(FILE *stream, const Json *document)
+void findings_print_top(FILE *stream, const Json *document, bool saved)
 {
     const Json *findings = json_get(document, "findings");
     if (!json_first(findings))
@@ -67,13 +67,13 @@ void findings_print_top(FILE *stream, const Json *document)
         }
     }
     size_t left = json_length(findings) - shown;
+    const char *command =
+        saved ? "`feedbench advise RESULT`" : "With --json FILE, `feedbench advise FILE`";
     if (left)
-        console_wrap(stream, STYLE_DIM, 0,
-                     "`feedbench advise RESULT` shows %zu more, and what to change in a real job.",
-                     left);
+        console_wrap(stream, STYLE_DIM, 0, "%s shows %zu more, and what to change in a real job.",
+                     command, left);
     else
-        console_wrap(stream, STYLE_DIM, 0,
-                     "`feedbench advise RESULT` shows what to change in a real job.");
+        console_wrap(stream, STYLE_DIM, 0, "%s shows what to change in a real job.", command);
 }
 
 static void gain_print(FILE *stream, const Json *gain)
