@@ -33,11 +33,8 @@ static const Option file_options[] = {
 static bool json_destination_check(const AdviseFiles *files, Error *error)
 {
     const char *path = files->output.json;
-    if (*path && strcmp(path, files->workload) == 0)
-        return error_set(error, ERROR_USAGE, "--json and --write-workload both name %s", path);
-    if (output_is_stdout(files->workload))
-        return error_set(error, ERROR_USAGE, "--write-workload needs the name of a file");
-    if (!output_check(&files->output, error))
+    if (!output_check_workload_name(&files->output, files->workload, error) ||
+        !output_check(&files->output, error))
         return false;
     if (!*path || output_stream(&files->output) != stdout ||
         output_check_file(path, NULL, &(Error){0}))

@@ -7,18 +7,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat status[2];
-    return stat(path, &status[0]) == 0 && stat(other, &status[1]) == 0 &&
-           status[0].st_dev == status[1].st_dev && status[0].st_ino == status[1].st_ino;
-}
-
 static bool results_load(const Invocation *invocation, Json **results, Error *error)
 {
     const DeliveryOptions *options = invocation->options;
     for (size_t i = 0; i < invocation->operand_count; i++) {
-        if (is_same_file(invocation->operands[i], options->output.json))
+        if (output_is_same_file(invocation->operands[i], options->output.json))
             return error_set(
                 error, ERROR_USAGE,
                 "--json would overwrite %s, which is being compared; choose another name",

@@ -34,6 +34,27 @@ bool output_is_kept(const char *path)
     return stat(path, &status) != 0 || S_ISREG(status.st_mode);
 }
 
+static bool is_same_inode(const char *path, const char *other)
+{
+    struct stat status[2];
+    return stat(path, &status[0]) == 0 && stat(other, &status[1]) == 0 &&
+           status[0].st_dev == status[1].st_dev && status[0].st_ino == status[1].st_ino;
+}
+
+bool output_is_same_file(const char *path, const char *other)
+{
+    if (!*path || !*other || output_is_stdout(path) || output_is_stdout(other))
+        return false;
+    if (is_same_inode(path, other))
+        return output_is_kept(path);
+    char *folders[] = {path_folder(path), path_folder(other)};
+    bool same = strcmp(path_name(path), path_name(other)) == 0 && folders[0] && folders[1] &&
+                is_same_inode(folders[0], folders[1]);
+    free(folders[0]);
+    free(folders[1]);
+    return same;
+}
+
 void output_announce(const char *noun, const char *path)
 {
     if (output_is_kept(path))
@@ -114,6 +135,14 @@ bool output_check_file(const char *path, const char *signature, Error *error)
     return destination_check(path, &occupied, error) &&
            (!occupied || (signature && begins_with(path, signature)) ||
             overwrite_refuse(path, error));
+}
+
+bool output_check_workload_name(const OutputOptions *options, const char *path, Error *error)
+{
+    if (output_is_stdout(path))
+        return error_set(error, ERROR_USAGE, "--write-workload needs the name of a file");
+    return !output_is_same_file(path, options->json) ||
+           error_set(error, ERROR_USAGE, "--json and --write-workload both name %s", path);
 }
 
 bool output_write_file(const char *path, const Text *text, Error *error)

@@ -19,6 +19,9 @@ bool output_is_stdout(const char *path);
 /* False for a device or a pipe, such as /dev/null, from which no later command can read it. */
 bool output_is_kept(const char *path);
 
+/* Whether writing one would replace the other, however they are spelled. Neither need exist. */
+bool output_is_same_file(const char *path, const char *other);
+
 /* Says that NOUN was saved as PATH, if it is kept there. */
 void output_announce(const char *noun, const char *path);
 
@@ -29,6 +32,9 @@ bool output_check(const OutputOptions *options, Error *error);
 /* The same for a page, a table or a workload: a file that exists must be empty or begin with
  * SIGNATURE, which only feedbench writes. With a NULL SIGNATURE it must be empty. */
 bool output_check_file(const char *path, const char *signature, Error *error);
+
+/* PATH, from --write-workload, may be "", but not standard output or the result's file. */
+bool output_check_workload_name(const OutputOptions *options, const char *path, Error *error);
 
 /* Writes, atomically, a file that output_check_file has passed. */
 bool output_write_file(const char *path, const Text *text, Error *error);

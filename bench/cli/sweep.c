@@ -40,9 +40,8 @@ static const OptionGroup sweep_options = {"The sweep", sweep_rows, COUNT_OF(swee
 static bool outputs_check(const SweepOptions *options, Error *error)
 {
     const OutputOptions *output = &options->delivery.output;
-    if (options->csv[0] &&
-        (output_is_stdout(options->csv) ? output_stream(output) != stdout
-                                        : strcmp(options->csv, output->json) == 0))
+    if (output_is_stdout(options->csv) ? output_stream(output) != stdout
+                                       : output_is_same_file(options->csv, output->json))
         return error_set(error, ERROR_USAGE, "--csv and --json name the same place; change one");
     return delivery_check(&options->delivery, error) &&
            (!options->csv[0] || output_is_stdout(options->csv) ||

@@ -77,7 +77,8 @@ static bool verify_execute(const Invocation *invocation, Error *error)
     SiteSettings site = options->site;
     site.allow_partial = true;
     Job job;
-    if (!output_check(&options->output, error) ||
+    if (!output_check_workload_name(&options->output, path, error) ||
+        !output_check(&options->output, error) ||
         (*path && !output_check_file(path, LOOKALIKE_SIGNATURE, error)) ||
         !job_open(&job, &site, invocation->command_line, error))
         return false;
