@@ -244,8 +244,7 @@ static bool flag_apply(const TypedFlag *flag, Workload *workload, Error *error)
            error_wrap(error, "--%s", option->name);
 }
 
-static bool flags_apply(Invocation *invocation, WorkloadUse use, const char *workload_name,
-                        Error *error)
+static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
 {
     Workload *workload = &invocation->workload;
     Workload base = *workload;
@@ -266,8 +265,8 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, const char *wor
                          "--epochs 0 means as many as fit, so it needs --duration");
     if (workload_validate(workload, error))
         return true;
-    if (*workload_name)
-        error_append(error, " (with the workload %s)", workload_name);
+    if (*invocation->workload_name)
+        error_append(error, " (with the workload %s)", invocation->workload_name);
     return false;
 }
 
@@ -281,7 +280,7 @@ static bool workload_resolve(Arguments *arguments, Error *error)
     if (use == WORKLOAD_TO_SWEEP && workload->run.repeat == 1 &&
         !workload_set(workload, "repeat", SWEEP_REPEAT, error))
         return false;
-    return flags_apply(&arguments->invocation, use, name, error);
+    return flags_apply(&arguments->invocation, use, error);
 }
 
 bool arguments_parse(const char *const *words, Arguments *arguments, Error *error)
@@ -296,6 +295,7 @@ bool arguments_parse(const char *const *words, Arguments *arguments, Error *erro
     if (!arguments->operands || arguments->command_line.failed)
         return error_no_memory(error);
     arguments->invocation.operands = arguments->operands;
+    arguments->invocation.workload_name = arguments->common.workload;
     arguments->invocation.flags = arguments->flags;
     arguments->invocation.command_line = text_string(&arguments->command_line);
 

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     const char *const *operands;
     size_t operand_count;
-    Workload workload; /* the file, then the flags; validated unless a list was left */
+    const char *workload_name; /* as typed after -w, or "" */
+    Workload workload;         /* the file, then the flags; validated unless a list was left */
     const TypedFlag *flags;
     size_t flag_count;
     const void *options;      /* the command's own structure */

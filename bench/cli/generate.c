@@ -8,7 +8,6 @@
 #include "host/host.h"
 
 #include <math.h>
-#include <string.h>
 
 static void progress_show(void *context, uint64_t done_bytes, uint64_t total_bytes, double seconds)
 {
@@ -73,15 +72,13 @@ static void size_advise(const GenerateReport *report)
 static void next_command_show(const Invocation *invocation, const GenerateRequest *request)
 {
     const Workload *workload = &invocation->workload;
-    bool usual = strcmp(workload->label.name, WORKLOAD_DEFAULT) == 0;
-    bool builtin = false;
-    for (size_t i = 0; workload_builtin_name(i); i++)
-        builtin |= strcmp(workload_builtin_name(i), workload->label.name) == 0;
     Text command = {0};
     text_append(&command, "feedbench run ");
     text_append_shell_word(&command, request->folder);
-    if (!usual)
-        text_format(&command, " -w %s", builtin ? workload->label.name : "FILE");
+    if (*invocation->workload_name) {
+        text_append(&command, " -w ");
+        text_append_shell_word(&command, invocation->workload_name);
+    }
     if (request->shape.content == CONTENT_RANDOM && workload->run.until == UNTIL_DECODE)
         text_append(&command, " --until parse");
     if (request->shape.content == CONTENT_RANDOM && request->shape.format == FORMAT_FILES &&

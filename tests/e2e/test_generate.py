@@ -330,3 +330,9 @@ def test_the_stored_recipe_of_version_1_gives_the_same_records(tmp_path):
     assert structure(generate(tmp_path / "new", *recipe)) == structure(stored)
     copy = shutil.copytree(stored, tmp_path / "copy")
     assert "already holds" in feedbench("generate", copy, *recipe).stdout
+
+
+def test_the_next_command_names_the_workload_file_that_was_given(tmp_path):
+    (tmp_path / "my copy.json").write_text(feedbench("workloads", "isilon-c4140").stdout)
+    done = feedbench("generate", "data", "-w", "my copy.json", "--records", 2, cwd=tmp_path)
+    assert "feedbench run data -w 'my copy.json'\n" in done.stdout
