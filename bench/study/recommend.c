@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/result.h"
+#include "model/workload.h"
 
 #include <math.h>
 
@@ -132,8 +133,8 @@ static void choice_explain(Json *answer, Choice choice, Target target)
     Text text = {0};
     text_append(&text, choice.met ? "Use" : "No point meets the target. The nearest is");
     JSON_FOR_EACH (value, json_get(choice.point, "typed")) {
-        bool joined =
-            json_type(json_get(json_get(choice.point, "settings"), json_key(value))) == JSON_BOOL;
+        const Option *option = workload_option(json_key(value), &(size_t){0});
+        bool joined = option && option->type == OPTION_SWITCH;
         text_format(&text, " --%s%s%s", json_key(value), joined ? "=" : " ",
                     json_string(value, "", ""));
     }

@@ -53,6 +53,13 @@ def test_without_a_list_the_workers_vary_and_files_are_written(shards, tmp_path)
         [point["rate"]["mean"] for point in swept["points"]])
 
 
+def test_a_recommended_switch_is_spelled_as_run_takes_it(thumbnails):
+    swept = sweep(thumbnails, "--until", "read", "--shuffle-shards=true,false", *QUICK)
+    flags = swept["answer"][0].split(":")[0].split()[1:]
+    repeated = run(thumbnails, "--until", "read", *flags)["workload"]
+    assert repeated["shuffle_shards"] == swept["recommended"]["shuffle_shards"]
+
+
 def test_a_terminal_of_80_columns_gets_every_column_unbroken(shards):
     ours, theirs = pty.openpty()
     words = ["sweep", shards, "--workers", "1,2", "--read-size", "64KiB,1MiB", *QUICK, "-q",
