@@ -175,7 +175,7 @@ static bool earlier_check(const Sweep *sweep, Error *error)
     JSON_FOR_EACH (difference, differences) {
         if (!json_equals(difference, "key", "repeat") &&
             (json_equals(difference, "area", "workload") ||
-             json_is_true(difference, "changes_work")))
+             json_equals(difference, "area", "dataset")))
             error_record(error, ERROR_USAGE, 0,
                          "--resume: that sweep had %s %.200s, and this one has %.200s; repeat its "
                          "command, which was: %.500s",
@@ -235,6 +235,17 @@ static void label_make(const Sweep *sweep, size_t index, Text *label)
     text_format(label, "[%s]", json_string(sweep->points[index], "label", ""));
 }
 
+/* A scheduler may well resume a sweep on another node, so that is not refused. */
+static void move_note(const Sweep *sweep, const Json *run)
+{
+    const char *before = json_string(sweep->request->earlier, "hosts.0.name", NULL);
+    if (before && !json_equals(run, "hosts.0.name", before))
+        json_put_format(json_get(sweep->result, "notes"), NULL,
+                        "This sweep began on %s and was resumed on %s, so its points may differ "
+                        "by their host.",
+                        before, json_string(run, "hosts.0.name", "another host"));
+}
+
 static bool point_measure(Sweep *sweep, size_t index, Error *error)
 {
     GridPoint point;
@@ -253,6 +264,8 @@ static bool point_measure(Sweep *sweep, size_t index, Error *error)
     text_free(&label);
     if (error->kind == ERROR_NONE) {
         json_put(json_get(sweep->points[index], "samples"), NULL, trial_sample(run));
+        if (sweep->runs_done == 0)
+            move_note(sweep, run);
         trial_merge_notes(sweep->result, run);
         trial_put_hosts(sweep->result, run);
         if (cluster_is_leader())

@@ -5,6 +5,7 @@ import csv
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import time
@@ -135,6 +136,21 @@ def test_an_interrupted_sweep_keeps_its_points_and_resumes(shards, tmp_path):
     assert after["status"] == "complete" and len(after["points"]) == 3
     assert after["points"][0]["samples"] == before["points"][0]["samples"]
     assert starts.stat().st_size == 3 - len(before["points"])
+
+
+def test_resuming_refuses_other_data_and_notes_another_host(thumbnails, tmp_path):
+    flags = ("--until", "read", "--workers", 1, "--duration", "200ms")
+    earlier = sweep(thumbnails, *flags, "--repeat", 1)
+    saved = tmp_path / "sweep.json"
+    saved.write_text(json.dumps(earlier))
+    more = (*flags, "--repeat", 2, "--resume", saved)
+    copy = shutil.copytree(thumbnails, tmp_path / "copy")
+    assert "that sweep had paths" in feedbench("sweep", copy, *more, status=2).stderr
+
+    assert "began on" not in str(sweep(thumbnails, *more)["notes"])
+    earlier["hosts"][0]["name"] = "node7"
+    saved.write_text(json.dumps(earlier))
+    assert "began on node7" in str(sweep(thumbnails, *more)["notes"])
 
 
 @pytest.mark.parametrize("words, cause", [
