@@ -106,3 +106,25 @@ Quantity units_percent(double share)
     bool near_an_end = percent < 1 || (percent > 99 && percent < 99.95);
     return quantity_format("%.*f%%", near_an_end ? 1 : 0, share * 100);
 }
+
+static Contrast contrast_sharpen(Contrast shown, double value, double limit, const char *unit)
+{
+    bool alike = strcmp(shown.value.text, shown.limit.text) == 0 && fabs(value - limit) > 0;
+    for (int decimals = 1; alike && decimals <= 9; decimals++) {
+        shown.value = quantity_format("%.*f%s", decimals, value, unit);
+        shown.limit = quantity_format("%.*f%s", decimals, limit, unit);
+        alike = strcmp(shown.value.text, shown.limit.text) == 0;
+    }
+    return shown;
+}
+
+Contrast units_contrast_numbers(double value, double limit)
+{
+    return contrast_sharpen((Contrast){units_number(value), units_number(limit)}, value, limit, "");
+}
+
+Contrast units_contrast_percents(double value, double limit)
+{
+    Contrast shown = {units_percent(value), units_percent(limit)};
+    return contrast_sharpen(shown, 100 * value, 100 * limit, "%");
+}

@@ -20,6 +20,15 @@ Quantity units_byte_rate(double bytes_per_second); /* 335 MB/s, always in MB/s *
 Quantity units_seconds(double seconds);            /* 250 us, 10.2 ms, 4.31 s, 5m 03s, 2h 10m */
 Quantity units_percent(double share);              /* 0.952 is 95% */
 
+typedef struct {
+    Quantity value;
+    Quantity limit;
+} Contrast;
+
+/* As units_number and units_percent, with more decimals where two that differ would look alike. */
+Contrast units_contrast_numbers(double value, double limit);
+Contrast units_contrast_percents(double value, double limit);
+
 /* The ending of a noun that COUNT goes with. */
 static inline const char *units_plural(double count)
 {

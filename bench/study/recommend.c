@@ -138,15 +138,15 @@ static void choice_explain(Json *answer, Choice choice, Target target)
         text_format(&text, " --%s%s%s", json_key(value), joined ? "=" : " ",
                     json_string(value, "", ""));
     }
-    text_format(&text, ": %s images/s", units_number(point_rate(choice.point).mean).text);
+    Contrast rate = units_contrast_numbers(point_rate(choice.point).mean, target.images_per_second);
+    Contrast busy = units_contrast_percents(
+        json_number(choice.point, "summary.accelerator_utilization"), target.utilization);
+    text_format(&text, ": %s images/s", rate.value.text);
     if (target.utilization > 0)
-        text_format(
-            &text, ", with the accelerators %s busy against a target of %s.",
-            units_percent(json_number(choice.point, "summary.accelerator_utilization")).text,
-            units_percent(target.utilization).text);
+        text_format(&text, ", with the accelerators %s busy against a target of %s.",
+                    busy.value.text, busy.limit.text);
     else if (target.images_per_second > 0)
-        text_format(&text, ", against a target of %s.",
-                    units_number(target.images_per_second).text);
+        text_format(&text, ", against a target of %s.", rate.limit.text);
     else if (choice.point == choice.best)
         text_append(&text, ", the best measured.");
     else

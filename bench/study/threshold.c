@@ -39,7 +39,7 @@ typedef struct {
     double limit;
     double value;
     bool met;
-    Quantity (*show)(double);
+    Contrast (*show)(double value, double limit);
 } Outcome;
 
 static void outcome_put(Json *result, Outcome outcome, Text *misses)
@@ -50,10 +50,10 @@ static void outcome_put(Json *result, Outcome outcome, Text *misses)
     json_put_number(json, "limit", outcome.limit);
     json_put_number(json, "value", outcome.value);
     json_put_bool(json, "met", outcome.met);
+    Contrast shown = outcome.show(outcome.value, outcome.limit);
     if (!outcome.met)
         text_format(misses, "%s%s is %s, and the result is %s", misses->length ? "; " : "",
-                    outcome.flag, outcome.show(outcome.limit).text,
-                    outcome.show(outcome.value).text);
+                    outcome.flag, shown.limit.text, shown.value.text);
 }
 
 bool thresholds_apply(const Thresholds *thresholds, Json *result, Error *error)
@@ -70,18 +70,20 @@ bool thresholds_apply(const Thresholds *thresholds, Json *result, Error *error)
     if (thresholds->least_rate > 0)
         outcome_put(result,
                     (Outcome){"--min-rate", thresholds->least_rate, rate,
-                              rate >= thresholds->least_rate, units_number},
+                              rate >= thresholds->least_rate, units_contrast_numbers},
                     &misses);
     if (thresholds->least_utilization > 0)
         outcome_put(result,
                     (Outcome){"--min-utilization", thresholds->least_utilization, utilization,
-                              utilization >= thresholds->least_utilization, units_percent},
+                              utilization >= thresholds->least_utilization,
+                              units_contrast_percents},
                     &misses);
     double most;
     if (regression_parse(thresholds, &most, error) && !isnan(most)) {
         double loss = 1 - json_number(result, "ratio");
         bool met = loss <= most || !json_equals(result, "verdict", "slower");
-        outcome_put(result, (Outcome){"--max-regression", most, loss, met, units_percent}, &misses);
+        outcome_put(result, (Outcome){"--max-regression", most, loss, met, units_contrast_percents},
+                    &misses);
         if (met && loss > most)
             json_put_string(json_get(result, "answer"), NULL,
                             "The loss is above --max-regression but inside the noise, so it "

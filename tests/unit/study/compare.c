@@ -157,6 +157,18 @@ TEST(an_unknown_figure_misses_its_threshold)
     json_free(run);
 }
 
+TEST(a_narrow_miss_shows_figures_that_differ)
+{
+    Json *run = document_parse(
+        "{\"summary\": {\"images_per_second\": 999.97, \"accelerator_utilization\": 0.897}}");
+    Error error = {0};
+    Thresholds thresholds = {.least_rate = 1000, .least_utilization = 0.9};
+    assert_false(thresholds_apply(&thresholds, run, &error));
+    assert_contains(error.message, "--min-rate is 1000.00, and the result is 999.97");
+    assert_contains(error.message, "--min-utilization is 90.0%, and the result is 89.7%");
+    json_free(run);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +179,7 @@ int main(void)
         cmocka_unit_test(other_work_is_not_comparable_but_another_mount_is),
         cmocka_unit_test(a_regression_fails_only_beyond_its_limit_and_the_noise),
         cmocka_unit_test(an_unknown_figure_misses_its_threshold),
+        cmocka_unit_test(a_narrow_miss_shows_figures_that_differ),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
