@@ -252,8 +252,10 @@ static void reading_explain(Json *answer, const Json *first, const Json *other,
 
 static void limits_explain(Json *answer, const Json *const inputs[2])
 {
-    const char *limits[] = {json_string(inputs[0], "summary.bottleneck", "unknown"),
-                            json_string(inputs[1], "summary.bottleneck", "unknown")};
+    const char *limits[] = {json_string(inputs[0], "summary.bottleneck", "inconclusive"),
+                            json_string(inputs[1], "summary.bottleneck", "inconclusive")};
+    if (strcmp(limits[0], "inconclusive") == 0 || strcmp(limits[1], "inconclusive") == 0)
+        return;
     if (strcmp(limits[0], limits[1]) != 0)
         json_put_format(answer, NULL, "The bottleneck moved from %s to %s.", limits[0], limits[1]);
     else if (strcmp(limits[0], "cpu") == 0 || strcmp(limits[0], "accelerator") == 0)

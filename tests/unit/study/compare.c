@@ -169,6 +169,21 @@ TEST(a_narrow_miss_shows_figures_that_differ)
     json_free(run);
 }
 
+TEST(a_bottleneck_moves_only_between_two_that_are_known)
+{
+    static const char *const cases[][2] = {
+        {"storage", "The bottleneck moved from storage to cpu."}, {"inconclusive", ""}, {NULL, ""}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        Json *first = run_make(1000, 0, 0, &(Random){0});
+        Json *other = json_copy(first);
+        json_put_string(json_get(first, "summary"), "bottleneck", cases[i][0]);
+        json_put_string(json_get(other, "summary"), "bottleneck", "cpu");
+        Json *comparison = pair_compare(first, other);
+        assert_string_equal(json_string(comparison, "answer.1", ""), cases[i][1]);
+        json_free(comparison);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +195,7 @@ int main(void)
         cmocka_unit_test(a_regression_fails_only_beyond_its_limit_and_the_noise),
         cmocka_unit_test(an_unknown_figure_misses_its_threshold),
         cmocka_unit_test(a_narrow_miss_shows_figures_that_differ),
+        cmocka_unit_test(a_bottleneck_moves_only_between_two_that_are_known),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
