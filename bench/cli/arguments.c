@@ -226,6 +226,11 @@ static bool operands_check(const Command *command, const Invocation *invocation,
         return error_set(
             error, ERROR_USAGE, "'%s' is one argument too many: it is `feedbench %s %s`",
             invocation->operands[command->most_operands], command->name, command->operands);
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        if (!*invocation->operands[i]) /* most often a shell variable that was not set */
+            return error_set(error, ERROR_USAGE, "a path is empty: it is `feedbench %s %s`",
+                             command->name, command->operands);
+    }
     return true;
 }
 

@@ -85,3 +85,8 @@ def test_a_shell_completes(shell, line, expected, tmp_path):
 @pytest.mark.heavy
 def test_zsh_accepts_its_completions():
     assert tool_output("zsh", "-fn", input=feedbench("manual", "zsh").stdout) == ""
+
+
+@pytest.mark.parametrize("command", ["generate", "qualify", "run", "report"])
+def test_an_empty_path_is_called_so(command):
+    assert "path is empty" in feedbench(command, "", status=2).stderr
