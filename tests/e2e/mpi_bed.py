@@ -14,10 +14,14 @@ SUBNET = "10.231.0"
 HOST_NAMES = ("alder", "birch")
 
 
-def mpirun(ranks, *options, hosts=None):
-    """A prefix that starts so many ranks. Nothing listens beyond loopback, or the namespaces."""
+def require_mpi():
     require_program("mpirun")
     require((BUILD / "feedbench-mpi").exists(), "feedbench-mpi was not built: it needs MPI")
+
+
+def mpirun(ranks, *options, hosts=None):
+    """A prefix that starts so many ranks. Nothing listens beyond loopback, or the namespaces."""
+    require_mpi()
     enter, placement = hosts or ([], ["--mca", "btl", "self,vader",
                                       "--mca", "oob_tcp_if_include", "lo"])
     binding = [] if "--bind-to" in options else ["--bind-to", "none"]

@@ -5,13 +5,28 @@ import struct
 import tarfile
 
 from product import DATA
-from test_generate import masked_crc
 
 TALL, WIDE, PNG = ((DATA / "images" / name).read_bytes()
                    for name in ("tall.jpg", "wide.jpg", "rgb-8.png"))
 
 # Each is an image and its label. Bytes after the end of an image make every one different.
 SAMPLES = [((TALL, WIDE, PNG)[index % 3] + bytes(index), index % 4) for index in range(12)]
+
+CRC_TABLE = list(range(256))
+for _ in range(8):
+    CRC_TABLE = [entry >> 1 ^ (0x82F63B78 if entry & 1 else 0) for entry in CRC_TABLE]
+
+
+def crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc = CRC_TABLE[(crc ^ byte) & 0xFF] ^ crc >> 8
+    return crc ^ 0xFFFFFFFF
+
+
+def masked_crc(data):
+    crc = crc32c(data)
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
 def varint(number):

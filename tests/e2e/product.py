@@ -2,13 +2,17 @@
 
 import json
 import os
+import pty
 import re
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
+STORED, TRACES = DATA / "stored", DATA / "traces"
+BUILTINS = sorted(path.stem for path in ROOT.glob("workloads/*.json"))
 BUILD = Path(os.environ.get("FEEDBENCH_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "feedbench"
 
@@ -21,6 +25,20 @@ def feedbench(*arguments, status=0, prefix=(), timeout=300, cwd=None, **options)
                               timeout=timeout, cwd=cwd or empty, **options)
     assert done.returncode == status, f"{command} gave {done.returncode}:\n{done.stderr}"
     return done
+
+
+def on_terminal(*arguments, cwd, **variables):
+    """What a command that succeeds writes to a terminal."""
+    ours, theirs = pty.openpty()
+    shown = b""
+    with subprocess.Popen([PROGRAM, *map(str, arguments)], stdout=theirs, stderr=theirs, cwd=cwd,
+                          env={**os.environ, "TERM": "xterm", **variables}) as process:
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as screen, suppress(OSError):  # EIO is its end
+            while chunk := screen.read(4096):
+                shown += chunk
+    assert process.returncode == 0, shown
+    return shown.decode()
 
 
 def result(*arguments, **options):

@@ -4,7 +4,6 @@ import json
 
 from product import DATA, feedbench
 
-TRACES = DATA / "traces"
 KINDS = ("run", "sweep", "qualify", "compare")
 HOSTILE = ("=1+1</script><script>document.title='hacked'</script><!--<img src=x onerror=alert(1)>"
            "\"'&amp;|`*_[a](http://b.example)\\\n# c\x1b[31m")

@@ -8,9 +8,8 @@ import sys
 import pytest
 
 from beds import require_program
-from product import DATA, ROOT, feedbench, generate, result, run
+from product import ROOT, TRACES, feedbench, generate, result, run
 
-TRACES = DATA / "traces"
 STRACE = ("strace", "-f", "-ttt", "-T", "-y", "-s", "0", "--seccomp-bpf", "-e",
           "trace=%file,%desc,%process", "-o")
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from nfs_bed import nfs_run
-from product import DATA, ROOT, generate, result, run
+from product import ROOT, TRACES, generate, result, run
 
 SOURCES = "\n".join(path.read_text() for path in (ROOT / "bench" / "advice").glob("ru*.c"))
 READS = set(re.findall(
@@ -61,7 +61,7 @@ def test_members_of_a_run(data, tmp_path):
 
 
 def test_members_of_a_trace():
-    assert missing(result("advise", DATA / "traces" / "tf-healthy")) == []
+    assert missing(result("advise", TRACES / "tf-healthy")) == []
 
 
 def test_members_of_a_sweep(data):

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from product import ROOT, feedbench, generate, manifest, result, run
+from product import BUILTINS, feedbench, generate, manifest, result, run
 
-BUILTINS = sorted(path.stem for path in (ROOT / "workloads").glob("*.json"))
 BASE_BYTES = 30e6  # of the process, which a prediction for so small a run may miss
 
 

@@ -14,26 +14,12 @@ import zlib
 import pytest
 
 import beds
-from product import DATA, PROGRAM, feedbench, generate, manifest
+from packing import crc32c, masked_crc
+from product import PROGRAM, STORED, feedbench, generate, manifest
 
 MANIFEST = "feedbench-manifest.json"
 SMALL = ("--records", 60, "--shards", 4, "--record-size", "5kB", "--classes", 7)
 SLOW = ("--records", 160, "--shards", 80, "--record-size", "200kB", "--content", "random")
-CRC_TABLE = list(range(256))
-for _ in range(8):
-    CRC_TABLE = [entry >> 1 ^ (0x82F63B78 if entry & 1 else 0) for entry in CRC_TABLE]
-
-
-def crc32c(data):
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc = CRC_TABLE[(crc ^ byte) & 0xFF] ^ crc >> 8
-    return crc ^ 0xFFFFFFFF
-
-
-def masked_crc(data):
-    crc = crc32c(data)
-    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
 def varint(data, at=0):
@@ -320,7 +306,7 @@ def test_a_limit_on_file_size_is_an_error_with_a_name(tmp_path):
 
 
 def test_the_stored_recipe_of_version_1_gives_the_same_records(tmp_path):
-    stored = DATA / "stored" / "dataset-1"
+    stored = STORED / "dataset-1"
     recipe = ("--records", 6, "--shards", 2, "--record-size", "2kB", "--seed", 1)
 
     def structure(folder):

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from beds import fuse_bed, wait_until
-from mpi_bed import HOST_NAMES, mpirun, ranks_of, running_job, two_hosts
+from mpi_bed import HOST_NAMES, mpirun, ranks_of, require_mpi, running_job, two_hosts
 from product import PROGRAM, feedbench
 
 pytestmark = pytest.mark.heavy
@@ -64,7 +64,7 @@ def test_an_error_of_every_rank_is_given_once():
 
 
 def test_a_launcher_that_mpi_does_not_know_is_refused(shards):
-    mpirun(2)
+    require_mpi()
     errors = errors_of("run", shards, status=2, env={
         **os.environ, "PMI_SIZE": "2", "OMPI_MCA_ess_singleton_isolated": "1",
         "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"})

@@ -8,8 +8,8 @@ from html.parser import HTMLParser
 
 import pytest
 
-from product import feedbench, result, run
-from reports import HOSTILE, KINDS, TRACES, day_long, hostile, report, rewritten, stored, with_hosts
+from product import TRACES, feedbench, result, run
+from reports import HOSTILE, KINDS, day_long, hostile, report, rewritten, stored, with_hosts
 
 NAMES = ("out.html", "out.md", "out.csv")
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from browser import chromium, quantity
-from product import result, run
-from reports import HOSTILE, KINDS, TRACES, day_long, hostile, report, rewritten, stored
+from product import TRACES, result, run
+from reports import HOSTILE, KINDS, day_long, hostile, report, rewritten, stored
 
 pytestmark = pytest.mark.heavy
 

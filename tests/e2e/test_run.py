@@ -1,8 +1,6 @@
 """`run` delivers every record once per epoch, whatever the pipeline's shape."""
 
 import json
-import os
-import pty
 import re
 import shutil
 import signal
@@ -11,7 +9,7 @@ import subprocess
 import pytest
 
 from beds import forbid, fuse_bed, wait_until
-from product import DATA, PROGRAM, feedbench, manifest, run
+from product import DATA, PROGRAM, feedbench, manifest, on_terminal, run
 
 SAMPLES = DATA / "tfrecord"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())["files"]
@@ -162,18 +160,9 @@ def test_a_signal_gives_a_partial_result(thumbnails, tmp_path, number):
 
 
 def test_a_terminal_gets_a_progress_line_and_a_summary(thumbnails, tmp_path):
-    ours, theirs = pty.openpty()
-    process = subprocess.Popen([PROGRAM, "run", thumbnails, "--duration", "1s"], stdout=theirs,
-                               stderr=theirs, cwd=tmp_path, env={**os.environ, "TERM": "xterm"})
-    os.close(theirs)
-    screen = b""
-    with pytest.raises(OSError):
-        while True:
-            screen += os.read(ours, 4096)
-    os.close(ours)
-    assert process.wait() == 0
-    assert re.search(rb"\rrun +\d+% ", screen)
-    for part in b"images/s", b"MB/s", b"Cores used", b"Peak memory", b"2,941":
+    screen = on_terminal("run", thumbnails, "--duration", "1s", cwd=tmp_path)
+    assert re.search(r"\rrun +\d+% ", screen)
+    for part in "images/s", "MB/s", "Cores used", "Peak memory", "2,941":
         assert part in screen
     assert len(list(tmp_path.glob("results/run-*.json"))) == 1
 

@@ -8,10 +8,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from beds import fuse_bed, wait_until
-from product import DATA, PROGRAM, ROOT, feedbench, generate, manifest, result
+from product import DATA, PROGRAM, ROOT, STORED, TRACES, feedbench, generate, manifest, result
 from schemas import SCHEMAS, schema, violations
 
-STORED = DATA / "stored"
 DAMAGED = DATA / "tfrecord" / "flipped-payload-00000-of-00001"
 
 
@@ -123,7 +122,7 @@ def test_advice_fits(path):
 
 
 def test_a_workload_that_a_command_writes_fits(thumbnails, tmp_path):
-    for command, path in ("verify", thumbnails), ("advise", DATA / "traces" / "torch-files"):
+    for command, path in ("verify", thumbnails), ("advise", TRACES / "torch-files"):
         feedbench(command, path, "--write-workload", tmp_path / command)
         assert violations("workload", json.loads((tmp_path / command).read_text())) == []
 

@@ -4,10 +4,8 @@ import json
 
 import pytest
 
-from product import DATA, feedbench, manifest, result
+from product import STORED, feedbench, manifest, result
 from schemas import schema, violations
-
-STORED = DATA / "stored"
 
 
 def samples(*patterns):

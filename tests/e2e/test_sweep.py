@@ -1,10 +1,8 @@
 """`sweep`: the grid, the recommendation against known answers, resuming and bad input."""
 
-import contextlib
 import csv
 import json
 import os
-import pty
 import shutil
 import signal
 import subprocess
@@ -13,7 +11,7 @@ import time
 import pytest
 
 from beds import fuse_bed, require, wait_until
-from product import PROGRAM, feedbench, result, run
+from product import PROGRAM, feedbench, on_terminal, result, run
 
 QUICK = ("--duration", "200ms", "--repeat", 1)
 
@@ -61,22 +59,13 @@ def test_a_recommended_switch_is_spelled_as_run_takes_it(thumbnails):
     assert repeated["shuffle_shards"] == swept["recommended"]["shuffle_shards"]
 
 
-def test_a_terminal_of_80_columns_gets_every_column_unbroken(shards):
-    ours, theirs = pty.openpty()
-    words = ["sweep", shards, "--workers", "1,2", "--read-size", "64KiB,1MiB", *QUICK, "-q",
-             "--cost-per-hour", 3, "--json", "/dev/null"]
-    shown = b""
-    with subprocess.Popen([PROGRAM, *map(str, words)], stdout=theirs,
-                          env={**os.environ, "NO_COLOR": "1"}) as process:
-        os.close(theirs)
-        with open(ours, "rb", buffering=0) as screen, contextlib.suppress(OSError):
-            while chunk := screen.read(4096):
-                shown += chunk
-    assert process.returncode == 0
-    assert max(map(len, shown.decode().splitlines())) <= 80
+def test_a_terminal_of_80_columns_gets_every_column_unbroken(shards, tmp_path):
+    shown = on_terminal("sweep", shards, "--workers", "1,2", "--read-size", "64KiB,1MiB", *QUICK,
+                        "-q", "--cost-per-hour", 3, cwd=tmp_path, NO_COLOR="1")
+    assert max(map(len, shown.splitlines())) <= 80
     for heading in ("images/s", "95%", "speed-up", "effic.", "CPU/image", "p95 wait", "memory",
                     "cost/1k", "limit"):
-        assert heading in shown.decode()
+        assert heading in shown
 
 
 def test_a_closed_pipe_loses_no_file(shards, tmp_path):

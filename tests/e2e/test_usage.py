@@ -1,11 +1,11 @@
 """Help, the version, the man page and completions."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
 
+from beds import require_program
 from product import PROGRAM, command_names, feedbench
 
 
@@ -16,8 +16,7 @@ def helps():
 
 
 def tool_output(*command, **options):
-    if not shutil.which(command[0]):
-        pytest.skip(f"{command[0]} is not installed")
+    require_program(command[0])
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, **options)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout

@@ -4,9 +4,7 @@ import json
 
 import pytest
 
-from product import DATA, ROOT, feedbench, generate
-
-BUILTINS = sorted(path.stem for path in (ROOT / "workloads").glob("*.json"))
+from product import BUILTINS, STORED, feedbench, generate
 
 
 def resolved(name):
@@ -47,7 +45,7 @@ def test_numbers_in_quotes_are_numbers(tmp_path):
 
 
 def test_a_result_gives_its_workload(tmp_path):
-    workload = resolved(DATA / "stored" / "workload-1.json")
+    workload = resolved(STORED / "workload-1.json")
     result = {"schema": 1, "kind": "run", "workload": workload}
     assert resolved(saved(tmp_path, json.dumps(result))) == workload
 

@@ -18,7 +18,6 @@ subdir('cluster')
 subdir('advice')
 subdir('study')
 subdir('verify')
-subdir('report')
 subdir('cli')
 
 unit_dep = declare_dependency(
