@@ -51,7 +51,7 @@ def test_every_variable_is_checked():
     assert {variable for variable, _ in READS} == {name for v in VARIABLES.values() for name in v}
 
 
-def test_members_of_a_run(data, tmp_path):
+def test_a_run_has_what_the_rules_read(data, tmp_path):
     document = run(data, "--duration", "300ms", "--batch-size", 8, "--accelerators", 1,
                    "--step-time", "5ms", "--checkpoint-size", "1MB", "--checkpoint-interval",
                    "100ms", "--checkpoint-dir", tmp_path)
@@ -60,22 +60,22 @@ def test_members_of_a_run(data, tmp_path):
     assert stages == set(document["summary"]["cpu_ms_per_image_by_stage"])
 
 
-def test_members_of_a_trace():
+def test_a_trace_has_what_the_rules_read():
     assert missing(result("advise", TRACES / "tf-healthy")) == []
 
 
-def test_members_of_a_sweep(data):
+def test_a_sweep_has_what_the_rules_read(data):
     assert missing(result("sweep", data, "--workers", "1,2", "--duration", "200ms", "--repeat", 1,
                           "--batch-size", 8)) == []
 
 
 @pytest.mark.heavy
-def test_members_of_a_qualification(tmp_path):
+def test_a_qualification_has_what_the_rules_read(tmp_path):
     assert missing(result("qualify", tmp_path, "--size", "20MB", "--duration", "15s")) == []
 
 
 @pytest.mark.heavy
-def test_members_and_findings_on_nfs(data):
+def test_a_run_on_nfs_has_what_the_rules_read_and_gets_their_findings(data):
     outcome, = nfs_run(data, ["feedbench run /mnt --until read --shuffle-buffer 0 --json -"],
                        mount_options="vers=4.1,rsize=32768")
     assert outcome.status == 0, outcome.stderr

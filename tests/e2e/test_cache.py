@@ -163,4 +163,7 @@ def test_the_flush_command_runs_before_each_eviction(thumbnails, tmp_path):
                  "echo flushed | tee -a log", cwd=tmp_path)
     assert (tmp_path / "log").read_text() == "flushed\n" * 2
     assert "flushed" not in json.dumps(result["workload"])
-    assert "3" in feedbench("run", thumbnails, "--flush-command", "exit 3", status=1).stderr
+
+
+def test_a_flush_command_that_fails_ends_the_run(thumbnails):
+    assert "status 3" in feedbench("run", thumbnails, "--flush-command", "exit 3", status=1).stderr

@@ -59,15 +59,14 @@ def test_records_that_are_not_images_are_sent_to_until_parse(tmp_path):
 
 
 @ENGINES
-@pytest.mark.parametrize("cache", ["cold", "direct"])
+@pytest.mark.parametrize("cache", ["keep", "direct"])
 @pytest.mark.parametrize("fault, cause", [
     ("eio", "EIO"), ("estale", "ESTALE"), ("shrink", "shrank"), ("vanish", "vanished")])
 def test_failing_storage_is_named_and_its_loss_is_counted(thumbnails, engine, cache, fault, cause):
     def attempt(*flags, **options):
         with fuse_bed(thumbnails, direct_io=True) as bed:
             bed.fault(fault, VICTIM, 50_000 if fault != "vanish" else -1)
-            mode = "keep" if cache == "cold" else cache
-            return feedbench("run", bed.path, *PARSE, "--engine", engine, "--cache", mode,
+            return feedbench("run", bed.path, *PARSE, "--engine", engine, "--cache", cache,
                              "--json", "-", *flags, **options)
 
     error = attempt(status=1).stderr

@@ -19,7 +19,7 @@ def without_mpi(tmp_path):
 
 def test_feedbench_links_no_mpi_library():
     libraries = subprocess.run(["ldd", PROGRAM], capture_output=True, text=True).stdout
-    assert "libmpi" not in libraries
+    assert "libc.so" in libraries and "libmpi" not in libraries
 
 
 @pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"])

@@ -79,7 +79,7 @@ TEST(thresholds_can_be_set)
     json_free(document);
 }
 
-TEST(cache_rules)
+TEST(a_run_that_a_cache_served_is_told_so)
 {
     CHECK(
         {"served-from-cache", "high", "summary.cache_hit_ratio=0.5", "ran at 3,000 images/s"},
@@ -99,7 +99,7 @@ TEST(cache_rules)
         {"small-dataset", NULL, NFS "dataset.bytes=65e9", NULL});
 }
 
-TEST(storage_rules)
+TEST(waits_for_storage_get_their_cause)
 {
     CHECK({"storage-bound", "warn", STORAGE, "\"cause\":\"latency\""},
           {"storage-bound", "warn", STORAGE, "\"ratio\":4,"},
@@ -136,7 +136,7 @@ TEST(storage_rules)
            STORAGE "latency.read.p99_seconds=0.1 latency.read.mean_seconds=0.05", NULL});
 }
 
-TEST(file_rules)
+TEST(small_reads_small_files_and_slow_opens_are_named)
 {
     CHECK({"small-reads", "warn", STORAGE "workload.read_size=4096", "--read-size 1MiB"},
           {"small-reads", "info", "workload.read_size=4096", NULL},
@@ -150,7 +150,7 @@ TEST(file_rules)
           {"slow-opens", NULL, STORAGE "latency.open.mean_seconds=0.01", NULL});
 }
 
-TEST(cpu_rules)
+TEST(a_lack_of_cpu_and_a_wrong_count_of_workers_are_named)
 {
     CHECK(
         {"cpu-bound", "high", STARVED, "need 16"},
@@ -180,7 +180,7 @@ TEST(cpu_rules)
         {"numa-placement", NULL, "workload.pinning='none'", NULL});
 }
 
-TEST(memory_and_batch_rules)
+TEST(scarce_memory_and_extreme_batches_are_named)
 {
     CHECK(
         {"memory-pressure", "high", "host_load.swapped_bytes=1e9", NULL},
@@ -192,7 +192,7 @@ TEST(memory_and_batch_rules)
         {"small-batches", NULL, "workload.batch_size=1", NULL});
 }
 
-TEST(nfs_rules)
+TEST(poor_nfs_settings_and_retransmissions_are_named)
 {
     assert_findings(healthy, NFS, "info:cpu-bound info:small-dataset");
     CHECK(
@@ -210,7 +210,7 @@ TEST(nfs_rules)
         {"nfs-retransmissions", NULL, NFS "storage.nfs.retransmissions=1", NULL});
 }
 
-TEST(pace_rules)
+TEST(accelerators_are_fed_or_told_what_holds_them_up)
 {
     CHECK(
         {"accelerators-fed", NULL, STARVED, NULL},
@@ -230,7 +230,7 @@ TEST(pace_rules)
          CHECKPOINTS "checkpoints.reading_during.images_per_second=3900", NULL});
 }
 
-TEST(balance_rules)
+TEST(uneven_or_repeated_work_and_stragglers_are_named)
 {
     CHECK({"imbalance", "warn", "pipeline.loaders=4 dataset.shards=5", "\"ratio\":1.6,"},
           {"imbalance", NULL, "pipeline.loaders=5", NULL},
@@ -247,7 +247,7 @@ TEST(balance_rules)
            NULL});
 }
 
-TEST(trust_rules)
+TEST(reasons_to_doubt_the_figures_are_named)
 {
     CHECK({"incomplete-run", "high", "status='stalled' error='hung'", "stalled after 12"},
           {"incomplete-run", NULL, "status='interrupted'", NULL},
@@ -269,15 +269,15 @@ int main(void)
         cmocka_unit_test(unknown_figures_fire_nothing),
         cmocka_unit_test(findings_are_ordered_by_level_then_importance),
         cmocka_unit_test(thresholds_can_be_set),
-        cmocka_unit_test(cache_rules),
-        cmocka_unit_test(storage_rules),
-        cmocka_unit_test(file_rules),
-        cmocka_unit_test(cpu_rules),
-        cmocka_unit_test(memory_and_batch_rules),
-        cmocka_unit_test(nfs_rules),
-        cmocka_unit_test(pace_rules),
-        cmocka_unit_test(balance_rules),
-        cmocka_unit_test(trust_rules),
+        cmocka_unit_test(a_run_that_a_cache_served_is_told_so),
+        cmocka_unit_test(waits_for_storage_get_their_cause),
+        cmocka_unit_test(small_reads_small_files_and_slow_opens_are_named),
+        cmocka_unit_test(a_lack_of_cpu_and_a_wrong_count_of_workers_are_named),
+        cmocka_unit_test(scarce_memory_and_extreme_batches_are_named),
+        cmocka_unit_test(poor_nfs_settings_and_retransmissions_are_named),
+        cmocka_unit_test(accelerators_are_fed_or_told_what_holds_them_up),
+        cmocka_unit_test(uneven_or_repeated_work_and_stragglers_are_named),
+        cmocka_unit_test(reasons_to_doubt_the_figures_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,7 +39,7 @@ TEST(dxt_text_alone_has_no_opens)
     json_free(document);
 }
 
-TEST(workers_with_a_file_to_a_sample)
+TEST(workers_with_a_file_to_a_sample_are_recognised)
 {
     Json *document = ANALYZE(SAMPLES "torch-files");
     assert_summary(document, 4, 800, 800, 1600, 87728373);
@@ -52,7 +52,7 @@ TEST(workers_with_a_file_to_a_sample)
     json_free(document);
 }
 
-TEST(workers_that_each_read_everything)
+TEST(workers_that_each_read_everything_are_copies_and_not_epochs)
 {
     Json *document = ANALYZE(SAMPLES "torch-unsharded");
     assert_summary(document, 4, 16, 64, 224, 139324860);
@@ -194,8 +194,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_log_counts_once_in_any_mix_of_its_forms),
         cmocka_unit_test(dxt_text_alone_has_no_opens),
-        cmocka_unit_test(workers_with_a_file_to_a_sample),
-        cmocka_unit_test(workers_that_each_read_everything),
+        cmocka_unit_test(workers_with_a_file_to_a_sample_are_recognised),
+        cmocka_unit_test(workers_that_each_read_everything_are_copies_and_not_epochs),
         cmocka_unit_test(a_parent_without_its_workers_is_incomplete),
         cmocka_unit_test(a_binary_cut_anywhere_is_refused),
         cmocka_unit_test(text_cut_inside_a_record_is_refused),

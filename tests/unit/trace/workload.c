@@ -23,7 +23,7 @@ static Workload workload_derive(const char *path)
     return workload;
 }
 
-TEST(a_stream_of_shards)
+TEST(a_stream_of_shards_gives_a_workload_of_shards)
 {
     Workload workload = workload_derive(SAMPLES "tf-healthy");
     assert_int_equal(workload.shape.shards, 16);
@@ -33,7 +33,7 @@ TEST(a_stream_of_shards)
     assert_true(workload.read.shuffle_shards);
 }
 
-TEST(a_file_to_a_sample)
+TEST(a_file_to_a_sample_gives_a_workload_of_files)
 {
     Workload workload = workload_derive(SAMPLES "torch-files");
     assert_true(workload.input.loose_files);
@@ -42,7 +42,7 @@ TEST(a_file_to_a_sample)
     assert_int_equal(workload.read.interleave, 4);
 }
 
-TEST(every_loader_reads_everything)
+TEST(duplicate_readers_give_loaders_that_each_read_everything)
 {
     Workload workload = workload_derive(SAMPLES "torch-unsharded");
     assert_int_equal(workload.accelerators.count, 4);
@@ -63,9 +63,9 @@ TEST(no_dataset_gives_no_workload)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_stream_of_shards),
-        cmocka_unit_test(a_file_to_a_sample),
-        cmocka_unit_test(every_loader_reads_everything),
+        cmocka_unit_test(a_stream_of_shards_gives_a_workload_of_shards),
+        cmocka_unit_test(a_file_to_a_sample_gives_a_workload_of_files),
+        cmocka_unit_test(duplicate_readers_give_loaders_that_each_read_everything),
         cmocka_unit_test(no_dataset_gives_no_workload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
