@@ -45,6 +45,12 @@ def wait_until(condition, what, timeout=30):
         time.sleep(0.01)
 
 
+def hold_at_run(number, starts):
+    """Flags that add a byte to the file `starts` before each run, and hold that one up."""
+    starts.touch()
+    return "--flush-command", f"echo >>{starts}; [ $(wc -l <{starts}) -lt {number} ] || sleep 50"
+
+
 def is_mounted(path):
     """Unlike os.path.ismount, this does not touch a filesystem that may be dead."""
     return f" {path} " in Path("/proc/self/mountinfo").read_text(errors="replace")

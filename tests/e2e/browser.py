@@ -14,8 +14,8 @@ from beds import require_program
 FLAGS = ("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
          "--disable-component-update --disable-sync --disable-dev-shm-usage "
          "--window-size=1200,900").split()
-PREFIXES = {"": 1, "%": 0.01, "s": 1, "ms": 1e-3, "us": 1e-6, "B": 1, "kB": 1e3, "MB": 1e6,
-            "GB": 1e9}
+PREFIXES = {"": 1, "M": 1e6, "%": 0.01, "s": 1, "ms": 1e-3, "us": 1e-6, "B": 1, "kB": 1e3,
+            "MB": 1e6, "GB": 1e9}
 
 
 def quantity(label):

@@ -52,9 +52,9 @@ def test_every_variable_is_checked():
 
 
 def test_a_run_has_what_the_rules_read(data, tmp_path):
-    document = run(data, "--duration", "300ms", "--batch-size", 8, "--accelerators", 1,
-                   "--step-time", "5ms", "--checkpoint-size", "1MB", "--checkpoint-interval",
-                   "100ms", "--checkpoint-dir", tmp_path)
+    document = run(data, "--batch-size", 8, "--accelerators", 1, "--step-time", "30ms",
+                   "--checkpoint-size", "1MB", "--checkpoint-interval", "50ms",
+                   "--checkpoint-dir", tmp_path)
     assert [path for path in missing(document) if ".nfs." not in path] == []
     stages = set(re.findall(r'\{"(\w+)",\s+"--', SOURCES))
     assert stages == set(document["summary"]["cpu_ms_per_image_by_stage"])
@@ -65,7 +65,7 @@ def test_a_trace_has_what_the_rules_read():
 
 
 def test_a_sweep_has_what_the_rules_read(data):
-    assert missing(result("sweep", data, "--workers", "1,2", "--duration", "200ms", "--repeat", 1,
+    assert missing(result("sweep", data, "--workers", "1,2", "--epochs", 1, "--repeat", 1,
                           "--batch-size", 8)) == []
 
 

@@ -109,8 +109,8 @@ def test_a_slow_shard_heads_the_list(thumbnails):
 
 def test_a_read_that_outlasts_a_timed_run_shows_in_its_figures(thumbnails):
     with fuse_bed(thumbnails, direct_io=True) as bed:
-        bed.fault("slow", VICTIM, 70_000, delay=3)
-        result = run(bed.path, *PARSE, "--duration", "2s", "--shuffle-buffer", 0)
+        bed.fault("slow", VICTIM, 70_000, delay=5)
+        result = run(bed.path, *PARSE, "--duration", "3s", "--shuffle-buffer", 0)
     assert result["latency"]["read"]["max_seconds"] > 1
     assert result["storage"]["slowest_shards"][0]["file"].endswith(VICTIM)
     assert result["summary"]["bottleneck"] == "storage"

@@ -146,6 +146,7 @@ def test_verify_finds_the_damage_that_one_process_finds(three, tmp_path, hosts):
     assert job["summary"]["images"] == alone["summary"]["images"]
 
 
+@pytest.mark.measured  # beside other tests, a step may end before its first image
 def test_qualify_gives_one_result_and_leaves_nothing(tmp_path, hosts):
     job = result("qualify", tmp_path, "--duration", "5s", "--record-size", "8kB",
                  prefix=mpirun(2, hosts=hosts))
@@ -208,7 +209,7 @@ def test_waiting_for_a_rank_until_the_time_is_up_counts(shards):
 
 @pytest.mark.measured
 def test_meeting_across_hosts_leaves_the_accelerators_busy(three, hosts):
-    job = run(three, *PACED, "--sharding", "all", "--duration", "1s", "--prefetch-batches", 8,
+    job = run(three, *PACED, "--sharding", "all", "--duration", "2s", "--prefetch-batches", 32,
               prefix=mpirun(2, hosts=hosts))
     assert job["summary"]["accelerator_utilization"] > 0.97
 

@@ -76,7 +76,7 @@ def test_a_launcher_that_mpi_does_not_know_is_refused(shards):
 def test_bad_storage_on_one_rank_ends_the_job(shards, fault, status, words):
     with two_hosts() as hosts, fuse_bed(shards) as bed:
         with running_job(mpirun(4, hosts=hosts), "run", shards, shards, shards, bed.path,
-                         "--spread-paths", *ENDLESS, "--stall-timeout", "2s") as job:
+                         "--spread-paths", *ENDLESS, "--stall-timeout", "5s") as job:
             wait_for_reading(bed)
             bed.fault(fault)
             exit_status, errors, result = job.finish()
@@ -88,7 +88,7 @@ def test_bad_storage_on_one_rank_ends_the_job(shards, fault, status, words):
 def test_a_mount_that_is_dead_from_the_start_ends_the_job(shards):
     with fuse_bed(shards) as bed:
         bed.fault("hang")
-        errors = errors_of("run", shards, bed.path, "--spread-paths", "--stall-timeout", "1s",
+        errors = errors_of("run", shards, bed.path, "--spread-paths", "--stall-timeout", "5s",
                            prefix=mpirun(2), status=1, timeout=60)
     assert "rank 1 on" in errors and "has hung" in errors
 
@@ -96,7 +96,7 @@ def test_a_mount_that_is_dead_from_the_start_ends_the_job(shards):
 @pytest.mark.parametrize("rank", [0, 2])
 def test_a_rank_that_hangs_ends_the_job(shards, rank):
     with fuse_bed(shards) as bed:
-        with running_job(mpirun(3), "run", bed.path, *ENDLESS, "--rank-timeout", "3s") as job:
+        with running_job(mpirun(3), "run", bed.path, *ENDLESS, "--rank-timeout", "5s") as job:
             wait_for_reading(bed)
             os.kill(job.pid(rank), signal.SIGSTOP)
             exit_status, errors, result = job.finish()

@@ -4,7 +4,7 @@ import pytest
 
 from product import feedbench
 
-QUICK_SWEEP = ("--workers", 1, "--until", "read", "--duration", "200ms", "--repeat", 1)
+QUICK_SWEEP = ("--workers", 1, "--until", "read", "--epochs", 1, "--repeat", 1)
 
 
 @pytest.mark.parametrize("command, flags", [

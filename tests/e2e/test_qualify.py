@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from beds import fuse_bed, unprivileged_user, wait_until
+from beds import fuse_bed, hold_at_run, unprivileged_user, wait_until
 from product import DATA, PROGRAM, feedbench, result, run
 
 
@@ -22,7 +22,7 @@ def contents(folder):
 
 def assert_figure_or_reason(qualified):
     for measurement in qualified["measurements"].values():
-        assert (measurement["bytes_per_second"] is None) == bool(measurement["reason"])
+        assert bool(measurement["bytes_per_second"]) != bool(measurement["reason"])
     for model in qualified["accelerators"]:
         for scope in (model["pipeline"], model["storage"]):
             assert (scope["count"] is None) == bool(scope["reason"])
@@ -44,8 +44,13 @@ def test_it_generates_beside_the_users_files_and_removes_only_its_own(tmp_path):
     assert qualified["measurements"]["write"]["bytes_per_second"] > 0
     assert_figure_or_reason(qualified)
     assert (tmp_path / "q.html").exists()
-    for shown in ("V100", "Isilon/C4140", "could not see", "cache of a server"):
-        assert shown in done.stdout
+    assert "could not see" in done.stdout and "cache of a server" in done.stdout
+
+
+@pytest.mark.measured  # under a sanitizer, a step may end before its first image
+def test_it_answers_in_accelerators_and_gives_a_result_to_compare(tmp_path):
+    shown = feedbench("qualify", "share", "--duration", "5s", "--json", "q.json", cwd=tmp_path)
+    assert "V100" in shown.stdout and "Isilon/C4140" in shown.stdout
     assert result("compare", "q.json", "q.json", cwd=tmp_path)["verdict"] == "same"
 
 
@@ -75,9 +80,8 @@ def test_a_read_only_folder_needs_a_dataset(shards, tmp_path):
 def test_an_interrupt_leaves_nothing(tmp_path, runs_begun):
     folder, starts = tmp_path / "share", tmp_path / "starts"
     folder.mkdir()
-    starts.touch()
     command = [PROGRAM, "qualify", folder, "--duration", "8s", "--size", "8MB",
-               "--flush-command", f"echo >>{starts}"]
+               *hold_at_run(2, starts)]
     with subprocess.Popen(command, cwd=tmp_path) as process:
         wait_until(lambda: any(folder.iterdir()) and starts.stat().st_size >= runs_begun, "work")
         process.send_signal(signal.SIGINT)

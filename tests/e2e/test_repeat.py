@@ -5,16 +5,14 @@ import shutil
 import signal
 import subprocess
 
-from beds import wait_until
+from beds import hold_at_run, wait_until
 from product import PROGRAM, feedbench
 
 
 def test_a_signal_between_repeats_keeps_the_finished_ones(shards, tmp_path):
     starts, saved = tmp_path / "starts", tmp_path / "run.json"
-    starts.touch()
-    second_waits = f"echo >>{starts}; [ $(wc -l <{starts}) -lt 2 ] || sleep 2"
     with subprocess.Popen([PROGRAM, "run", shards, "--until", "read", "--repeat", "3",
-                           "--flush-command", second_waits, "--json", saved]) as process:
+                           *hold_at_run(2, starts), "--json", saved]) as process:
         wait_until(lambda: starts.stat().st_size == 2, "the second repeat")
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == 130

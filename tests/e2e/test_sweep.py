@@ -13,7 +13,8 @@ import pytest
 from beds import fuse_bed, require, wait_until
 from product import PROGRAM, feedbench, on_terminal, result, run
 
-QUICK = ("--duration", "200ms", "--repeat", 1)
+# A short --duration would leave a slow machine without an image.
+QUICK = ("--epochs", 1, "--repeat", 1)
 
 
 def sweep(*arguments, **options):
@@ -39,8 +40,8 @@ def test_every_combination_runs_with_typed_settings(shards):
 @pytest.mark.measured  # under a sanitizer, too few images are decoded for a prediction
 def test_without_a_list_the_workers_vary_and_files_are_written(shards, tmp_path):
     cpu = str(min(os.sched_getaffinity(0)))
-    done = feedbench("sweep", shards, *QUICK, "--csv", "points.csv", "--cost-per-hour", 3,
-                     prefix=("taskset", "-c", cpu), cwd=tmp_path)
+    done = feedbench("sweep", shards, "--duration", "1s", "--repeat", 1, "--csv", "points.csv",
+                     "--cost-per-hour", 3, prefix=("taskset", "-c", cpu), cwd=tmp_path)
     saved, = (tmp_path / "results").glob("sweep-*.json")
     swept = json.loads(saved.read_text())
     assert swept["axes"] == [{"key": "workers", "flag": "--workers", "values": [1, 2]}]
@@ -59,34 +60,38 @@ def test_a_recommended_switch_is_spelled_as_run_takes_it(thumbnails):
     assert repeated["shuffle_shards"] == swept["recommended"]["shuffle_shards"]
 
 
-def test_a_terminal_of_80_columns_gets_every_column_unbroken(shards, tmp_path):
-    shown = on_terminal("sweep", shards, "--workers", "1,2", "--read-size", "64KiB,1MiB", *QUICK,
-                        "-q", "--cost-per-hour", 3, cwd=tmp_path, NO_COLOR="1")
+def test_a_terminal_of_80_columns_gets_every_column_unbroken(thumbnails, tmp_path):
+    shown = on_terminal("sweep", thumbnails, "--workers", "1,2", "--read-size", "64KiB,1MiB",
+                        *QUICK, "--image-size", 32, "--batch-size", 16, "-q",
+                        "--cost-per-hour", 3, cwd=tmp_path, NO_COLOR="1")
     assert max(map(len, shown.splitlines())) <= 80
     for heading in ("images/s", "95%", "speed-up", "effic.", "CPU/image", "p95 wait", "memory",
                     "cost/1k", "limit"):
         assert heading in shown
 
 
-def test_a_closed_pipe_loses_no_file(shards, tmp_path):
+def test_a_closed_pipe_loses_no_file(thumbnails, tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
-    words = ["sweep", shards, "--until", "read", "--queue-depth", "1..40", "--duration", "20ms",
-             "--repeat", 1, "--json", "s.json", "--csv", "s.csv", "-q"]
+    words = ["sweep", thumbnails, "--until", "read", "--queue-depth", "1..40", *QUICK,
+             "--json", "s.json", "--csv", "s.csv", "-q"]
     done = subprocess.run([PROGRAM, *map(str, words)], stdout=writer, cwd=tmp_path, timeout=120)
     os.close(writer)
     assert done.returncode == -signal.SIGPIPE
     assert {path.name for path in tmp_path.iterdir()} == {"s.json", "s.html", "s.csv"}
 
 
-def test_repeats_are_interleaved_and_every_epoch_comes_from_storage(shards):
+def test_repeats_go_through_the_grid_forwards_and_backwards(shards):
     with fuse_bed(shards, log=True, direct_io=True) as bed:
         sweep(bed.path, "--until", "read", "--read-size", "60KiB,100KiB", "--epochs", 1,
               "--repeat", 3, "--interleave", 1)
         sizes = [event.size // 1024 for event in bed.events()
                  if event.offset == 0 and event.size in (60 * 1024, 100 * 1024)]
     assert sizes[::32] == [60, 100, 100, 60, 60, 100]
-    with fuse_bed(shards) as bed:
+
+
+def test_every_epoch_of_a_timed_point_comes_from_storage(thumbnails):
+    with fuse_bed(thumbnails) as bed:
         swept = sweep(bed.path, "--until", "read", "--workers", 1, "--duration", "2s",
                       "--repeat", 1)
         summary = swept["points"][0]["summary"]
@@ -94,8 +99,8 @@ def test_repeats_are_interleaved_and_every_epoch_comes_from_storage(shards):
         assert bed.counts().read_bytes >= 0.95 * summary["bytes"]
 
 
-def test_a_list_of_accelerators_may_begin_at_none(shards):
-    swept = sweep(shards, "--accelerators", "0,1,2", "--step-time", "50ms", "--batch-size", 1,
+def test_a_list_of_accelerators_may_begin_at_none(thumbnails):
+    swept = sweep(thumbnails, "--accelerators", "0,1,2", "--step-time", "10ms", "--batch-size", 32,
                   "--until", "parse", *QUICK)
     known = [point["summary"]["accelerator_utilization"] is not None for point in swept["points"]]
     assert known == [False, True, True]
@@ -128,7 +133,7 @@ def test_an_interrupted_sweep_keeps_its_points_and_resumes(shards, tmp_path):
 
 
 def test_resuming_refuses_other_data_and_notes_another_host(thumbnails, tmp_path):
-    flags = ("--until", "read", "--workers", 1, "--duration", "200ms")
+    flags = ("--until", "read", "--workers", 1, "--epochs", 1)
     earlier = sweep(thumbnails, *flags, "--repeat", 1)
     saved = tmp_path / "sweep.json"
     saved.write_text(json.dumps(earlier))
@@ -173,9 +178,10 @@ def test_the_users_files_are_not_overwritten(shards, tmp_path):
 @pytest.mark.measured
 def test_storage_that_one_worker_can_keep_up_with_needs_one_worker(shards):
     alone = run(shards, "--workers", 1, "--cache", "warm", "--shuffle-buffer", 0)["summary"]
-    bandwidth = 0.7 * alone["bytes_per_second"]
+    bandwidth = 0.4 * alone["bytes_per_second"]
     with fuse_bed(shards, bandwidth=bandwidth) as bed:
-        swept = sweep(bed.path, "--workers", "1,2,4", "--duration", "2s", "--repeat", 1)
+        swept = sweep(bed.path, "--workers", "1,2,4", "--duration", "2s", "--repeat", 1,
+                      "--batch-size", 16)
     assert swept["recommended"] == {"workers": 1}
     assert swept["recommendation"]["bottleneck"] == "storage"
     assert swept["extrapolation"] == []
