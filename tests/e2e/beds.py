@@ -41,7 +41,8 @@ def require_program(name):
 def wait_until(condition, what, timeout=30):
     deadline = time.monotonic() + timeout
     while not condition():
-        assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout} s for {what}")
         time.sleep(0.01)
 
 

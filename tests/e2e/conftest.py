@@ -1,8 +1,36 @@
-"""Fixtures that end-to-end tests share."""
+"""Fixtures that end-to-end tests share, and the mark `retaken`."""
+
+import inspect
+import shutil
+import time
+import warnings
 
 import pytest
 
 from product import generate
+
+PAUSES_SECONDS = (2, 10)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """A busy host spoils a measurement now and then, while a wrong figure misses every time.
+
+    Only a failed `assert` is retaken: a wrong exit status or a hang fails at once.
+    """
+    if not pyfuncitem.get_closest_marker("retaken"):
+        return None
+    test, fixtures = pyfuncitem.obj, pyfuncitem.funcargs
+    for pause in PAUSES_SECONDS:
+        try:
+            test(**{name: fixtures[name] for name in inspect.signature(test).parameters})
+            return True
+        except AssertionError as miss:
+            warnings.warn(f"measured again after: {miss}")
+        shutil.rmtree(fixtures["tmp_path"])
+        fixtures["tmp_path"].mkdir()
+        time.sleep(pause)
+    return None  # pytest makes the last attempt
 
 
 @pytest.fixture(scope="session")

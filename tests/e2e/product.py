@@ -23,7 +23,8 @@ def feedbench(*arguments, status=0, prefix=(), timeout=300, cwd=None, **options)
     with tempfile.TemporaryDirectory() as empty:
         done = subprocess.run(command, capture_output=True, text=True, errors="replace",
                               timeout=timeout, cwd=cwd or empty, **options)
-    assert done.returncode == status, f"{command} gave {done.returncode}:\n{done.stderr}"
+    if done.returncode != status:
+        raise RuntimeError(f"{command} gave {done.returncode}:\n{done.stderr}")
     return done
 
 

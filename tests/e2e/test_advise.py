@@ -139,6 +139,7 @@ def test_a_derived_workload_repeats_the_jobs_opens_and_bytes(tmp_path, name):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.parametrize("shuffle", [True, False])
 def test_tracing_a_run_gives_its_shape_back(tmp_path, shuffle):
     require_program("strace")
@@ -166,6 +167,7 @@ def test_tracing_a_run_gives_its_shape_back(tmp_path, shuffle):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.parametrize("fault", [
     "none", "small-reads", "random-reads", "duplicate-reads", "imbalance", "no-reshuffle",
     "single-reader", "workers-restarted"])

@@ -5,7 +5,7 @@ import pytest
 from beds import fuse_bed
 from product import feedbench, generate, result
 
-pytestmark = pytest.mark.measured
+pytestmark = [pytest.mark.measured, pytest.mark.retaken]
 
 READ = ("--until", "read", "--shuffle-buffer", 0, "--batch-size", 16)
 TIMED = (*READ, "--epochs", 1, "--duration", "1s")

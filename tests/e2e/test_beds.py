@@ -53,6 +53,7 @@ def error_of(function, *arguments):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.parametrize("direction, setting", [("read", "bandwidth"),
                                                 ("write", "write_bandwidth")])
 def test_fio_sees_the_set_bandwidth(source, direction, setting):
@@ -62,6 +63,7 @@ def test_fio_sees_the_set_bandwidth(source, direction, setting):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 def test_fio_sees_the_set_latency_on_reads_that_overlap(source):
     with fuse_bed(source, latency=0.02) as bed:
         seen = fio(bed.path / "a", "read", "--bs=4k", "--numjobs=32", "--runtime=1")

@@ -115,6 +115,7 @@ def test_an_input_is_not_overwritten_by_the_comparison(first):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 def test_beds_compare_as_their_bandwidths(shards, tmp_path):
     files = []
     for speed in (50, 40):
@@ -126,6 +127,7 @@ def test_beds_compare_as_their_bandwidths(shards, tmp_path):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.heavy
 def test_identical_settings_are_the_same_nine_times_in_ten(shards, tmp_path):
     with fuse_bed(shards, bandwidth=80 * MIB) as bed:

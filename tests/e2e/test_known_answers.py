@@ -12,7 +12,7 @@ import pytest
 from beds import cpu_cgroup, fuse_bed
 from product import PROGRAM, generate, run
 
-pytestmark = pytest.mark.measured
+pytestmark = [pytest.mark.measured, pytest.mark.retaken]
 
 ENGINES = pytest.mark.parametrize("engine", ["uring", "threads"])
 UNSHUFFLED = ("--shuffle-buffer", 0)

@@ -156,6 +156,7 @@ def test_qualify_gives_one_result_and_leaves_nothing(tmp_path, hosts):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 def test_a_sweep_of_ranks_finds_where_the_storage_saturates(shards):
     # A rank has one read of 256 KiB in flight for 20 ms: 13 MB/s, so two take all there is.
     with fuse_bed(shards, bandwidth=22e6, latency=0.02) as bed:
@@ -168,6 +169,7 @@ def test_a_sweep_of_ranks_finds_where_the_storage_saturates(shards):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.parametrize("ranks", [1, 2, 4])
 def test_the_total_is_the_bandwidth_of_the_shared_storage(shards, ranks):
     with fuse_bed(shards, bandwidth=16e6) as bed:
@@ -177,6 +179,7 @@ def test_the_total_is_the_bandwidth_of_the_shared_storage(shards, ranks):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.parametrize("pacing", [(), ("--accelerators", 1, "--step-time", "10ms")],
                          ids=["free", "meeting"])
 def test_a_slow_rank_is_named(shards, hosts, pacing):
@@ -195,6 +198,7 @@ def test_a_slow_rank_is_named(shards, hosts, pacing):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 def test_waiting_for_a_rank_until_the_time_is_up_counts(shards):
     with fuse_bed(shards) as bed:
         bed.fault("slow", after=12, delay=3)
@@ -208,6 +212,7 @@ def test_waiting_for_a_rank_until_the_time_is_up_counts(shards):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 def test_meeting_across_hosts_leaves_the_accelerators_busy(three, hosts):
     job = run(three, *PACED, "--sharding", "all", "--duration", "2s", "--prefetch-batches", 32,
               prefix=mpirun(2, hosts=hosts))

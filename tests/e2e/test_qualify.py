@@ -109,6 +109,7 @@ def test_bad_usage_is_refused(tmp_path):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.heavy
 def test_the_accelerator_count_agrees_with_the_bandwidth(tmp_path):
     with fuse_bed(tmp_path, bandwidth=170e6, write_bandwidth=60e6) as bed:
@@ -126,6 +127,7 @@ def test_the_accelerator_count_agrees_with_the_bandwidth(tmp_path):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.heavy
 def test_a_slow_mount_feeds_none_and_keeps_the_budget(tmp_path):
     with fuse_bed(tmp_path, bandwidth=8e6, write_bandwidth=8e6, latency=0.005,

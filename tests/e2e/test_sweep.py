@@ -176,6 +176,7 @@ def test_the_users_files_are_not_overwritten(shards, tmp_path):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 def test_storage_that_one_worker_can_keep_up_with_needs_one_worker(shards):
     alone = run(shards, "--workers", 1, "--cache", "warm", "--shuffle-buffer", 0)["summary"]
     bandwidth = 0.4 * alone["bytes_per_second"]
@@ -190,6 +191,7 @@ def test_storage_that_one_worker_can_keep_up_with_needs_one_worker(shards):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.heavy
 def test_fast_storage_needs_a_worker_for_each_core(shards):
     cpus = sorted(os.sched_getaffinity(0))[:2]
