@@ -129,14 +129,11 @@ static void workload_explain(FILE *stream, const char *path, const Json *unknown
     terminal_print_list(stream, "What the trace could not tell:", unknowns);
 }
 
-/* Workloads get edited, so the only file that may be replaced is this very one. */
 static bool workload_save(const Json *workload, const char *path, Error *error)
 {
     Text text = {0};
     json_print(workload, true, &text);
-    bool saved = (!text.failed || error_no_memory(error)) &&
-                 output_check_file(path, text_string(&text), error) &&
-                 json_save(workload, path, error);
+    bool saved = output_write_workload(path, &text, error);
     text_free(&text);
     return saved;
 }

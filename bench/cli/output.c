@@ -79,9 +79,16 @@ static bool destination_check(const char *path, bool *occupied, Error *error)
 {
     struct stat status;
     *occupied = false;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT ? folder_check(path, error)
-                               : error_system(error, errno, "%s: cannot write", path);
+    if (stat(path, &status) != 0) {
+        if (errno != ENOENT)
+            return error_system(error, errno, "%s: cannot write", path);
+        if (lstat(path, &status) == 0)
+            return error_set(error, ERROR_USAGE,
+                             "%s is a link to a file that does not exist; name that file, or "
+                             "remove the link",
+                             path);
+        return folder_check(path, error);
+    }
     if (S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode))
         return error_set(error, ERROR_USAGE, "%s is a %s; name a file to write", path,
                          S_ISDIR(status.st_mode) ? "folder" : "disk");
@@ -145,11 +152,39 @@ bool output_check_workload_name(const OutputOptions *options, const char *path, 
            error_set(error, ERROR_USAGE, "--json and --write-workload both name %s", path);
 }
 
-bool output_write_file(const char *path, const Text *text, Error *error)
+bool output_write_file(const char *path, const char *signature, const Text *text, Error *error)
 {
     if (text->failed)
         return error_no_memory(error);
-    return !cluster_is_leader() || file_replace(path, text_string(text), text->length, error);
+    return !cluster_is_leader() || (output_check_file(path, signature, error) &&
+                                    file_replace(path, text_string(text), text->length, error));
+}
+
+static bool holds_exactly(const char *path, const Text *text)
+{
+    Text held = {0};
+    bool same = file_read(path, text->length, &held, &(Error){0}) && held.length == text->length &&
+                memcmp(text_string(&held), text_string(text), text->length) == 0;
+    text_free(&held);
+    return same;
+}
+
+bool output_write_workload(const char *path, const Text *text, Error *error)
+{
+    if (text->failed)
+        return error_no_memory(error);
+    if (!cluster_is_leader())
+        return true;
+    bool occupied;
+    if (!destination_check(path, &occupied, error))
+        return false;
+    if (!occupied)
+        return file_replace(path, text_string(text), text->length, error);
+    return holds_exactly(path, text) ||
+           error_set(error, ERROR_USAGE,
+                     "%s differs from this workload and may have been edited, so it will not be "
+                     "overwritten; choose another name, or remove it",
+                     path);
 }
 
 FILE *output_stream(const OutputOptions *options)

@@ -29,15 +29,18 @@ void output_announce(const char *noun, const char *path);
  * or an earlier result. */
 bool output_check(const OutputOptions *options, Error *error);
 
-/* The same for a page, a table or a workload: a file that exists must be empty or begin with
+/* The same for a page or a table: a file that exists must be empty or begin with
  * SIGNATURE, which only feedbench writes. With a NULL SIGNATURE it must be empty. */
 bool output_check_file(const char *path, const char *signature, Error *error);
 
 /* PATH, from --write-workload, may be "", but not standard output or the result's file. */
 bool output_check_workload_name(const OutputOptions *options, const char *path, Error *error);
 
-/* Writes, atomically, a file that output_check_file has passed. */
-bool output_write_file(const char *path, const Text *text, Error *error);
+/* Writes atomically. It repeats output_check_file, since the work may have taken long. */
+bool output_write_file(const char *path, const char *signature, const Text *text, Error *error);
+
+/* Workloads get edited, so a file that exists must be empty or hold exactly TEXT. */
+bool output_write_workload(const char *path, const Text *text, Error *error);
 
 /* For what people read: standard output, or standard error where the result takes that. */
 FILE *output_stream(const OutputOptions *options);

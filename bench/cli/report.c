@@ -123,7 +123,7 @@ static bool report_execute(const Invocation *invocation, Error *error)
     if (loaded && report_write(writer, loaded, &text, error)) {
         if (to_stdout)
             fputs(text_string(&text), stdout);
-        else if (output_write_file(options->output, &text, error))
+        else if (output_write_file(options->output, writer->signature, &text, error))
             output_announce("Report", options->output);
     }
     text_free(&text);

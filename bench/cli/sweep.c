@@ -123,8 +123,7 @@ static void result_deliver(Json *result, const SweepOptions *options, Error *err
     };
     delivery_make(&delivery, result, error);
     if (options->csv[0] && !output_is_stdout(options->csv) &&
-        output_check_file(options->csv, SWEEP_CSV_SIGNATURE, error) &&
-        output_write_file(options->csv, &csv, error))
+        output_write_file(options->csv, SWEEP_CSV_SIGNATURE, &csv, error))
         output_announce("Points", options->csv);
     text_free(&csv);
     output_release_sigpipe(&signals);

@@ -39,16 +39,19 @@ static Json *dataset_check(Job *job, const Invocation *invocation, Error *error)
     return result;
 }
 
-static bool lookalike_save(const Json *result, const char *path, Error *error)
+static bool lookalike_save(const Json *result, const VerifyOptions *options, Error *error)
 {
+    const char *path = options->workload_path;
     if (json_is_true(result, "partial") || !(json_number(result, "description.records") > 0)) {
         console_warn("%s was not written: there is no whole description to put in it", path);
         return true;
     }
     Text text = {0};
     lookalike_print(result, &text);
-    bool saved = output_check_file(path, LOOKALIKE_SIGNATURE, error) &&
-                 output_write_file(path, &text, error);
+    bool saved = output_write_workload(path, &text, error);
+    if (!saved && !text.failed) /* it took a reading of the whole dataset */
+        fprintf(output_stream(&options->output), "The workload, which was not saved:\n%s",
+                text_string(&text));
     text_free(&text);
     if (saved && output_is_kept(path)) {
         text_append_shell_word(&text, path);
@@ -63,9 +66,8 @@ static bool result_deliver(const Json *result, const VerifyOptions *options, Err
 {
     sigset_t signals = output_hold_sigpipe();
     terminal_print_verify(output_stream(&options->output), result);
-    bool saved =
-        output_save(&options->output, result, error) &&
-        (!options->workload_path[0] || lookalike_save(result, options->workload_path, error));
+    bool saved = output_save(&options->output, result, error) &&
+                 (!options->workload_path[0] || lookalike_save(result, options, error));
     output_release_sigpipe(&signals);
     return saved;
 }
