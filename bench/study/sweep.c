@@ -146,6 +146,42 @@ static void method_describe(const Sweep *sweep, Json *notes)
                         "With --cache keep, each point found the cache as the one before left it.");
 }
 
+/* What shapes the points and is no key of a workload. The leader alone has the flush command. */
+static Json *conditions_describe(const Sweep *sweep, Error *error)
+{
+    const SiteSettings *site = &sweep->job->site;
+    Json *own = json_new_object();
+    json_put_number(own, "ranks",
+                    grid_varies(sweep->request->grid, "ranks") ? NAN : (double)cluster_size());
+    json_put_bool(own, "spread_paths", site->spread_paths);
+    json_put_bool(own, "flushed", site->flush_command[0] != '\0');
+    json_put_string(own, "checkpoint_dir",
+                    site->checkpoint_folder[0] ? site->checkpoint_folder : NULL);
+    json_put_bool(own, "varied_seed", varies_seed(sweep->request));
+    Json *conditions = cluster_broadcast_json(own, error);
+    json_free(own);
+    return conditions;
+}
+
+/* The result's workload is the first point's as typed. Each point notes how it runs otherwise. */
+static void overrides_describe(Sweep *sweep, size_t index)
+{
+    GridPoint point;
+    point_make(sweep, index, &point, &(Error){0});
+    Json *workload = workload_to_json(&point.workload);
+    Json *differences = json_new_array();
+    JSON_FOR_EACH (member, workload)
+        differences_add(differences, "workload", json_key(member),
+                        json_get(sweep->result, "workload"), workload);
+    Json *overrides = json_put_object(sweep->points[index], "overrides");
+    JSON_FOR_EACH (difference, differences) {
+        const char *key = json_string(difference, "key", "");
+        json_put_copy(overrides, key, workload, key);
+    }
+    json_free(differences);
+    json_free(workload);
+}
+
 static bool result_begin(Sweep *sweep, Error *error)
 {
     const SweepRequest *request = sweep->request;
@@ -158,6 +194,11 @@ static bool result_begin(Sweep *sweep, Error *error)
     if (!grid_point(request->grid, 0, request->workload, &first, error))
         return false;
     json_put(result, "workload", workload_to_json(&first.workload));
+    for (size_t i = 0; i < grid_size(request->grid); i++)
+        overrides_describe(sweep, i);
+    json_put(result, "conditions", conditions_describe(sweep, error));
+    if (error->kind != ERROR_NONE)
+        return false;
     json_put(result, "dataset", dataset_describe(request->dataset));
     trial_put_hosts(result, request->earlier);
     json_put(result, "storage_ceiling", NULL);
@@ -166,12 +207,58 @@ static bool result_begin(Sweep *sweep, Error *error)
     return notes || error_no_memory(error);
 }
 
+static size_t index_of(const Sweep *sweep, const Json *point)
+{
+    size_t index = 0;
+    while (index + 1 < grid_size(sweep->request->grid) &&
+           !points_match(sweep->points[index], point, "", ""))
+        index++;
+    return index;
+}
+
+/* The part of a sweep's RESULT that gives KEY for one of its points. */
+static const Json *setting_holder(const Json *result, const Json *point, const char *key)
+{
+    const Json *overrides = json_get(point, "overrides");
+    return json_get(overrides, key) ? overrides : json_get(result, "workload");
+}
+
+static void overrides_compare(const Sweep *sweep, const Json *then, Json *differences)
+{
+    const Json *now = sweep->points[index_of(sweep, then)];
+    JSON_FOR_EACH (member, json_get(sweep->result, "workload")) {
+        const char *key = json_key(member);
+        if (json_get(json_get(then, "overrides"), key) || json_get(json_get(now, "overrides"), key))
+            differences_add(differences, "workload", key,
+                            setting_holder(sweep->request->earlier, then, key),
+                            setting_holder(sweep->result, now, key));
+    }
+}
+
+static void methods_compare(const Sweep *sweep, Json *differences)
+{
+    const Json *earlier = sweep->request->earlier;
+    if (!json_get(earlier, "conditions")) {
+        json_put_string(json_get(sweep->result, "notes"), NULL,
+                        "The resumed result records only its first point's settings, so those of "
+                        "its other points were not checked against this command.");
+        return;
+    }
+    JSON_FOR_EACH (point, json_get(earlier, "points"))
+        overrides_compare(sweep, point, differences);
+    const Json *conditions = json_get(sweep->result, "conditions");
+    JSON_FOR_EACH (condition, conditions)
+        differences_add(differences, "workload", json_key(condition),
+                        json_get(earlier, "conditions"), conditions);
+}
+
 /* Only the number of repeats may change, so that more can be added. */
 static bool earlier_check(const Sweep *sweep, Error *error)
 {
     const Json *earlier = sweep->request->earlier;
     Json *differences = differences_list(earlier, sweep->result);
     differences_add(differences, "workload", "axes", earlier, sweep->result);
+    methods_compare(sweep, differences);
     JSON_FOR_EACH (difference, differences) {
         if (!json_equals(difference, "key", "repeat") &&
             (json_equals(difference, "area", "workload") ||
@@ -301,15 +388,6 @@ static Choice points_gather(Sweep *sweep)
     }
     points_relate(points);
     return points_choose(points, sweep->request->target);
-}
-
-static size_t index_of(const Sweep *sweep, const Json *point)
-{
-    size_t index = 0;
-    while (index + 1 < grid_size(sweep->request->grid) &&
-           !points_match(sweep->points[index], point, "", ""))
-        index++;
-    return index;
 }
 
 /* More cores help only up to what the storage gives when nothing is decoded. */

@@ -11,6 +11,7 @@ import time
 import pytest
 
 from beds import fuse_bed, require, wait_until
+from mpi_bed import mpirun
 from product import PROGRAM, feedbench, on_terminal, result, run
 
 # A short --duration would leave a slow machine without an image.
@@ -145,6 +146,49 @@ def test_resuming_refuses_other_data_and_notes_another_host(thumbnails, tmp_path
     earlier["hosts"][0]["name"] = "node7"
     saved.write_text(json.dumps(earlier))
     assert "began on node7" in str(sweep(thumbnails, *more)["notes"])
+
+
+CHECKPOINTS = ("--checkpoint-dir", ".", "--checkpoint-size", "1kB,2kB",
+               "--checkpoint-interval", "1s")
+
+
+@pytest.mark.parametrize("shared, change, cause", [
+    (("--accelerators", "0,1", "--step-time", "1ms"), ("--step-time", "2ms"), "step_time"),
+    (("--workers", 1), ("--shuffle-buffer", 10000), "shuffle_buffer"),
+    (("--workers", 1), ("--seed", 1), "varied_seed"),
+    (("--workers", 1), ("--flush-command", "true"), "flushed"),
+    (CHECKPOINTS, ("--checkpoint-dir", ".."), "checkpoint_dir"),
+])
+def test_resuming_refuses_a_change_that_the_first_workload_hides(thumbnails, tmp_path, shared,
+                                                                 change, cause):
+    saved, workload = tmp_path / "sweep.json", tmp_path / "workload.json"
+    workload.write_text('{"until": "read", "seed": 1, "shuffle_buffer": 10000}')
+    # Only timed points have their shuffle buffer trimmed and their seed varied.
+    length = ("--duration", "500ms") if cause in ("shuffle_buffer", "varied_seed") else QUICK[:2]
+    words = ("sweep", thumbnails, "-w", workload, *length, "--repeat", 1, "--json", saved)
+    feedbench(*words, *shared)
+    feedbench(*words, *shared, "--resume", saved)
+    changed = dict(zip(shared[::2], shared[1::2])) | dict([change])
+    done = feedbench(*words, *sum(changed.items(), ()), "--resume", saved, status=2)
+    assert f"that sweep had {cause} " in done.stderr
+
+
+def test_resuming_refuses_another_number_of_ranks(thumbnails, tmp_path):
+    saved = tmp_path / "sweep.json"
+    words = ("sweep", thumbnails, "--until", "read", "--workers", 1, *QUICK, "--json", saved,
+             "--flush-command", "true")
+    feedbench(*words, prefix=mpirun(2))
+    feedbench(*words, "--resume", saved, prefix=mpirun(2))
+    assert "had ranks 2" in feedbench(*words, "--resume", saved, status=2).stderr
+
+
+def test_resuming_an_older_result_says_what_was_not_checked(thumbnails, tmp_path):
+    flags = ("--until", "read", "--workers", 1, *QUICK)
+    earlier = sweep(thumbnails, *flags)
+    del earlier["conditions"], earlier["points"][0]["overrides"]
+    saved = tmp_path / "sweep.json"
+    saved.write_text(json.dumps(earlier))
+    assert "not checked" in str(sweep(thumbnails, *flags, "--resume", saved)["notes"])
 
 
 @pytest.mark.parametrize("words, cause", [
