@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from beds import fuse_bed, hold_at_run, unprivileged_user, wait_until
+from beds import forbid, fuse_bed, hold_at_run, unprivileged_user, wait_until
 from product import DATA, PROGRAM, feedbench, result, run
 
 
@@ -106,6 +106,30 @@ def test_bad_usage_is_refused(tmp_path):
     assert "missing" in feedbench("qualify", tmp_path / "a" / "b", status=1).stderr
     assert "its unit" in feedbench("qualify", tmp_path, "--size", "50", status=2).stderr
     assert "itself" in feedbench("qualify", tmp_path, "--cache", "warm", status=2).stderr
+
+
+CHECKPOINTS = ("--checkpoint-size", "1kB", "--checkpoint-interval", "1s")
+
+
+@pytest.mark.parametrize("flags, status, cause", [
+    (CHECKPOINTS, 2, "give --checkpoint-dir"),
+    (("--checkpoint-dir", "."), 2, "needs --checkpoint-size"),
+    ((*CHECKPOINTS, "--checkpoint-dir", "absent"), 1, "absent: cannot write checkpoints"),
+    (("--content", "random"), 2, "--until parse"),
+    (("--engine", "uring"), 1, "use --engine threads"),
+])
+def test_settings_that_cannot_run_are_refused_before_any_writing(tmp_path, flags, status, cause):
+    done = feedbench("qualify", tmp_path / "new", "--duration", "2s", "--keep", *flags,
+                     status=status, prefix=forbid("io_uring_setup") if "uring" in flags else ())
+    assert cause in done.stderr and "will be generated" not in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_checkpoints_may_go_in_the_folder_that_it_makes(tmp_path):
+    folder = tmp_path / "new"
+    qualified = qualify(folder, "--duration", "1s", "--until", "read", *CHECKPOINTS,
+                        "--checkpoint-dir", folder)
+    assert qualified["status"] == "complete" and not folder.exists()
 
 
 @pytest.mark.measured

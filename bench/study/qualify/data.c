@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "host/host.h"
+#include "io/engine.h"
+#include "pipeline/checkpoint.h"
 #include "study/trial.h"
 
 #include <errno.h>
@@ -158,11 +160,33 @@ static bool dataset_adopt(Session *session, Error *error)
     return true;
 }
 
+static bool engine_check(EngineChoice choice, Error *error)
+{
+    if (choice != ENGINE_URING)
+        return true;
+    Error refusal = {0};
+    void *trial = io_engine_uring.create(&(IoSettings){.capacity = 1}, &refusal);
+    if (!trial)
+        return error_set(error, ERROR_DATA, "%s; use --engine threads", refusal.message);
+    io_engine_uring.destroy(trial);
+    return true;
+}
+
+/* What every run would refuse, whatever its data. Checkpoints may go in the folder just made. */
+static bool settings_check(const Session *session, Error *error)
+{
+    const Workload *workload = &session->workload;
+    if (checkpoint_check(&workload->checkpoint, session->job->site.checkpoint_folder, error))
+        engine_check(workload->read.engine, error);
+    return cluster_agree(error);
+}
+
 bool data_survey(Session *session, Error *error)
 {
     if (cluster_is_leader())
         folder_survey(session, error);
-    if (!cluster_broadcast(&session->unwritable, sizeof session->unwritable, error))
+    if (!cluster_broadcast(&session->unwritable, sizeof session->unwritable, error) ||
+        !settings_check(session, error))
         return false;
     Error absence = {0};
     Dataset *found =
@@ -184,6 +208,11 @@ bool data_survey(Session *session, Error *error)
                          "%s, and holds no dataset that can be read. Name a folder that you may "
                          "write, or one with a dataset",
                          session->unwritable.message);
+    if (session->workload.shape.content == CONTENT_RANDOM &&
+        session->workload.run.until == UNTIL_DECODE)
+        return error_set(error, ERROR_USAGE,
+                         "--content random makes records that cannot be decoded; add --until parse "
+                         "or --until read");
     console_note("%s holds no dataset to use, so one will be generated.", session->request->folder);
     return error->kind == ERROR_NONE;
 }
