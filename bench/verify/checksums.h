@@ -9,6 +9,7 @@ typedef struct {
     int failure; /* 0, or the errno value with which the file could not be read */
 } Checksum;
 
-/* Collective: the ranks share the reading. One for each of SHARDS; the caller frees them. */
+/* Collective: the ranks share the reading. One for each of SHARDS; the caller frees them.
+ * It fails and sets *STALLED when a call on any rank outlasts the workload's stall timeout. */
 Checksum *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
-                         const ReadSettings *settings, Error *error);
+                         const Workload *workload, bool *stalled, Error *error);

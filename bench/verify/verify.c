@@ -96,9 +96,13 @@ static bool verdict_give(const Json *result, const Census *census, Error *error)
 /* After a pass that came to its end. */
 static void judge(Json *result, const Census *census, const JobRun *pass, Error *error)
 {
+    bool stalled = false;
     if (dataset_manifest_count(pass->dataset) > 0)
-        json_put(result, "manifest", audit_manifests(pass->dataset, census, pass->workload, error));
+        json_put(result, "manifest",
+                 audit_manifests(pass->dataset, census, pass->workload, &stalled, error));
     result_put_status(result, error); /* a check that finds damage is complete too */
+    if (stalled)
+        json_put_string(result, "status", "stalled");
     if (error->kind == ERROR_NONE)
         verdict_give(result, census, error);
 }

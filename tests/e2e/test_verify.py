@@ -1,6 +1,7 @@
 """`verify` finds all damage, holds data against its manifest, and describes it."""
 
 import json
+import os
 import random
 import shutil
 import signal
@@ -194,6 +195,24 @@ def test_an_interrupted_check_never_says_intact(thumbnails, tmp_path):
     assert process.returncode == 128 + signal.SIGINT
     assert (outcome["partial"], outcome["intact"], outcome["manifest"]) == (True, False, None)
     assert not (tmp_path / "like.json").exists()
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_read_for_a_checksum_that_never_returns_ends_the_check(thumbnails, monkeypatch, ranks):
+    # LeakSanitizer would wait for the hung thread.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
+    victim, offset = "train-00003-of-00024", 70_000
+    prefix = mpirun(ranks) if ranks > 1 else ()
+    with fuse_bed(thumbnails, keep_cache=False, log=True) as bed:
+        verify(bed.path, "--until", "read", prefix=prefix)
+        reads = sum(read.file.endswith(victim) and 0 <= offset - read.offset < read.size
+                    for read in bed.events())
+        bed.fault("hang", victim, offset, after=reads - 1)
+        outcome = verify(bed.path, "--until", "read", "--stall-timeout", "3s", prefix=prefix,
+                         status=1, timeout=30)
+    assert (outcome["status"], outcome["intact"], outcome["manifest"]) == ("stalled", False, None)
+    assert outcome["summary"]["images"] == 601
+    assert f"{victim}: reading it for its checksum" in outcome["error"]
 
 
 def test_the_description_counts_codings_classes_and_shards(tmp_path):
