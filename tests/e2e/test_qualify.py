@@ -22,7 +22,7 @@ def contents(folder):
 
 def assert_figure_or_reason(qualified):
     for measurement in qualified["measurements"].values():
-        assert bool(measurement["bytes_per_second"]) != bool(measurement["reason"])
+        assert (measurement["bytes_per_second"] is None) == bool(measurement["reason"])
     for model in qualified["accelerators"]:
         for scope in (model["pipeline"], model["storage"]):
             assert (scope["count"] is None) == bool(scope["reason"])
