@@ -73,6 +73,26 @@ static bool mount_is_local(const Json *mount)
     return false;
 }
 
+static bool uring_works(IoSettings settings, Error *refusal)
+{
+    void *trial = io_engine_uring.create(&settings, refusal);
+    if (trial)
+        io_engine_uring.destroy(trial);
+    return trial != NULL;
+}
+
+static bool engine_refuse(const Error *refusal, Error *error)
+{
+    return error_set(error, ERROR_DATA, "%s; use --engine threads", refusal->message);
+}
+
+bool setup_check_engine(EngineChoice choice, Error *error)
+{
+    Error refusal = {0};
+    return choice != ENGINE_URING || uring_works((IoSettings){.capacity = 1}, &refusal) ||
+           engine_refuse(&refusal, error);
+}
+
 static bool engine_choose(EngineChoice choice, Plan *plan, Measurement *measurement, Error *error)
 {
     plan->engine = &io_engine_threads;
@@ -81,14 +101,12 @@ static bool engine_choose(EngineChoice choice, Plan *plan, Measurement *measurem
     Error refusal = {0};
     IoSettings settings = {plan->interleave * (plan->queue_depth + 1) + plan->open_ahead,
                            plan->remote};
-    void *trial = io_engine_uring.create(&settings, &refusal);
-    if (trial) {
-        io_engine_uring.destroy(trial);
+    if (uring_works(settings, &refusal)) {
         plan->engine = &io_engine_uring;
         return true;
     }
     if (choice == ENGINE_URING)
-        return error_set(error, ERROR_DATA, "%s; use --engine threads", refusal.message);
+        return engine_refuse(&refusal, error);
     snprintf(measurement->setup.engine_reason, NOTE_BYTES, "%.*s", NOTE_BYTES - 1, refusal.message);
     measurement_note(measurement, "The threads engine ran, because %s.", refusal.message);
     return true;

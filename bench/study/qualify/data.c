@@ -7,8 +7,8 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "host/host.h"
-#include "io/engine.h"
 #include "pipeline/checkpoint.h"
+#include "pipeline/setup.h"
 #include "study/trial.h"
 
 #include <errno.h>
@@ -160,24 +160,12 @@ static bool dataset_adopt(Session *session, Error *error)
     return true;
 }
 
-static bool engine_check(EngineChoice choice, Error *error)
-{
-    if (choice != ENGINE_URING)
-        return true;
-    Error refusal = {0};
-    void *trial = io_engine_uring.create(&(IoSettings){.capacity = 1}, &refusal);
-    if (!trial)
-        return error_set(error, ERROR_DATA, "%s; use --engine threads", refusal.message);
-    io_engine_uring.destroy(trial);
-    return true;
-}
-
 /* What every run would refuse, whatever its data. Checkpoints may go in the folder just made. */
 static bool settings_check(const Session *session, Error *error)
 {
     const Workload *workload = &session->workload;
     if (checkpoint_check(&workload->checkpoint, session->job->site.checkpoint_folder, error))
-        engine_check(workload->read.engine, error);
+        setup_check_engine(workload->read.engine, error);
     return cluster_agree(error);
 }
 
