@@ -1,5 +1,6 @@
 """Runs feedbench and the tuned peers in turn, on the same data and cores."""
 
+import statistics
 from functools import partial
 
 from sides import AS_TORCHVISION
@@ -31,8 +32,8 @@ def contestants(sides, data):
         "feedbench on two cores": partial(ours, {}, cores=2),
     }
     return (on_two_cores if len(sides.cpus) > 1 else {}) | {
-        "tuned tf.data": partial(tensorflow, {}),
         "feedbench": partial(ours, {}),
+        "tuned tf.data": partial(tensorflow, {}),
         "tuned PyTorch with Pillow": pytorch,
         "feedbench as torchvision": partial(ours, AS_TORCHVISION),
         "tuned PyTorch without Pillow": partial(pytorch, v2=True),
@@ -41,23 +42,26 @@ def contestants(sides, data):
     }
 
 
-def best(results):
-    """Other work on a host only ever slows a run, so each side counts with its best round."""
-    fastest = max(results, key=lambda result: result["images_per_second"])
-    return {"images_per_second": fastest["images_per_second"],
-            "cpu_ms_per_image": fastest["cpu_ms_per_image"],
-            "images_per_second_by_round": [result["images_per_second"] for result in results]}
+def side_figures(results):
+    rates = [result["images_per_second"] for result in results]
+    return {"images_per_second": statistics.median(rates),
+            "cpu_ms_per_image": statistics.median(result["cpu_ms_per_image"] for result in results),
+            "images_per_second_by_round": rates}
 
 
 def show_rates(board, name, sides):
+    """A shared host's speed wanders, so each ratio is the median of those within a round."""
     print(f"{name}: images a second, and ms of CPU an image")
     for side, figures in sides.items():
         print(f"  {side:<42}{figures['images_per_second']:8.0f}{figures['cpu_ms_per_image']:8.2f}")
     ratios = []
     for ours, theirs, target in RATES:
         if ours in sides:
-            ratio = sides[ours]["images_per_second"] / sides[theirs]["images_per_second"]
-            ratios.append({"of": ours, "over": theirs, "ratio": ratio, "target": target})
+            by_round = [one / other for one, other in zip(
+                *(sides[side]["images_per_second_by_round"] for side in (ours, theirs)))]
+            ratio = statistics.median(by_round)
+            ratios.append({"of": ours, "over": theirs, "ratio": ratio, "least": min(by_round),
+                           "greatest": max(by_round), "target": target})
             if target:
                 board.at_least(f"{ours} over {theirs}", ratio, target)
             else:
@@ -72,7 +76,7 @@ def compare(bench):
                                for name in entries for side, measure in entries[name].items()})
     figures = {}
     for name in entries:
-        sides = {side: best(taken["compare", name, side]) for side in entries[name]}
+        sides = {side: side_figures(taken["compare", name, side]) for side in entries[name]}
         figures[name] = {"sides": sides, "ratios": show_rates(bench.board, name, sides)}
     return {"data": figures}
 
@@ -80,13 +84,15 @@ def compare(bench):
 def memory(bench):
     data = bench.data("imagenet-like")
     tensorflow = partial(bench.sides.peer, "tensorflow", data, {}, last=True)
-    taken = bench.rounds.take({("memory", "feedbench"): partial(bench.sides.feedbench, data, {}),
-                               ("memory", "tuned tf.data"): partial(tensorflow, tuned=True),
-                               ("memory", "stock tf.data"): tensorflow})
+    sides = {"feedbench": partial(bench.sides.feedbench, data, {}),
+             "tuned tf.data": partial(tensorflow, tuned=True), "stock tf.data": tensorflow}
+    cores = min(2, len(bench.sides.cpus))
+    taken = bench.rounds.take({("memory", side): partial(measure, cores=cores)
+                               for side, measure in sides.items()})
     peaks = {side: max(result["peak_rss_bytes"] for result in results)
              for (_, side), results in taken.items()}
     for side in ("tuned tf.data", "stock tf.data"):
         bench.board.at_most(f"feedbench's {peaks['feedbench'] / 1e6:.0f} MB over {side}'s "
                             f"{peaks[side] / 1e6:.0f} MB", peaks["feedbench"] / peaks[side],
                             MEMORY_TARGET)
-    return {"peak_rss_bytes": peaks}
+    return {"cores": cores, "peak_rss_bytes": peaks}
