@@ -4,6 +4,7 @@ sources += files(
   'device.c',
   'kernel.c',
   'mount.c',
+  'new_memory.c',
   'nfs.c',
   'placement.c',
   'process.c',

@@ -4,6 +4,7 @@
 #include "base/histogram.h"
 #include "cache/cache.h"
 #include "cache/reuse.h"
+#include "host/new_memory.h"
 #include "measure/snapshot.h"
 #include "measure/visits.h"
 
@@ -64,6 +65,7 @@ typedef struct {
     double cpus; /* the cores that affinity and quota allow */
     double memory_bytes;
     double predicted_memory_bytes;
+    NewMemoryCosts new_memory; /* measured only where images are decoded */
 } RunSetup;
 
 typedef struct {

@@ -153,6 +153,11 @@ static void setup_merge(RunSetup *into, const RunSetup *from, Shared shared)
         strcpy(into->engine, "mixed");
     if (!into->engine_reason[0])
         memcpy(into->engine_reason, from->engine_reason, sizeof into->engine_reason);
+    if (into->workers == 0)
+        into->new_memory = from->new_memory;
+    else if (from->workers > 0)
+        into->new_memory = new_memory_mean(into->new_memory, from->new_memory,
+                                           (double)from->workers / (into->workers + from->workers));
     into->loaders += from->loaders;
     into->readers += from->readers;
     into->workers += from->workers;

@@ -15,6 +15,7 @@ typedef struct {
     double pixels;
     double samples;
     double window_pixels;
+    double large_pixels;
     double decode_ns;
 } MeanImage;
 
@@ -25,6 +26,7 @@ static MeanImage mean_image(const Snapshot *span)
         .pixels = snapshot_ratio(span, COUNTER_IMAGE_PIXELS, COUNTER_IMAGES),
         .samples = snapshot_ratio(span, COUNTER_IMAGE_SAMPLES, COUNTER_IMAGES),
         .window_pixels = snapshot_ratio(span, COUNTER_WINDOW_PIXELS, COUNTER_IMAGES),
+        .large_pixels = snapshot_ratio(span, COUNTER_LARGE_PIXELS, COUNTER_IMAGES),
         .decode_ns = 1e9 * snapshot_ratio(span, COUNTER_CPU_DECODE, COUNTER_IMAGES),
     };
 }
@@ -72,7 +74,20 @@ static double tensor_ns(const LoaderCosts *costs, const TransformSettings *recip
            (by_dtype[recipe->dtype] + (recipe->distort_color ? costs->color_pixel : 0));
 }
 
-Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const Workload *workload)
+/* Every batch is new memory: one block for tf.data, and shared with its worker for PyTorch. */
+static double new_memory_ns(bool pytorch, const MeanImage *image, const TransformSettings *recipe,
+                            NewMemoryCosts costs)
+{
+    const LoaderMemory *taken = pytorch ? &pytorch_memory : &tensorflow_memory;
+    double tensor_bytes = (double)transform_tensor_bytes(recipe);
+    return (pytorch ? costs.shared : costs.block) * tensor_bytes +
+           costs.heap *
+               (taken->heap_tensor_byte * tensor_bytes + taken->heap_image_pixel * image->pixels) +
+           costs.block * taken->block_large_pixel * image->large_pixels;
+}
+
+Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const Workload *workload,
+                                NewMemoryCosts new_memory)
 {
     bool pytorch = loader == STOCK_PYTORCH;
     double given_ms = pytorch ? workload->stock.pytorch_cpu_ms : workload->stock.tensorflow_cpu_ms;
@@ -83,6 +98,9 @@ Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const 
     const char *reason = obstacle(span, &image, workload);
     if (reason)
         return (Prediction){NAN, PREDICTION_NONE, reason};
+    double memory_ns = new_memory_ns(pytorch, &image, &workload->transform, new_memory);
+    if (!(memory_ns > 0))
+        return (Prediction){NAN, PREDICTION_NONE, "the cost of new memory could not be measured"};
 
     /* tf.data decodes a window and Pillow the whole image, whichever of them this run did. */
     const LoaderCosts *costs = pytorch ? &pytorch_costs : &tensorflow_costs;
@@ -92,5 +110,5 @@ Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const 
                        tensor_ns(costs, &workload->transform);
     double slowness =
         image.decode_ns / decoder_ns(&image, workload->transform.crop == CROP_RANDOM_RESIZED);
-    return (Prediction){slowness * fitted_ns / 1e6, PREDICTION_MODEL, costs->versions};
+    return (Prediction){(slowness * fitted_ns + memory_ns) / 1e6, PREDICTION_MODEL, costs->versions};
 }

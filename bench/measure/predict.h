@@ -2,8 +2,13 @@
  * docs/peers.md describes the model and its errors. */
 #pragma once
 
+#include "host/new_memory.h"
 #include "measure/snapshot.h"
 #include "model/workload.h"
+
+/* An image above this overflows one of Pillow's blocks of 16 MiB, and then malloc gives its memory
+ * back to the kernel every time. */
+enum { LARGE_IMAGE_PIXELS = 4 << 20 };
 
 typedef enum { STOCK_TENSORFLOW, STOCK_PYTORCH, STOCK_LOADER_COUNT } StockLoader;
 typedef enum { PREDICTION_NONE, PREDICTION_MODEL, PREDICTION_USER } PredictionSource;
@@ -15,4 +20,5 @@ typedef struct {
 } Prediction;
 
 /* SPAN is a stretch of a run of WORKLOAD. A figure in the workload wins, whatever the run did. */
-Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const Workload *workload);
+Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const Workload *workload,
+                                NewMemoryCosts new_memory);

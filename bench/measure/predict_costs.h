@@ -1,5 +1,5 @@
-/* The constants of the prediction: nanoseconds for one of each, on the host of the fit. Only their
- * ratios matter, since a prediction scales them by how fast its own run decoded. */
+/* The constants of the prediction: nanoseconds for one of each, on the host of the fit. A prediction
+ * scales them by how fast its own run decoded. */
 #pragma once
 
 /* libjpeg-turbo, on a baseline JPEG. */
@@ -11,6 +11,7 @@ typedef struct {
     double decoded_pixel;
 } DecoderCosts;
 
+/* Without what new memory costs, which each run measures. */
 typedef struct {
     const char *versions;
     double decode; /* a factor on the decoder's cost */
@@ -22,3 +23,10 @@ typedef struct {
     double uint8_pixel;
     double color_pixel;
 } LoaderCosts;
+
+/* The bytes that a loader takes anew from the kernel, besides its batches, for one of each. */
+typedef struct {
+    double heap_tensor_byte;
+    double heap_image_pixel;
+    double block_large_pixel;
+} LoaderMemory;

@@ -22,6 +22,7 @@ typedef enum {
     COUNTER_IMAGE_PIXELS,
     COUNTER_IMAGE_SAMPLES, /* over all components: 3 to a pixel at 4:4:4, and 1.5 at 4:2:0 */
     COUNTER_WINDOW_PIXELS,
+    COUNTER_LARGE_PIXELS,  /* of the images that have more than LARGE_IMAGE_PIXELS */
     COUNTER_UNUSUAL_BYTES, /* of the encoded bytes, those of progressive JPEGs and PNGs */
     COUNTER_CPU_USER,
     COUNTER_CPU_SYSTEM,

@@ -77,16 +77,26 @@ static void mean_image_put(Json *summary, const Snapshot *span)
     json_put_rounded(json, "pixels", span->of[COUNTER_IMAGE_PIXELS] / decoded);
     json_put_rounded(json, "samples", span->of[COUNTER_IMAGE_SAMPLES] / decoded);
     json_put_rounded(json, "window_pixels", span->of[COUNTER_WINDOW_PIXELS] / decoded);
+    json_put_rounded(json, "large_pixels", span->of[COUNTER_LARGE_PIXELS] / decoded);
 }
 
-static void predictions_put(Json *summary, const Snapshot *span, const Workload *workload)
+static void new_memory_put(Json *summary, NewMemoryCosts costs)
+{
+    Json *json = json_put_object(summary, "new_memory_ns_per_byte");
+    json_put_rounded(json, "heap", costs.heap);
+    json_put_rounded(json, "block", costs.block);
+    json_put_rounded(json, "shared", costs.shared);
+}
+
+static void predictions_put(Json *summary, const Snapshot *span, const Workload *workload,
+                            NewMemoryCosts new_memory)
 {
     static const char *const loaders[] = {"tensorflow", "pytorch"};
     static const char *const sources[] = {"none", "model", "user"};
     Json *figures = json_put_object(summary, "predicted_cpu_ms_per_image");
     Json *bases = json_put_object(summary, "prediction_basis");
     for (StockLoader loader = 0; loader < STOCK_LOADER_COUNT; loader++) {
-        Prediction prediction = predict_stock_loader(loader, span, workload);
+        Prediction prediction = predict_stock_loader(loader, span, workload, new_memory);
         json_put_rounded(figures, loaders[loader], prediction.cpu_ms_per_image);
         Json *basis = json_put_object(bases, loaders[loader]);
         json_put_string(basis, "source", sources[prediction.source]);
@@ -132,7 +142,8 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
                     bottleneck_name(stretch_judge(measurement, stretch).bottleneck));
     json_put_number(summary, "cost_per_1k_images", cost / 3600 * seconds * 1000 / images);
     mean_image_put(summary, span);
-    predictions_put(summary, span, workload);
+    new_memory_put(summary, measurement->setup.new_memory);
+    predictions_put(summary, span, workload, measurement->setup.new_memory);
     return summary;
 }
 

@@ -134,6 +134,10 @@ static void measurement_finish(const Stage *stage, Measurement *measurement)
     if (stage->cache_method != CACHE_METHOD_UNKNOWN && isnan(end->of[COUNTER_FETCHED_BYTES]))
         measurement->meter = (CacheMeter){
             CACHE_METHOD_UNKNOWN, "the kernel would not say how much of some files was cached"};
+    /* A shared host's speed wanders, so it is taken at both ends of the run. */
+    if (stage->workload.run.until == UNTIL_DECODE)
+        measurement->setup.new_memory =
+            new_memory_mean(measurement->setup.new_memory, new_memory_measure(), 0.5);
     if (!measurement->epochs[1].complete)
         measurement->reuse_projected =
             order_project_reuse(&plan->order, plan->first_loader, plan->loaders,
@@ -173,6 +177,8 @@ static bool instruments_create(Run *run, Error *error)
     unsigned readers = 0;
     for (unsigned i = 0; i < plan->loaders; i++)
         readers += order_count(&plan->order, plan->first_loader + i) > 0 ? plan->readers : 0;
+    if (stage->workload.run.until == UNTIL_DECODE)
+        run->measurement->setup.new_memory = new_memory_measure();
     host_peak_rss_reset();
     stage->journal = journal_create(run->measurement, dataset, readers, error);
     run->sampler = stage->journal ? setup_sampler(dataset, error) : NULL;

@@ -152,6 +152,7 @@ bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement,
         .cpus = fmin(allowance.usable_cpus, json_number(host, "cpu.quota")),
         .memory_bytes = host_memory_bytes(),
         .predicted_memory_bytes = round(plan->memory_bytes),
+        .new_memory = {NAN, NAN, NAN},
     };
     json_free(host);
     if (!engine_choose(workload->read.engine, plan, measurement, error))

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/units.h"
+#include "measure/predict.h"
 #include "pipeline/pages.h"
 
 #include <math.h>
@@ -219,6 +220,8 @@ static void image_count(Gauges *gauges, const Sample *sample, const DecodedImage
               pixels * samples_in_two_pixels[decoded->image.chroma] / 2);
     gauge_add(gauges, COUNTER_WINDOW_PIXELS,
               (uint64_t)decoded->window_width * decoded->window_height);
+    if (pixels > LARGE_IMAGE_PIXELS)
+        gauge_add(gauges, COUNTER_LARGE_PIXELS, pixels);
     if (decoded->image.progressive || decoded->image.chroma == CHROMA_PNG)
         gauge_add(gauges, COUNTER_UNUSUAL_BYTES, sample->image_bytes);
 }

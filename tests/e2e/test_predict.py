@@ -35,7 +35,16 @@ def test_the_mean_image_is_the_one_generated(tmp_path, shares, samples):
              shares, "--long-sides", ",".join(["80"] * 9), "--aspects", ",".join(["1"] * 9))
     image = run(tmp_path, "--crop", "none", "--batch-size", 4)["summary"]["mean_image"]
     assert image == pytest.approx(
-        {"bytes": 3000, "pixels": 6400, "samples": 6400 * samples, "window_pixels": 6400}, abs=1)
+        {"bytes": 3000, "pixels": 6400, "samples": 6400 * samples, "window_pixels": 6400,
+         "large_pixels": 0}, abs=1)
+
+
+@pytest.mark.parametrize("side, large_pixels", [(2048, 0), (2056, 2056 * 2056)])
+def test_an_image_is_large_above_one_of_pillows_blocks(tmp_path, side, large_pixels):
+    generate(tmp_path, "--records", 1, "--shards", 1, "--record-size", "100kB", "--chroma-shares",
+             "0,0,0,1", "--long-sides", ",".join([str(side)] * 9), "--aspects", ",".join(["1"] * 9))
+    image = run(tmp_path, "--batch-size", 1)["summary"]["mean_image"]
+    assert image["large_pixels"] == pytest.approx(large_pixels, rel=1e-5)
 
 
 def assert_no_prediction(summary, reason):
@@ -49,6 +58,7 @@ def test_nothing_is_predicted_without_decoding(thumbnails):
     summary = run(thumbnails, "--until", "parse")["summary"]
     assert_no_prediction(summary, "did not decode")
     assert set(summary["mean_image"].values()) == {None}
+    assert set(summary["new_memory_ns_per_byte"].values()) == {None}
 
 
 def test_nothing_is_predicted_for_pngs(tmp_path):
@@ -72,6 +82,6 @@ def test_a_negative_figure_is_refused(thumbnails):
 
 def test_the_fit_finds_known_constants_and_makes_none_negative():
     points = [{"a": 1, "b": x, "c": x * x} for x in range(1, 8)]
-    assert least_squares([(terms, 5 + 2 * terms["c"]) for terms in points]) == pytest.approx(
+    assert least_squares([(terms, 5 + 2 * terms["c"], 1) for terms in points]) == pytest.approx(
         {"a": 5, "b": 0, "c": 2}, abs=1e-3)
-    assert least_squares([(terms, 20 - terms["b"]) for terms in points])["b"] == 0
+    assert least_squares([(terms, 20 - terms["b"], 1) for terms in points])["b"] == 0

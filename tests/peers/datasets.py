@@ -33,11 +33,13 @@ FOR_FITTING = {
     "1000px-420-q70": pictures(1000, "420", 70, 70),
     "1400px-444-q92": pictures(1400, "444", 92, 550),
     "1800px-420-q80": pictures(1800, "420", 80, 400),
+    "3000px-420-q80": pictures(3000, "420", 80, 1000),
 }
 FOR_VALIDATING = {
     "thumbnails": pictures(64, "420", 85, 2),
     "imagenet-like": (113044, []),
     "multi-megapixel": pictures(2400, "420", 90, 1200),
+    "camera": pictures(3600, "420", 92, 2800),
     "low-quality-420": pictures(500, "420", 50, 16),
 }
 
@@ -77,5 +79,5 @@ def prepare(name, sides, photos):
 def batch_for(name):
     """Large pictures come in smaller batches, which still lie above malloc's mmap threshold."""
     large = ("800px-444-q70", "1000px-420-q70", "1400px-444-q92", "1800px-420-q80",
-             "multi-megapixel")
+             "3000px-420-q80", "multi-megapixel", "camera")
     return {"batch_size": 64} if name in large else {}

@@ -4,6 +4,9 @@ import math
 
 PEERS = ("tensorflow", "pytorch")
 
+VALUE_BYTES = {"float16": 2, "float32": 4, "uint8": 1}
+BATCH_MEMORY = {"tensorflow": "block", "pytorch": "shared"}
+
 
 def decode_terms(image, whole):
     decoded = 1 if whole else image["window_pixels"] / image["pixels"]
@@ -23,6 +26,20 @@ def loader_terms(peer, image, recipe, decoder):
             "color_pixel": tensor_pixels * recipe["distort_color"]}
 
 
+def tensor_bytes(recipe):
+    return 3 * recipe["image_size"] ** 2 * VALUE_BYTES[recipe["dtype"]]
+
+
+def memory_terms(image, recipe):
+    """Each name begins with its kind of memory."""
+    return {"heap_tensor_byte": tensor_bytes(recipe), "heap_image_pixel": image["pixels"],
+            "block_large_pixel": image["large_pixels"]}
+
+
+def batch_ns(peer, summary, recipe):
+    return summary["new_memory_ns_per_byte"][BATCH_MEMORY[peer]] * tensor_bytes(recipe)
+
+
 def total(constants, terms):
     return sum(constants[name] * value for name, value in terms.items())
 
@@ -39,15 +56,21 @@ def slowness(summary, recipe, decoder):
 
 def predict_ms(constants, peer, summary, recipe):
     terms = loader_terms(peer, summary["mean_image"], recipe, constants["decoder"])
-    return slowness(summary, recipe, constants["decoder"]) * total(constants[peer], terms) / 1e6
+    work_ns = slowness(summary, recipe, constants["decoder"]) * total(constants[peer], terms)
+    costs = summary["new_memory_ns_per_byte"]
+    memory_ns = total(constants[f"{peer}_memory"], {
+        name: value * costs[name.partition("_")[0]]
+        for name, value in memory_terms(summary["mean_image"], recipe).items()})
+    return (work_ns + memory_ns + batch_ns(peer, summary, recipe)) / 1e6
 
 
 def least_squares(observations):
-    """Constants, none negative, with the least squared relative error over (terms, cost) pairs."""
-    columns = {name: [terms[name] / cost for terms, cost in observations]
+    """Constants, none negative, for (terms, cost, whole) triples: the least squared error, as a
+    share of the whole that the cost is a part of."""
+    columns = {name: [terms[name] / whole for terms, _, whole in observations]
                for name in observations[0][0]}
     constants = dict.fromkeys(columns, 0.0)
-    residuals = [1.0] * len(observations)
+    residuals = [cost / whole for _, cost, whole in observations]
     for _ in range(20000):  # coordinate descent
         for name, column in columns.items():
             step = (sum(x * residual for x, residual in zip(column, residuals))

@@ -27,6 +27,14 @@ def cpu_seconds():
     return total
 
 
+def faulted_bytes():
+    """Of this process and its living workers, counting every page as a small one."""
+    faults = sum(int(Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[7])
+                 for process in (multiprocessing.current_process(),
+                                 *multiprocessing.active_children()))
+    return faults * os.sysconf("SC_PAGE_SIZE")
+
+
 def peak_rss_bytes():
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
@@ -38,11 +46,12 @@ def measure(stream, job):
 
     for _ in range(job["warm_up_turns"]):
         turn()
-    images, start, start_cpu = 0, time.monotonic(), cpu_seconds()
+    images, start_bytes, start, start_cpu = 0, faulted_bytes(), time.monotonic(), cpu_seconds()
     while time.monotonic() - start < job["seconds"]:
         images += turn()
     return {"images_per_second": images / (time.monotonic() - start),
             "cpu_ms_per_image": 1e3 * (cpu_seconds() - start_cpu) / images,
+            "faulted_bytes_per_image": (faulted_bytes() - start_bytes) / images,
             "peak_rss_bytes": peak_rss_bytes()}
 
 

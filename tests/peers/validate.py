@@ -5,17 +5,15 @@ from functools import partial
 
 from datasets import FOR_VALIDATING, batch_for
 from model import PEERS
-from sides import AS_TORCHVISION
+from sides import AS_TORCHVISION, HUGE_PAGE_MALLOC
 
 TARGET = 0.15
 RECIPES = {
-    "float32": {},
     "torchvision's": AS_TORCHVISION,
     "float16": {"dtype": "float16"},
     "uint8": {"dtype": "uint8"},
     "colour": {"distort_color": True},
     "299 pixels": {"image_size": 299, "batch_size": 128},
-    "two cores": {},
 }
 
 
@@ -31,26 +29,34 @@ def judge(peer, pairs):
             "error": statistics.median(errors), "error_by_round": errors}
 
 
+def measures(bench):
+    """By the names of the data, the variant and the peer."""
+    together, usual = bench.sides.together, bench.data("imagenet-like")
+    cases = {(name, "float32"): partial(together, data=bench.data(name), recipe=batch_for(name))
+             for name in (*FOR_VALIDATING, *bench.photographs)}
+    variants = {name: partial(together, recipe=recipe) for name, recipe in RECIPES.items()}
+    variants["in turn"] = partial(bench.sides.in_turn, recipe={})
+    if len(bench.sides.cpus) > 1:
+        variants["two cores"] = partial(together, recipe={}, cores=2)
+    cases |= {("imagenet-like", name): partial(measure, data=usual)
+              for name, measure in variants.items()}
+    # For PyTorch this malloc would also change how the heap grows, which the policy does not.
+    huge = partial(together, "tensorflow", usual, {}, malloc=HUGE_PAGE_MALLOC)
+    return {(*case, peer): partial(measure, peer) for case, measure in cases.items()
+            for peer in PEERS} | {("imagenet-like", "huge pages", "tensorflow"): huge}
+
+
 def validate(bench):
-    names = [*FOR_VALIDATING, *bench.photographs]
-    cases = [(name, "float32") for name in names] + [
-        ("imagenet-like", recipe) for recipe in RECIPES
-        if recipe != "float32" and (recipe != "two cores" or len(bench.sides.cpus) > 1)]
-    taken = bench.rounds.take({
-        ("validate", name, recipe, peer): partial(
-            bench.sides.together, peer, bench.data(name), batch_for(name) | RECIPES[recipe],
-            cores=2 if recipe == "two cores" else 1)
-        for name, recipe in cases for peer in PEERS})
-    rows = [{"data": name, "recipe": recipe}
-            | {peer: judge(peer, taken["validate", name, recipe, peer]) for peer in PEERS}
-            for name, recipe in cases]
-    for row in rows:
-        for peer in PEERS:
-            what = f"{row['data']}, {row['recipe']}, {peer}"
-            if verdict := row[peer]:
-                bench.board.at_most(
-                    f"error on {what}: {verdict['predicted_cpu_ms']:.2f} ms predicted, "
-                    f"{verdict['measured_cpu_ms']:.2f} measured", abs(verdict["error"]), TARGET)
-            else:
-                print(f"skipped {what}: feedbench makes no prediction for these images")
+    taken = bench.rounds.take({("validate", *key): measure
+                               for key, measure in measures(bench).items()})
+    rows = []
+    for (_, name, variant, peer), pairs in taken.items():
+        what = f"{name}, {variant}, {peer}"
+        if verdict := judge(peer, pairs):
+            rows.append({"data": name, "variant": variant, "loader": peer} | verdict)
+            bench.board.at_most(
+                f"error on {what}: {verdict['predicted_cpu_ms']:.2f} ms predicted, "
+                f"{verdict['measured_cpu_ms']:.2f} measured", abs(verdict["error"]), TARGET)
+        else:
+            print(f"skipped {what}: feedbench makes no prediction for these images")
     return {"errors": rows}

@@ -36,6 +36,18 @@ TEST(totals_add_up_over_the_time_of_the_slowest)
     assert_true(isnan(end->of[COUNTER_DEVICE_BYTES]));
 }
 
+TEST(the_cost_of_new_memory_is_the_mean_over_the_workers)
+{
+    merge((MadeUp[]){{4, 100, 1, 1, 0}}, 1, SHARED_NOTHING);
+    whole.setup.workers = 3;
+    whole.setup.new_memory = (NewMemoryCosts){1, 1, 1};
+    part.setup.workers = 1;
+    part.setup.new_memory = (NewMemoryCosts){5, 9, 13};
+    assert_true(measurement_merge(&whole, &part, SHARED_NOTHING));
+    assert_near(whole.setup.new_memory.heap, 2, 0);
+    assert_near(whole.setup.new_memory.shared, 4, 0);
+}
+
 TEST(timelines_of_any_length_are_aligned_in_any_order)
 {
     MadeUp ranks[] = {{2, 100, 1, 1, 0}, {900, 10, 1, 1, 0}, {64, 1, 1, 1, 0}};
@@ -162,6 +174,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(totals_add_up_over_the_time_of_the_slowest),
+        cmocka_unit_test(the_cost_of_new_memory_is_the_mean_over_the_workers),
         cmocka_unit_test(timelines_of_any_length_are_aligned_in_any_order),
         cmocka_unit_test(what_ranks_share_counts_once_and_for_the_longest),
         cmocka_unit_test(percentiles_come_from_the_merged_histogram),

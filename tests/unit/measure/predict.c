@@ -16,6 +16,9 @@ static Snapshot imagenet(void)
     }};
 }
 
+/* 2.4 us for a page, by what default malloc added to tf.data in the measurement named below. */
+static const NewMemoryCosts usual_memory = {0.6, 0.6, 0.85};
+
 static Workload workload_with(const char *name, const char *value)
 {
     Workload workload;
@@ -29,12 +32,18 @@ static Prediction predict_with(StockLoader loader, Snapshot span, const char *na
                                const char *value)
 {
     Workload workload = workload_with(name, value);
-    return predict_stock_loader(loader, &span, &workload);
+    return predict_stock_loader(loader, &span, &workload, usual_memory);
 }
 
 static double usual_ms(StockLoader loader, Snapshot span)
 {
     return predict_with(loader, span, "seed", "0").cpu_ms_per_image;
+}
+
+static double ms_with_memory(StockLoader loader, Snapshot span, NewMemoryCosts costs)
+{
+    Workload workload = workload_with("seed", "0");
+    return predict_stock_loader(loader, &span, &workload, costs).cpu_ms_per_image;
 }
 
 static void assert_none(Snapshot span, const char *name, const char *value, const char *reason)
@@ -63,12 +72,30 @@ TEST(the_model_names_the_versions_it_came_from)
     assert_contains(predict_with(STOCK_PYTORCH, imagenet(), "seed", "0").detail, "Pillow");
 }
 
-TEST(a_host_that_decodes_at_half_the_speed_doubles_it)
+TEST(a_host_of_half_the_speed_doubles_it)
 {
     Snapshot slow = imagenet();
     slow.of[COUNTER_CPU_DECODE] *= 2;
     for (StockLoader loader = 0; loader < STOCK_LOADER_COUNT; loader++)
-        assert_near(usual_ms(loader, slow), 2 * usual_ms(loader, imagenet()), 1e-9);
+        assert_near(ms_with_memory(loader, slow, (NewMemoryCosts){1.2, 1.2, 1.7}),
+                    2 * usual_ms(loader, imagenet()), 1e-9);
+}
+
+TEST(each_loader_pays_for_a_tensor_of_its_own_kind_of_memory)
+{
+    const double tensor_ms = 224 * 224 * 3 * 4 / 1e6; /* at a nanosecond more for each byte */
+    const NewMemoryCosts dearer[] = {{0.6, 1.6, 0.85}, {0.6, 0.6, 1.85}};
+    for (StockLoader loader = 0; loader < STOCK_LOADER_COUNT; loader++)
+        for (StockLoader owner = 0; owner < STOCK_LOADER_COUNT; owner++)
+            assert_near(ms_with_memory(loader, imagenet(), dearer[owner]) -
+                            usual_ms(loader, imagenet()),
+                        loader == owner ? tensor_ms : 0, 1e-9);
+}
+
+TEST(an_unknown_cost_of_memory_gives_no_prediction)
+{
+    for (StockLoader loader = 0; loader < STOCK_LOADER_COUNT; loader++)
+        assert_true(isnan(ms_with_memory(loader, imagenet(), (NewMemoryCosts){1, NAN, 1})));
 }
 
 TEST(the_length_of_the_run_and_our_own_other_stages_do_not_matter)
@@ -150,7 +177,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(imagenet_costs_within_a_factor_of_a_separate_measurement),
         cmocka_unit_test(the_model_names_the_versions_it_came_from),
-        cmocka_unit_test(a_host_that_decodes_at_half_the_speed_doubles_it),
+        cmocka_unit_test(a_host_of_half_the_speed_doubles_it),
+        cmocka_unit_test(each_loader_pays_for_a_tensor_of_its_own_kind_of_memory),
+        cmocka_unit_test(an_unknown_cost_of_memory_gives_no_prediction),
         cmocka_unit_test(the_length_of_the_run_and_our_own_other_stages_do_not_matter),
         cmocka_unit_test(a_run_that_decodes_whole_images_predicts_the_same),
         cmocka_unit_test(the_recipe_changes_the_cost),
