@@ -104,11 +104,13 @@ Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const 
 
     /* tf.data decodes a window and Pillow the whole image, whichever of them this run did. */
     const LoaderCosts *costs = pytorch ? &pytorch_costs : &tensorflow_costs;
-    double fitted_ns = costs->decode * decoder_ns(&image, pytorch) + costs->image +
-                       costs->image_pixel * image.pixels +
-                       costs->window_pixel * image.window_pixels +
-                       tensor_ns(costs, &workload->transform);
+    double halfway_pixels = sqrt(image.window_pixels) * (double)workload->transform.image_size;
+    double fitted_ns =
+        costs->decode * decoder_ns(&image, pytorch) + costs->image +
+        costs->image_pixel * image.pixels + costs->window_pixel * image.window_pixels +
+        costs->halfway_pixel * halfway_pixels + tensor_ns(costs, &workload->transform);
     double slowness =
         image.decode_ns / decoder_ns(&image, workload->transform.crop == CROP_RANDOM_RESIZED);
-    return (Prediction){(slowness * fitted_ns + memory_ns) / 1e6, PREDICTION_MODEL, costs->versions};
+    return (Prediction){(slowness * fitted_ns + memory_ns) / 1e6, PREDICTION_MODEL,
+                        costs->versions};
 }

@@ -4,45 +4,47 @@
 #include "measure/predict_costs.h"
 
 static const DecoderCosts decoder_costs = {
-    .image = 15000,
-    .scanned_byte = 9.066,
-    .scanned_sample = 0.249,
-    .decoded_sample = 0.6263,
-    .decoded_pixel = 1.119,
+    .image = 15680,
+    .scanned_byte = 9.436,
+    .scanned_sample = 0.2858,
+    .decoded_sample = 0.6036,
+    .decoded_pixel = 1.179,
 };
 
 static const LoaderCosts tensorflow_costs = {
     .versions = "TensorFlow 2.19.1",
-    .decode = 1.199,
-    .image = 187300,
+    .decode = 1.053,
+    .image = 137700,
     .image_pixel = 0,
-    .window_pixel = 1.135,
-    .float16_pixel = 11.82,
-    .float32_pixel = 12.28,
-    .uint8_pixel = 9.746,
-    .color_pixel = 28.81,
+    .window_pixel = 0,
+    .halfway_pixel = 7.697,
+    .float16_pixel = 10,
+    .float32_pixel = 11.21,
+    .uint8_pixel = 8.206,
+    .color_pixel = 27.84,
 };
 
 static const LoaderMemory tensorflow_memory = {
-    .heap_tensor_byte = 0.01288,
-    .heap_image_pixel = 0.1023,
-    .block_large_pixel = 0.01934,
+    .heap_tensor_byte = 0.008643,
+    .heap_image_pixel = 0.1281,
+    .block_large_pixel = 0,
 };
 
 static const LoaderCosts pytorch_costs = {
     .versions = "PyTorch 2.10.0, torchvision 0.25.0, Pillow 12.3.0",
-    .decode = 1.543,
-    .image = 683800,
-    .image_pixel = 0,
-    .window_pixel = 8.728,
-    .float16_pixel = 21.54,
-    .float32_pixel = 28.91,
-    .uint8_pixel = 17.47,
-    .color_pixel = 84.63,
+    .decode = 1.345,
+    .image = 364200,
+    .image_pixel = 2.126,
+    .window_pixel = 2.384,
+    .halfway_pixel = 10.29,
+    .float16_pixel = 28.72,
+    .float32_pixel = 37.71,
+    .uint8_pixel = 15.31,
+    .color_pixel = 85.36,
 };
 
 static const LoaderMemory pytorch_memory = {
-    .heap_tensor_byte = 0.9989,
-    .heap_image_pixel = 1.181,
-    .block_large_pixel = 6.647,
+    .heap_tensor_byte = 0.9496,
+    .heap_image_pixel = 1.4,
+    .block_large_pixel = 6.428,
 };

@@ -1,5 +1,5 @@
-/* The constants of the prediction: nanoseconds for one of each, on the host of the fit. A prediction
- * scales them by how fast its own run decoded. */
+/* The constants of the prediction: nanoseconds for one of each, on the host of the fit. A
+ * prediction scales them by how fast its own run decoded. */
 #pragma once
 
 /* libjpeg-turbo, on a baseline JPEG. */
@@ -18,6 +18,7 @@ typedef struct {
     double image;
     double image_pixel;
     double window_pixel;
+    double halfway_pixel; /* of the window when it has been resized across, but not yet down */
     double float16_pixel; /* these four of the tensor */
     double float32_pixel;
     double uint8_pixel;

@@ -38,6 +38,7 @@ FOR_FITTING = {
 FOR_VALIDATING = {
     "thumbnails": pictures(64, "420", 85, 2),
     "imagenet-like": (113044, []),
+    "one-megapixel": pictures(1200, "444", 82, 220),
     "multi-megapixel": pictures(2400, "420", 90, 1200),
     "camera": pictures(3600, "420", 92, 2800),
     "low-quality-420": pictures(500, "420", 50, 16),
@@ -79,5 +80,5 @@ def prepare(name, sides, photos):
 def batch_for(name):
     """Large pictures come in smaller batches, which still lie above malloc's mmap threshold."""
     large = ("800px-444-q70", "1000px-420-q70", "1400px-444-q92", "1800px-420-q80",
-             "3000px-420-q80", "multi-megapixel", "camera")
+             "3000px-420-q80", "one-megapixel", "multi-megapixel", "camera")
     return {"batch_size": 64} if name in large else {}

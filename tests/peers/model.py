@@ -21,6 +21,7 @@ def loader_terms(peer, image, recipe, decoder):
     tensor_pixels = recipe["image_size"] ** 2
     return {"decode": total(decoder, decode_terms(image, whole=peer == "pytorch")),
             "image": 1, "image_pixel": image["pixels"], "window_pixel": image["window_pixels"],
+            "halfway_pixel": math.sqrt(image["window_pixels"]) * recipe["image_size"],
             **{f"{dtype}_pixel": tensor_pixels * (recipe["dtype"] == dtype)
                for dtype in ("float16", "float32", "uint8")},
             "color_pixel": tensor_pixels * recipe["distort_color"]}

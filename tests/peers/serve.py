@@ -15,6 +15,8 @@ import time
 import traceback
 from pathlib import Path
 
+MINOR_FAULTS, SYSTEM_TICKS = 10, 15
+
 
 def cpu_seconds():
     """User and system time of this process and its living workers."""
@@ -27,12 +29,17 @@ def cpu_seconds():
     return total
 
 
-def faulted_bytes():
-    """Of this process and its living workers, counting every page as a small one."""
-    faults = sum(int(Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[7])
-                 for process in (multiprocessing.current_process(),
-                                 *multiprocessing.active_children()))
-    return faults * os.sysconf("SC_PAGE_SIZE")
+def kernel_count(field):
+    """A field of /proc/PID/stat, summed over this process and its living workers."""
+    return sum(int(Path(f"/proc/{each.pid}/stat").read_text().rpartition(")")[2].split()[field - 3])
+               for each in (multiprocessing.current_process(), *multiprocessing.active_children()))
+
+
+def costs():
+    """Every page fault counts as one of a small page."""
+    return {"cpu_ms": 1e3 * cpu_seconds(),
+            "system_ms": 1e3 * kernel_count(SYSTEM_TICKS) / os.sysconf("SC_CLK_TCK"),
+            "faulted_bytes": kernel_count(MINOR_FAULTS) * os.sysconf("SC_PAGE_SIZE")}
 
 
 def peak_rss_bytes():
@@ -46,12 +53,12 @@ def measure(stream, job):
 
     for _ in range(job["warm_up_turns"]):
         turn()
-    images, start_bytes, start, start_cpu = 0, faulted_bytes(), time.monotonic(), cpu_seconds()
+    images, before, start = 0, costs(), time.monotonic()
     while time.monotonic() - start < job["seconds"]:
         images += turn()
     return {"images_per_second": images / (time.monotonic() - start),
-            "cpu_ms_per_image": 1e3 * (cpu_seconds() - start_cpu) / images,
-            "faulted_bytes_per_image": (faulted_bytes() - start_bytes) / images,
+            **{f"{name}_per_image": (cost - before[name]) / images
+               for name, cost in costs().items()},
             "peak_rss_bytes": peak_rss_bytes()}
 
 
