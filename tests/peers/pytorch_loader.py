@@ -1,5 +1,7 @@
 """torchvision's ImageNet training input, from one file to an image, in a DataLoader."""
 
+import os
+
 import PIL
 import torch
 import torchvision
@@ -54,7 +56,9 @@ def batches_of(job):
     images = Images(job)
     # On one core the fastest way is to have no worker, and so no shared memory.
     workers = 0 if job["tuned"] and len(job["cpus"]) == 1 else len(job["cpus"])
+    # LLVM's OpenMP gives a forked process every CPU again.
     return DataLoader(images, job["batch_size"], num_workers=workers,
+                      worker_init_fn=lambda _: os.sched_setaffinity(0, job["cpus"]),
                       sampler=RandomSampler(images, num_samples=10**9),
                       multiprocessing_context="fork" if workers else None)
 

@@ -46,6 +46,13 @@ def peak_rss_bytes():
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
+def check_affinity(cpus):
+    for process in (multiprocessing.current_process(), *multiprocessing.active_children()):
+        for thread in os.listdir(f"/proc/{process.pid}/task"):
+            if (allowed := os.sched_getaffinity(int(thread))) != set(cpus):
+                raise RuntimeError(f"a thread may run on CPUs {allowed}, and not only on {cpus}")
+
+
 def measure(stream, job):
     """Times an endless stream of batches. Workers deliver in turn, so it takes whole turns."""
     def turn():
@@ -53,6 +60,7 @@ def measure(stream, job):
 
     for _ in range(job["warm_up_turns"]):
         turn()
+    check_affinity(job["cpus"])
     images, before, start = 0, costs(), time.monotonic()
     while time.monotonic() - start < job["seconds"]:
         images += turn()
