@@ -13,38 +13,38 @@ static const DecoderCosts decoder_costs = {
 
 static const LoaderCosts tensorflow_costs = {
     .versions = "TensorFlow 2.19.1",
-    .decode = 1.053,
-    .image = 137700,
+    .decode = 0.9977,
+    .image = 166000,
     .image_pixel = 0,
     .window_pixel = 0,
-    .halfway_pixel = 7.697,
-    .float16_pixel = 10,
-    .float32_pixel = 11.21,
-    .uint8_pixel = 8.206,
-    .color_pixel = 27.84,
+    .halfway_pixel = 9.224,
+    .float16_pixel = 9.141,
+    .float32_pixel = 9.768,
+    .uint8_pixel = 6.49,
+    .color_pixel = 28.51,
 };
 
 static const LoaderMemory tensorflow_memory = {
-    .heap_tensor_byte = 0.008643,
-    .heap_image_pixel = 0.1281,
+    .heap_tensor_byte = 0.00739,
+    .heap_image_pixel = 0.131,
     .block_large_pixel = 0,
 };
 
 static const LoaderCosts pytorch_costs = {
     .versions = "PyTorch 2.10.0, torchvision 0.25.0, Pillow 12.3.0",
-    .decode = 1.345,
-    .image = 364200,
-    .image_pixel = 2.126,
-    .window_pixel = 2.384,
-    .halfway_pixel = 10.29,
-    .float16_pixel = 28.72,
-    .float32_pixel = 37.71,
-    .uint8_pixel = 15.31,
-    .color_pixel = 85.36,
+    .decode = 1.22,
+    .image = 955200,
+    .image_pixel = 2.254,
+    .window_pixel = 1.302,
+    .halfway_pixel = 18.02,
+    .float16_pixel = 15.94,
+    .float32_pixel = 21.33,
+    .uint8_pixel = 0,
+    .color_pixel = 73.14,
 };
 
 static const LoaderMemory pytorch_memory = {
-    .heap_tensor_byte = 0.9496,
-    .heap_image_pixel = 1.4,
-    .block_large_pixel = 6.428,
+    .heap_tensor_byte = 0.9879,
+    .heap_image_pixel = 1.247,
+    .block_large_pixel = 6.444,
 };
