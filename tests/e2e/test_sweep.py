@@ -173,6 +173,7 @@ def test_resuming_refuses_a_change_that_the_first_workload_hides(thumbnails, tmp
     assert f"that sweep had {cause} " in done.stderr
 
 
+@pytest.mark.heavy
 def test_resuming_refuses_another_number_of_ranks(thumbnails, tmp_path):
     saved = tmp_path / "sweep.json"
     words = ("sweep", thumbnails, "--until", "read", "--workers", 1, *QUICK, "--json", saved,

@@ -197,7 +197,7 @@ def test_an_interrupted_check_never_says_intact(thumbnails, tmp_path):
     assert not (tmp_path / "like.json").exists()
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.heavy)])
 def test_a_read_for_a_checksum_that_never_returns_ends_the_check(thumbnails, monkeypatch, ranks):
     # LeakSanitizer would wait for the hung thread.
     monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
