@@ -60,7 +60,7 @@ static void assert_none(Snapshot span, const char *name, const char *value, cons
  * the errors. */
 TEST(imagenet_costs_within_a_factor_of_a_separate_measurement)
 {
-    assert_near(log(usual_ms(STOCK_TENSORFLOW, imagenet()) / 1.95), 0, log(1.6));
+    assert_near(log(usual_ms(STOCK_TENSORFLOW, imagenet()) / 1.95), 0, log(1.3));
     assert_near(log(usual_ms(STOCK_PYTORCH, imagenet()) / 3.95), 0, log(1.6));
 }
 
