@@ -34,9 +34,9 @@ class Bench:
     def images(self, megabytes=200, shards=64):
         return self.dataset(f"images-{megabytes}", "--size", f"{megabytes}MB", "--shards", shards)
 
-    def timed(self, data, cores, *flags):
-        return run(data, "--shuffle-buffer", 0, "--duration", self.options.seconds, *flags,
-                   prefix=on_cores(cores))["summary"]
+    def timed(self, data, cores, *flags, seconds=None):
+        return run(data, "--shuffle-buffer", 0, "--duration", seconds or self.options.seconds,
+                   *flags, prefix=on_cores(cores))["summary"]
 
     def rate(self, data, cores, *flags):
         return self.timed(data, cores, "--cache", "warm", *flags)["images_per_second"]
@@ -64,12 +64,13 @@ class Bench:
 
 def bare(bench):
     """A shared host's speed wanders by more than these margins, so the two sides share one core at
-    the same time, and their images per CPU-second are compared."""
-    data = bench.images()
+    the same time, and their images per CPU-second are compared. The loop ends only after a whole
+    pass, so the runs are long enough to overlap for most of their time."""
+    data, seconds = bench.images(), max(bench.options.seconds, 12)
 
     def loop(*flags):
         report = json.loads(output_of(*on_cores(1), BUILD / "tests/benchmarks/bare_loop", *flags,
-                                      "--seconds", bench.options.seconds, *data.glob("train-*")))
+                                      "--seconds", seconds, *data.glob("train-*")))
         return report["images"] / report["cpu_seconds"]
 
     def ratio(our_flags, loop_flags):
@@ -77,7 +78,7 @@ def bare(bench):
             ratios = []
             for _ in range(bench.options.rounds):
                 theirs = pool.submit(loop, *loop_flags)
-                ours = bench.timed(data, 1, "--cache", "warm", *our_flags)
+                ours = bench.timed(data, 1, "--cache", "warm", *our_flags, seconds=seconds)
                 ratios.append(1e3 / ours["cpu_ms_per_image"] / theirs.result())
         print("   ", ", ".join(f"{each:.3f}" for each in ratios))
         return statistics.median(ratios)
