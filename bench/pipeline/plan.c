@@ -156,7 +156,8 @@ static size_t batch_ring_bytes(const Plan *plan, size_t tensor_bytes)
     const BatchLayout *layout = &plan->batches;
     double bytes = (double)layout->count * (double)layout->batch_bytes;
     if (!layout->consumed && layout->batch_bytes == tensor_bytes * layout->batch_size) {
-        uint64_t ahead = MAX(layout->batch_size / 4, (uint64_t)IMAGES_AHEAD_PER_WORKER * plan->workers);
+        uint64_t ahead =
+            MAX(layout->batch_size / 4, (uint64_t)IMAGES_AHEAD_PER_WORKER * plan->workers);
         bytes = fmin(bytes, (double)(layout->batch_size + ahead) * (double)tensor_bytes);
     }
     return (size_t)fmin(bytes, 1e18);
@@ -203,8 +204,8 @@ static bool memory_check(const RunRequest *request, const Allowance *allowance, 
              ((double)plan->arena_bytes + 2.0 * sizeof(Record) * (double)plan->expected_records),
          plan->shuffle_records ? "the shuffle buffer" : "records in flight",
          plan->shuffle_records ? "--shuffle-buffer" : "--interleave or --workers"},
-        {(double)plan->loaders * (double)plan->batches.ring_bytes,
-         "batches", budgeted ? "--batch-memory" : "--batch-size"},
+        {(double)plan->loaders * (double)plan->batches.ring_bytes, "batches",
+         budgeted ? "--batch-memory" : "--batch-size"},
         {(double)plan->loaders * plan->interleave * plan->blocks * (double)plan->read_bytes,
          "read buffers", "--read-size, --queue-depth or --interleave"},
         {request->workload->run.until == UNTIL_DECODE ? plan->workers * WORKER_BYTES : 0, "workers",
