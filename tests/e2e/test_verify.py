@@ -199,8 +199,9 @@ def test_an_interrupted_check_never_says_intact(thumbnails, tmp_path):
 
 @pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.heavy)])
 def test_a_read_for_a_checksum_that_never_returns_ends_the_check(thumbnails, monkeypatch, ranks):
-    # LeakSanitizer would wait for the hung thread.
-    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
+    # LeakSanitizer would wait for the hung thread, and the threads behind it are never joined.
+    for name, option in (("ASAN_OPTIONS", "detect_leaks"), ("TSAN_OPTIONS", "report_thread_leaks")):
+        monkeypatch.setenv(name, f"{os.environ.get(name, '')}:{option}=0")
     victim, offset = "train-00003-of-00024", 70_000
     prefix = mpirun(ranks) if ranks > 1 else ()
     with fuse_bed(thumbnails, keep_cache=False, log=True) as bed:
