@@ -4,7 +4,6 @@ sources += files(
   'device.c',
   'kernel.c',
   'mount.c',
-  'new_memory.c',
   'nfs.c',
   'placement.c',
   'process.c',

@@ -4,7 +4,7 @@
 #include "base/histogram.h"
 #include "cache/cache.h"
 #include "cache/reuse.h"
-#include "host/new_memory.h"
+#include "measure/new_memory.h"
 #include "measure/snapshot.h"
 #include "measure/visits.h"
 

@@ -2,7 +2,7 @@
  * docs/peers.md describes the model and its errors. */
 #pragma once
 
-#include "host/new_memory.h"
+#include "measure/new_memory.h"
 #include "measure/snapshot.h"
 #include "model/workload.h"
 

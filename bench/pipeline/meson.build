@@ -9,6 +9,7 @@ sources += files(
   'lane.c',
   'lane_bytes.c',
   'loader.c',
+  'new_memory.c',
   'order.c',
   'pages.c',
   'parcel.c',

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "pipeline/checkpoint.h"
+#include "pipeline/new_memory.h"
 #include "pipeline/prepare.h"
 #include "pipeline/setup.h"
 #include "pipeline/watch.h"

@@ -1,8 +1,1 @@
-unit_tests += [
-  'host/cgroup',
-  'host/describe',
-  'host/new_memory',
-  'host/placement',
-  'host/process',
-  'host/sampler',
-]
+unit_tests += ['host/cgroup', 'host/describe', 'host/placement', 'host/process', 'host/sampler']

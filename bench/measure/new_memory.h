@@ -10,8 +10,13 @@ typedef struct {
     double shared; /* between processes */
 } NewMemoryCosts;
 
-/* Touches 12 MB, and holds no more than 2 MB at a time. */
-NewMemoryCosts new_memory_measure(void);
-
 /* The mean in which SECOND has the weight SHARE. */
-NewMemoryCosts new_memory_mean(NewMemoryCosts first, NewMemoryCosts second, double share);
+static inline NewMemoryCosts new_memory_mean(NewMemoryCosts first, NewMemoryCosts second,
+                                             double share)
+{
+    return (NewMemoryCosts){
+        first.heap + share * (second.heap - first.heap),
+        first.block + share * (second.block - first.block),
+        first.shared + share * (second.shared - first.shared),
+    };
+}

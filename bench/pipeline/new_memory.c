@@ -1,24 +1,19 @@
-#include "host/new_memory.h"
+#include "pipeline/new_memory.h"
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "measure/statistics.h"
+#include "pipeline/pages.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum {
-    SMALLEST_PAGE_BYTES = 4096,
     MAPPED_BYTES = 1 << 20, /* too few for a huge page */
     HUGE_PAGE_BYTES = 2 << 20,
     BLOCK_BYTES = 40 << 20, /* above 32 MiB, malloc always maps and unmaps */
 };
-
-static void touch(volatile char *memory, size_t bytes)
-{
-    for (size_t offset = 0; offset < bytes; offset += SMALLEST_PAGE_BYTES)
-        memory[offset] = 1;
-}
 
 /* Each of these returns the bytes that it used. */
 static size_t mapping_use(int sharing)
@@ -26,7 +21,7 @@ static size_t mapping_use(int sharing)
     char *memory = mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return 0;
-    touch(memory, MAPPED_BYTES);
+    pages_touch(memory, MAPPED_BYTES);
     munmap(memory, MAPPED_BYTES);
     return MAPPED_BYTES;
 }
@@ -46,8 +41,8 @@ static size_t block_use(void)
     char *block = malloc(BLOCK_BYTES);
     if (!block)
         return 0;
-    touch(block + (round_up((uintptr_t)block, HUGE_PAGE_BYTES) - (uintptr_t)block),
-          HUGE_PAGE_BYTES);
+    pages_touch(block + (round_up((uintptr_t)block, HUGE_PAGE_BYTES) - (uintptr_t)block),
+                HUGE_PAGE_BYTES);
     free(block);
     return HUGE_PAGE_BYTES;
 }
@@ -63,19 +58,10 @@ static double cost_of(size_t (*use)(void))
             return NAN;
         costs[i] = (double)(clock_thread_cpu_ns() - start_ns) / (double)bytes;
     }
-    return fmax(fmin(costs[0], costs[1]), fmin(fmax(costs[0], costs[1]), costs[2]));
+    return values_median(costs, COUNT_OF(costs));
 }
 
 NewMemoryCosts new_memory_measure(void)
 {
     return (NewMemoryCosts){cost_of(heap_use), cost_of(block_use), cost_of(shared_use)};
-}
-
-NewMemoryCosts new_memory_mean(NewMemoryCosts first, NewMemoryCosts second, double share)
-{
-    return (NewMemoryCosts){
-        first.heap + share * (second.heap - first.heap),
-        first.block + share * (second.block - first.block),
-        first.shared + share * (second.shared - first.shared),
-    };
 }
