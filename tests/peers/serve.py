@@ -15,8 +15,6 @@ import time
 import traceback
 from pathlib import Path
 
-MINOR_FAULTS, SYSTEM_TICKS = 10, 15
-
 
 def cpu_seconds():
     """User and system time of this process and its living workers."""
@@ -29,17 +27,16 @@ def cpu_seconds():
     return total
 
 
-def kernel_count(field):
-    """A field of /proc/PID/stat, summed over this process and its living workers."""
-    return sum(int(Path(f"/proc/{each.pid}/stat").read_text().rpartition(")")[2].split()[field - 3])
+def page_faults():
+    """The minor faults of this process and its living workers."""
+    return sum(int(Path(f"/proc/{each.pid}/stat").read_text().rpartition(")")[2].split()[7])
                for each in (multiprocessing.current_process(), *multiprocessing.active_children()))
 
 
 def costs():
     """Every page fault counts as one of a small page."""
     return {"cpu_ms": 1e3 * cpu_seconds(),
-            "system_ms": 1e3 * kernel_count(SYSTEM_TICKS) / os.sysconf("SC_CLK_TCK"),
-            "faulted_bytes": kernel_count(MINOR_FAULTS) * os.sysconf("SC_PAGE_SIZE")}
+            "faulted_bytes": page_faults() * os.sysconf("SC_PAGE_SIZE")}
 
 
 def peak_rss_bytes():
