@@ -3,9 +3,9 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/typed.h"
-#include "cluster/generation.h"
 #include "console/console.h"
 #include "host/host.h"
+#include "job/generation.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cluster/job.h"
+#include "job/job.h"
 
 /* The dataset that the operands name. The caller frees it. */
 Dataset *operands_find_dataset(Job *job, const Invocation *invocation, Error *error);

@@ -17,7 +17,7 @@ typedef struct {
 
 struct Collector {
     const Workload *workload;
-    Seat seat; /* of the last rank */
+    RankLocation location; /* of the last rank */
     Json *hosts;
     Json *open_host;
     Measurement rank;
@@ -171,29 +171,30 @@ static void rank_list(Collector *collector, Json *report)
     }
     mounts_add(json_get(collector->open_host, "mounts"), json_get(report, "host.mounts"));
     Json *entry = json_put_object(json_get(collector->open_host, "ranks"), NULL);
-    json_put_count(entry, "rank", collector->seat.rank);
+    json_put_count(entry, "rank", collector->location.rank);
     JSON_FOR_EACH (figure, json_get(report, "figures"))
         json_put(entry, json_key(figure), json_copy(figure));
 }
 
-static bool seat_move(Collector *collector, Seat seat)
+static bool location_move(Collector *collector, RankLocation location)
 {
-    Seat last = collector->seat;
-    collector->seat = seat;
-    if (seat.host != last.host)
+    RankLocation last = collector->location;
+    collector->location = location;
+    if (location.host != last.host)
         return host_close(collector, false);
-    return seat.device == last.device ||
+    return location.device == last.device ||
            level_close(&collector->mount, &collector->host, SHARED_HOST);
 }
 
-bool collector_add(Collector *collector, Seat seat, const void *packed, size_t size, Error *error)
+bool collector_add(Collector *collector, RankLocation location, const void *packed, size_t size,
+                   Error *error)
 {
     size_t used = measurement_unpack(packed, size, &collector->rank);
     Json *report =
         used ? json_parse((const char *)packed + used, size - used, ERROR_DATA, &(Error){0}) : NULL;
     if (!report)
-        return error_set(error, ERROR_DATA, "the figures of rank %u cannot be read", seat.rank);
-    bool added = seat_move(collector, seat) &&
+        return error_set(error, ERROR_DATA, "the figures of rank %u cannot be read", location.rank);
+    bool added = location_move(collector, location) &&
                  level_close(&collector->rank, &collector->mount, SHARED_HOST_AND_MOUNT);
     if (added)
         rank_list(collector, report);

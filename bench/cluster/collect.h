@@ -19,7 +19,7 @@ typedef struct {
     unsigned rank;
     unsigned host;
     uint64_t device;
-} Seat;
+} RankLocation;
 
 typedef struct Collector Collector;
 
@@ -28,7 +28,8 @@ Collector *collector_create(const Workload *workload, Error *error);
 void collector_destroy(Collector *collector);
 
 /* The ranks of one host come together, and among them those of one device. */
-bool collector_add(Collector *collector, Seat seat, const void *packed, size_t size, Error *error);
+bool collector_add(Collector *collector, RankLocation location, const void *packed, size_t size,
+                   Error *error);
 
 /* After the last rank. The whole lives as long as the collector, and is NULL when there was no
  * rank. The caller frees *HOSTS, a result's hosts[]. */

@@ -35,7 +35,7 @@ typedef struct {
 /* There is one job for the process, and only the main thread changes this. */
 static struct {
     const Transport *transport;
-    Pulse *pulse;
+    Heartbeat *heartbeat;
     Header last;   /* answer */
     Error settled; /* the last error that all ranks were told */
 } world;
@@ -45,9 +45,9 @@ const Transport *exchange_transport(void)
     return world.transport;
 }
 
-Pulse *exchange_pulse(void)
+Heartbeat *exchange_heartbeat(void)
 {
-    return world.pulse;
+    return world.heartbeat;
 }
 
 static void poll_sleep(uint64_t since_ns)
@@ -89,7 +89,7 @@ static bool part_await(const Exchange *exchange, unsigned place)
 {
     const Transport *transport = world.transport;
     unsigned rank = rank_in_place(exchange, place);
-    for (uint64_t since_ns = clock_now_ns(); !pulse_is_lost(world.pulse, rank);
+    for (uint64_t since_ns = clock_now_ns(); !heartbeat_is_lost(world.heartbeat, rank);
          poll_sleep(since_ns)) {
         if (transport->arrived(rank))
             return true;
@@ -107,7 +107,7 @@ static void part_take(const Exchange *exchange, unsigned rank, Poll *poll)
     Header header;
     memcpy(&header, message.data, sizeof header);
     if (error_is_news(&header.failure.error))
-        pulse_raise(world.pulse, &header.failure);
+        heartbeat_raise(world.heartbeat, &header.failure);
     if (strcmp(header.failure.error.message, poll->own.failure.error.message) != 0)
         poll->errors_differ = true;
     if (poll->own.failure.error.kind == ERROR_NONE)
@@ -126,9 +126,9 @@ static Header poll_conclude(const Poll *poll)
 {
     Header header = poll->own;
     header.all_leave = header.purpose == PURPOSE_LEAVE && !poll->purposes_differ;
-    header.ranks_lost = pulse_has_losses(world.pulse);
+    header.ranks_lost = heartbeat_has_losses(world.heartbeat);
     Failure *failure = &header.failure;
-    if (pulse_failure(world.pulse, failure)) {
+    if (heartbeat_failure(world.heartbeat, failure)) {
         if (poll->errors_differ || header.ranks_lost)
             failure_name_rank(failure, world.transport);
     } else if (poll->purposes_differ && failure->error.kind == ERROR_NONE) {
@@ -162,23 +162,23 @@ static Header exchange_lead(const Exchange *exchange, const Header *own, Text *a
             part_take(exchange, rank, &poll);
     }
     Header header = poll_conclude(&poll);
-    pulse_next_round(world.pulse);
+    heartbeat_next_round(world.heartbeat);
     answer_make(exchange, answer, &header.failure.error);
     message_send(1, transport->size - 1, header, answer->data, answer->length);
     for (uint64_t since_ns = clock_now_ns();
-         transport->sending() && !pulse_has_losses(world.pulse);)
+         transport->sending() && !heartbeat_has_losses(world.heartbeat);)
         poll_sleep(since_ns);
     return header;
 }
 
-/* Should the leader be lost, the pulse ends the wait. */
+/* Should the leader be lost, the heartbeat ends the wait. */
 static Header exchange_follow(const Exchange *exchange, const Header *own, Text *answer)
 {
     const Transport *transport = world.transport;
     message_send(0, 1, *own, exchange->bytes, exchange->size);
     for (uint64_t since_ns = clock_now_ns(); !transport->arrived(0);)
         poll_sleep(since_ns);
-    pulse_next_round(world.pulse);
+    heartbeat_next_round(world.heartbeat);
     Header header;
     *answer = transport->take(0);
     memcpy(&header, answer->data, sizeof header);
@@ -194,7 +194,7 @@ bool exchange_run(const Exchange *exchange, Text *answer, Error *error)
         Header own = {.purpose = exchange->purpose,
                       .failure = {*error, world.transport->rank, interrupt_signal()}};
         if (error_is_news(error))
-            pulse_raise(world.pulse, &own.failure);
+            heartbeat_raise(world.heartbeat, &own.failure);
         else if (!own.failure.signal)
             own.failure.signal = world.last.failure.signal;
         world.last = world.transport->rank == 0 ? exchange_lead(exchange, &own, &received)
@@ -216,8 +216,8 @@ bool exchange_run(const Exchange *exchange, Text *answer, Error *error)
 
 bool exchange_join(const Transport *transport, Error *error)
 {
-    world.pulse = pulse_start(transport, error);
-    if (!world.pulse)
+    world.heartbeat = heartbeat_start(transport, error);
+    if (!world.heartbeat)
         return false;
     world.transport = transport;
     if (transport->rank != 0)
@@ -240,7 +240,7 @@ void exchange_close(int status)
 {
     if (!world.transport)
         return;
-    pulse_stop(world.pulse);
+    heartbeat_stop(world.heartbeat);
     if (!world.last.ranks_lost) {
         world.transport->close();
         return;

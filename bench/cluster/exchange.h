@@ -2,7 +2,7 @@
  * and the leader sends all of them one answer. Unlike MPI's own, it outlives a dead rank. */
 #pragma once
 
-#include "cluster/pulse.h"
+#include "cluster/heartbeat.h"
 
 /* Ranks that meet with different purposes have taken different paths, which is an error. */
 typedef enum {
@@ -33,7 +33,7 @@ bool exchange_run(const Exchange *exchange, Text *answer, Error *error);
 
 /* NULL for a process alone. */
 const Transport *exchange_transport(void);
-Pulse *exchange_pulse(void);
+Heartbeat *exchange_heartbeat(void);
 
 /* For main, in this order. A process that never joins is alone, and may still leave and close.
  * exchange_leave waits for every rank, makes ERROR the job's, and gives the signal behind it or 0.

@@ -3,14 +3,12 @@ sources += files(
   'cluster.c',
   'collect.c',
   'exchange.c',
-  'generation.c',
-  'job.c',
+  'heartbeat.c',
   'launcher.c',
+  'layout.c',
   'lockstep.c',
   'outcome.c',
   'pace.c',
-  'pulse.c',
-  'seating.c',
 )
 
 # Each program gets one of these. The library, and so `feedbench`, needs no MPI.

@@ -154,7 +154,7 @@ static void leftovers_drain(void)
 {
     char bytes[4096];
     unsigned from;
-    while (message_receive(CHANNEL_PULSE, bytes, sizeof bytes, &from) ||
+    while (message_receive(CHANNEL_HEARTBEAT, bytes, sizeof bytes, &from) ||
            message_receive(CHANNEL_STEP, bytes, sizeof bytes, &from))
         continue;
 }

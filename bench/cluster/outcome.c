@@ -19,8 +19,9 @@ static void report_take(void *context, unsigned rank, const void *bytes, size_t 
 {
     Outcome *outcome = context;
     if (size > 0 && outcome->error.kind == ERROR_NONE)
-        outcome->reported[rank] = collector_add(
-            outcome->collector, outcome->plan->seating->seats[rank], bytes, size, &outcome->error);
+        outcome->reported[rank] =
+            collector_add(outcome->collector, outcome->plan->layout->locations[rank], bytes, size,
+                          &outcome->error);
 }
 
 static Json *cluster_describe(const Outcome *outcome, const Json *hosts)
@@ -46,7 +47,7 @@ static void status_settle(Measurement *whole, const Dataset *dataset, Error *err
     whole->error = *error;
     if (error->kind == ERROR_INTERRUPTED)
         whole->status = RUN_INTERRUPTED;
-    else if (exchange_pulse() && pulse_has_losses(exchange_pulse()))
+    else if (exchange_heartbeat() && heartbeat_has_losses(exchange_heartbeat()))
         whole->status = RUN_STALLED;
     else if (whole->status != RUN_STALLED)
         whole->status = RUN_FAILED;
@@ -67,10 +68,10 @@ static void result_answer(void *context, Text *answer, Error *error)
         return;
     }
     status_settle(whole, plan->dataset, error);
-    if (plan->seating->warning[0])
-        measurement_note(whole, "%s", plan->seating->warning);
+    if (plan->layout->warning[0])
+        measurement_note(whole, "%s", plan->layout->warning);
     Workload resolved = *plan->workload;
-    if (resolved.batch.workers == WORKERS_CPUS && plan->seating->cpus_alike)
+    if (resolved.batch.workers == WORKERS_CPUS && plan->layout->cpus_alike)
         resolved.batch.workers = (uint64_t)json_number(hosts, "0.ranks.0.workers");
     Json *cluster = cluster_describe(outcome, hosts);
     for (size_t i = 0; json_get(cluster, "lost_ranks.0") && i < EPOCH_CAPACITY; i++)
@@ -98,7 +99,7 @@ Json *outcome_collect(const OutcomePlan *plan, const RankReport *report, Error *
         .purpose = PURPOSE_COLLECT,
         .bytes = packed.data,
         .size = packed.failed ? 0 : packed.length,
-        .order = plan->seating->order,
+        .order = plan->layout->order,
         .context = &outcome,
         .take = report_take,
         .answer = result_answer,

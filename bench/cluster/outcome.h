@@ -1,13 +1,13 @@
 /* Making one result of the ranks' reports. */
 #pragma once
 
-#include "cluster/seating.h"
+#include "cluster/layout.h"
 
 typedef struct {
     Json *heading; /* as result_start makes it */
     const Workload *workload;
     const Dataset *dataset;
-    const Seating *seating;
+    const RankLayout *layout;
     unsigned ranks; /* that took part */
 } OutcomePlan;
 

@@ -68,9 +68,9 @@ static bool on_start(void *context, Error *error)
         if (!positions_meet(pace, &(Position){0}, error))
             return false;
     }
-    pace->lockstep =
-        lockstep_begin(exchange_transport(), pace->request->ranks, pulse_round(exchange_pulse()),
-                       pace->request->workload->accelerators.step_ns);
+    pace->lockstep = lockstep_begin(exchange_transport(), pace->request->ranks,
+                                    heartbeat_round(exchange_heartbeat()),
+                                    pace->request->workload->accelerators.step_ns);
     return true;
 }
 
@@ -88,7 +88,7 @@ static bool on_pause(void *context, double *seconds, Error *error)
 static bool on_tick(void *pace, Error *error)
 {
     (void)pace;
-    return !pulse_is_alarmed(exchange_pulse()) ||
+    return !heartbeat_is_alarmed(exchange_heartbeat()) ||
            error_set(error, ERROR_INTERRUPTED, "stopped because another rank failed");
 }
 

@@ -1,10 +1,11 @@
 /* Messages between ranks. No call blocks, and any thread may make one. Messages from one rank on
- * one channel arrive in order. One that cannot be delivered is dropped: the pulse finds out why. */
+ * one channel arrive in order. One that cannot be delivered is dropped: the heartbeat finds out
+ * why. */
 #pragma once
 
 #include "base/text.h"
 
-typedef enum { CHANNEL_EXCHANGE, CHANNEL_PULSE, CHANNEL_STEP } Channel;
+typedef enum { CHANNEL_EXCHANGE, CHANNEL_HEARTBEAT, CHANNEL_STEP } Channel;
 
 typedef struct {
     char text[72];

@@ -7,52 +7,52 @@
 
 #include <math.h>
 
-void meeting_init(Meeting *meeting, unsigned members)
+void barrier_init(Barrier *barrier, unsigned members)
 {
-    *meeting = (Meeting){.members = members};
-    pthread_mutex_init(&meeting->mutex, NULL);
-    condition_init(&meeting->released);
+    *barrier = (Barrier){.members = members};
+    pthread_mutex_init(&barrier->mutex, NULL);
+    condition_init(&barrier->released);
 }
 
-static void round_close_if_all_came(Meeting *meeting, const Stage *stage)
+static void round_close_if_all_came(Barrier *barrier, const RunContext *run)
 {
-    const RunHooks *hooks = &stage->request.hooks;
-    if (meeting->arrived == 0 || meeting->arrived < meeting->members)
+    const RunHooks *hooks = &run->request.hooks;
+    if (barrier->arrived == 0 || barrier->arrived < barrier->members)
         return;
-    meeting->begin_ns = meeting->latest_ns;
-    if (hooks->meet && stage->control.status == RUN_COMPLETE)
-        meeting->begin_ns = hooks->meet(hooks->context, meeting->latest_ns, &stage->control.status);
-    meeting->arrived = 0;
-    meeting->round++;
-    pthread_cond_broadcast(&meeting->released);
+    barrier->begin_ns = barrier->latest_ns;
+    if (hooks->meet && run->control.status == RUN_COMPLETE)
+        barrier->begin_ns = hooks->meet(hooks->context, barrier->latest_ns, &run->control.status);
+    barrier->arrived = 0;
+    barrier->round++;
+    pthread_cond_broadcast(&barrier->released);
 }
 
 /* Returns when the step begins. */
-static uint64_t meeting_attend(Meeting *meeting, const Stage *stage, uint64_t ready_ns)
+static uint64_t barrier_wait(Barrier *barrier, const RunContext *run, uint64_t ready_ns)
 {
-    pthread_mutex_lock(&meeting->mutex);
-    uint64_t round = meeting->round;
-    meeting->latest_ns = MAX(meeting->latest_ns, ready_ns);
-    meeting->arrived++;
-    round_close_if_all_came(meeting, stage);
-    while (meeting->round == round)
-        pthread_cond_wait(&meeting->released, &meeting->mutex);
-    uint64_t begin_ns = meeting->begin_ns;
-    pthread_mutex_unlock(&meeting->mutex);
+    pthread_mutex_lock(&barrier->mutex);
+    uint64_t round = barrier->round;
+    barrier->latest_ns = MAX(barrier->latest_ns, ready_ns);
+    barrier->arrived++;
+    round_close_if_all_came(barrier, run);
+    while (barrier->round == round)
+        pthread_cond_wait(&barrier->released, &barrier->mutex);
+    uint64_t begin_ns = barrier->begin_ns;
+    pthread_mutex_unlock(&barrier->mutex);
     return begin_ns;
 }
 
 /* The others waited for it until LEFT_NS. */
-static void meeting_leave(Meeting *meeting, const Stage *stage, uint64_t left_ns)
+static void barrier_leave(Barrier *barrier, const RunContext *run, uint64_t left_ns)
 {
-    const RunHooks *hooks = &stage->request.hooks;
-    pthread_mutex_lock(&meeting->mutex);
-    meeting->latest_ns = MAX(meeting->latest_ns, left_ns);
-    meeting->members--;
-    round_close_if_all_came(meeting, stage);
-    if (meeting->members == 0 && hooks->leave && stage->control.status == RUN_COMPLETE)
-        hooks->leave(hooks->context, meeting->latest_ns, &stage->control.status);
-    pthread_mutex_unlock(&meeting->mutex);
+    const RunHooks *hooks = &run->request.hooks;
+    pthread_mutex_lock(&barrier->mutex);
+    barrier->latest_ns = MAX(barrier->latest_ns, left_ns);
+    barrier->members--;
+    round_close_if_all_came(barrier, run);
+    if (barrier->members == 0 && hooks->leave && run->control.status == RUN_COMPLETE)
+        hooks->leave(hooks->context, barrier->latest_ns, &run->control.status);
+    pthread_mutex_unlock(&barrier->mutex);
 }
 
 /* A stall is the CPU's as far as the workers were busy; the rest is whatever held the readers. */
@@ -78,7 +78,7 @@ static bool batch_await(Accelerator *accelerator, uint64_t free_ns, Batch *batch
     Upstream readers = loader_readers_on_storage(loader, now_ns);
     gauge_enter(accelerator->gauges, COUNTER_ACCELERATOR_WAIT, free_ns);
     bool fed = batches_take(&loader->batches, batch);
-    if (!fed && !control_stopping(&loader->stage->control))
+    if (!fed && !control_stopping(&loader->run->control))
         return false;
     now_ns = clock_now_ns();
     uint64_t stall_ns = MAX(fed ? batch->ready_ns : now_ns, free_ns) - free_ns;
@@ -101,7 +101,7 @@ static uint64_t step_duration_ns(const Workload *workload, const Batch *batch)
 /* Returns when it was through, or 0 if it never had a batch to wait for. */
 static uint64_t accelerator_loop(Accelerator *accelerator)
 {
-    Stage *stage = accelerator->loader->stage;
+    RunContext *run = accelerator->loader->run;
     Gauges *gauges = accelerator->gauges;
     uint64_t cpu_ns = clock_thread_cpu_ns();
     uint64_t free_ns = 0;
@@ -109,19 +109,19 @@ static uint64_t accelerator_loop(Accelerator *accelerator)
     for (bool fed = batches_take(&accelerator->loader->batches, &batch); fed;
          fed = batch_await(accelerator, free_ns, &batch)) {
         uint64_t begin_ns = MAX(batch.ready_ns, free_ns);
-        if (accelerator->meeting) {
+        if (accelerator->barrier) {
             /* Before the first step, this is only the others' wait for their first batch. */
             gauge_enter(gauges, free_ns ? COUNTER_ACCELERATOR_MEET : GAUGE_NO_STATE, begin_ns);
-            begin_ns = meeting_attend(accelerator->meeting, stage, begin_ns);
+            begin_ns = barrier_wait(accelerator->barrier, run, begin_ns);
         }
         gauge_enter(gauges, COUNTER_ACCELERATOR_COMPUTE, begin_ns);
-        free_ns = begin_ns + step_duration_ns(&stage->workload, &batch);
+        free_ns = begin_ns + step_duration_ns(&run->workload, &batch);
         gauge_set(gauges, COUNTER_CPU_OTHER, clock_thread_cpu_ns() - cpu_ns);
-        if (!control_sleep_until(&stage->control, free_ns, false))
+        if (!control_sleep_until(&run->control, free_ns, false))
             break;
     }
     /* Waiting for a batch that never comes is a stall only if the run was cut short. */
-    bool cut_short = control_stopping(&stage->control);
+    bool cut_short = control_stopping(&run->control);
     uint64_t left_ns = cut_short ? clock_now_ns() : free_ns;
     gauge_enter(gauges, GAUGE_NO_STATE, left_ns);
     return left_ns;
@@ -130,12 +130,12 @@ static uint64_t accelerator_loop(Accelerator *accelerator)
 void *accelerator_main(void *argument)
 {
     Accelerator *accelerator = argument;
-    Stage *stage = accelerator->loader->stage;
-    uint64_t left_ns = control_await_start(&stage->control) ? accelerator_loop(accelerator) : 0;
-    control_done(&stage->control, PENDING_WORK);
-    if (accelerator->meeting)
-        meeting_leave(accelerator->meeting, stage, left_ns);
-    journal_latency(stage->journal, LATENCY_BATCH, &accelerator->wait_ns);
-    control_done(&stage->control, PENDING_REPORT);
+    RunContext *run = accelerator->loader->run;
+    uint64_t left_ns = control_await_start(&run->control) ? accelerator_loop(accelerator) : 0;
+    control_done(&run->control, PENDING_WORK);
+    if (accelerator->barrier)
+        barrier_leave(accelerator->barrier, run, left_ns);
+    recorder_latency(run->recorder, LATENCY_BATCH, &accelerator->wait_ns);
+    control_done(&run->control, PENDING_REPORT);
     return NULL;
 }

@@ -13,13 +13,13 @@ typedef struct {
     uint64_t round;
     uint64_t latest_ns; /* of this round's arrivals */
     uint64_t begin_ns;  /* of the step after the last round */
-} Meeting;
+} Barrier;
 
-void meeting_init(Meeting *meeting, unsigned members);
+void barrier_init(Barrier *barrier, unsigned members);
 
 typedef struct {
     Loader *loader;
-    Meeting *meeting; /* or NULL */
+    Barrier *barrier; /* or NULL */
     Gauges *gauges;
     Histogram wait_ns;
 } Accelerator;

@@ -39,10 +39,10 @@ bool checkpoint_check(const CheckpointSettings *settings, const char *folder, Er
 static int checkpoint_fill(const Checkpointer *checkpointer, int descriptor, uint64_t *buffer,
                            uint64_t *written_bytes)
 {
-    const Stage *stage = checkpointer->stage;
-    uint64_t bytes = stage->workload.checkpoint.bytes;
-    Random random = {random_derive(clock_now_ns(), stage->request.rank)};
-    while (*written_bytes < bytes && !control_stopping(&stage->control)) {
+    const RunContext *run = checkpointer->run;
+    uint64_t bytes = run->workload.checkpoint.bytes;
+    Random random = {random_derive(clock_now_ns(), run->request.rank)};
+    while (*written_bytes < bytes && !control_stopping(&run->control)) {
         size_t size = MIN(bytes - *written_bytes, WRITE_BYTES);
         for (size_t i = 0; i < divide_up(size, sizeof *buffer); i++)
             buffer[i] = random_next(&random);
@@ -57,16 +57,16 @@ static int checkpoint_fill(const Checkpointer *checkpointer, int descriptor, uin
 
 static bool checkpoint_write(const Checkpointer *checkpointer, uint64_t *buffer, Error *error)
 {
-    Stage *stage = checkpointer->stage;
-    char *path = string_format("%s/.feedbench-checkpoint-XXXXXX", stage->site.checkpoint_folder);
+    RunContext *run = checkpointer->run;
+    char *path = string_format("%s/.feedbench-checkpoint-XXXXXX", run->site.checkpoint_folder);
     if (!path)
         return error_no_memory(error);
-    Snapshot start = journal_snapshot(stage->journal);
+    Snapshot start = recorder_snapshot(run->recorder);
     uint64_t written_bytes = 0;
     int descriptor = mkostemp(path, O_CLOEXEC);
     int failure =
         descriptor < 0 ? errno : checkpoint_fill(checkpointer, descriptor, buffer, &written_bytes);
-    Snapshot end = journal_snapshot(stage->journal);
+    Snapshot end = recorder_snapshot(run->recorder);
     if (descriptor >= 0) {
         close(descriptor);
         unlink(path);
@@ -76,34 +76,33 @@ static bool checkpoint_write(const Checkpointer *checkpointer, uint64_t *buffer,
     free(path);
     Snapshot span = snapshot_between(&start, &end);
     if (!failure)
-        journal_checkpoint(stage->journal, &span,
-                           written_bytes == stage->workload.checkpoint.bytes);
+        recorder_checkpoint(run->recorder, &span, written_bytes == run->workload.checkpoint.bytes);
     return !failure;
 }
 
 void *checkpoint_main(void *argument)
 {
     const Checkpointer *checkpointer = argument;
-    Stage *stage = checkpointer->stage;
+    RunContext *run = checkpointer->run;
     Error error = {0};
     uint64_t *buffer = pages_map(WRITE_BYTES);
     if (buffer)
         pages_touch(buffer, WRITE_BYTES);
     else
         error_no_memory(&error);
-    if (control_await_start(&stage->control)) {
-        uint64_t interval_ns = stage->workload.checkpoint.interval_ns;
+    if (control_await_start(&run->control)) {
+        uint64_t interval_ns = run->workload.checkpoint.interval_ns;
         uint64_t cpu_ns = clock_thread_cpu_ns();
         for (uint64_t due_ns = clock_now_ns() + interval_ns;
-             buffer && control_sleep_until(&stage->control, due_ns, true) &&
+             buffer && control_sleep_until(&run->control, due_ns, true) &&
              checkpoint_write(checkpointer, buffer, &error);
              due_ns = MAX(due_ns + interval_ns, clock_now_ns()))
             gauge_set(checkpointer->gauges, COUNTER_CPU_OTHER, clock_thread_cpu_ns() - cpu_ns);
     }
     if (error.kind != ERROR_NONE)
-        stage_fail(stage, &error);
+        run_fail(run, &error);
     pages_unmap(buffer, WRITE_BYTES);
-    control_done(&stage->control, PENDING_REPORT);
-    control_done(&stage->control, PENDING_IO);
+    control_done(&run->control, PENDING_REPORT);
+    control_done(&run->control, PENDING_IO);
     return NULL;
 }

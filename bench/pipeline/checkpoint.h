@@ -1,11 +1,11 @@
 /* Periodic checkpoints: a thread writes a new file of unique bytes, syncs it and removes it. */
 #pragma once
 
+#include "pipeline/context.h"
 #include "pipeline/gauges.h"
-#include "pipeline/stage.h"
 
 typedef struct {
-    Stage *stage;
+    RunContext *run;
     Gauges *gauges;
 } Checkpointer;
 

@@ -8,16 +8,16 @@
 
 static void epoch_begin(Loader *loader, uint64_t epoch)
 {
-    if (epoch < loader->stage->end_epoch && loader->shard_count > 0)
-        order_fill(&loader->stage->plan.order, loader->number, epoch, loader->shards);
+    if (epoch < loader->run->end_epoch && loader->shard_count > 0)
+        order_fill(&loader->run->plan.order, loader->number, epoch, loader->shards);
     loader->epoch = epoch;
 }
 
-bool loader_init(Loader *loader, Stage *stage, unsigned index)
+bool loader_init(Loader *loader, RunContext *run, unsigned index)
 {
-    const Plan *plan = &stage->plan;
+    const Plan *plan = &run->plan;
     *loader = (Loader){
-        .stage = stage,
+        .run = run,
         .number = plan->first_loader + index,
         .worker_count = (unsigned)plan_share(plan->workers, plan->loaders, index),
         .inboxes = pages_map(plan->readers * sizeof(Inbox)),
@@ -31,34 +31,34 @@ bool loader_init(Loader *loader, Stage *stage, unsigned index)
     parcel_queue_init(&loader->queue, loader->worker_count);
     if (!batches_init(&loader->batches, &plan->batches) || !loader->inboxes || !loader->shards)
         return false;
-    epoch_begin(loader, loader->shard_count > 0 ? stage->first_epoch : stage->end_epoch);
+    epoch_begin(loader, loader->shard_count > 0 ? run->first_epoch : run->end_epoch);
     return true;
 }
 
 void loader_free(Loader *loader)
 {
-    if (!loader->stage)
+    if (!loader->run)
         return;
     batches_free(&loader->batches);
-    pages_unmap(loader->inboxes, loader->stage->plan.readers * sizeof(Inbox));
+    pages_unmap(loader->inboxes, loader->run->plan.readers * sizeof(Inbox));
     free(loader->shards);
 }
 
 static void readers_wake(Loader *loader)
 {
-    for (unsigned i = 0; i < loader->stage->plan.readers; i++)
+    for (unsigned i = 0; i < loader->run->plan.readers; i++)
         inbox_wake(&loader->inboxes[i]);
 }
 
 void loader_reader_arrive(Loader *loader)
 {
-    Stage *stage = loader->stage;
-    if (++loader->readers_arrived < stage->plan.readers)
+    RunContext *run = loader->run;
+    if (++loader->readers_arrived < run->plan.readers)
         return;
     loader->readers_arrived = 0;
-    journal_reads_rest(stage->journal, loader->epoch, loader->epoch + 1 == stage->plan.epochs);
+    recorder_reads_rest(run->recorder, loader->epoch, loader->epoch + 1 == run->plan.epochs);
     epoch_begin(loader, loader->epoch + 1);
-    if (stage->plan.readers > 1)
+    if (run->plan.readers > 1)
         readers_wake(loader);
 }
 
@@ -84,7 +84,7 @@ void loader_stop(Loader *loader)
 Upstream loader_readers_on_storage(const Loader *loader, uint64_t now_ns)
 {
     const Gauges *gauges = loader->reader_gauges;
-    size_t count = loader->stage->plan.readers;
+    size_t count = loader->run->plan.readers;
     return (Upstream){gauge_sum(gauges, count, COUNTER_READER_STORAGE, now_ns),
                       gauge_sum(gauges, count, COUNTER_READER_BUSY, now_ns) +
                           gauge_sum(gauges, count, COUNTER_READER_BLOCKED, now_ns)};

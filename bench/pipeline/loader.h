@@ -1,12 +1,12 @@
 /* What the readers, workers and accelerators of one loader share. */
 #pragma once
 
+#include "pipeline/context.h"
 #include "pipeline/gauges.h"
-#include "pipeline/parcel.h"
-#include "pipeline/stage.h"
+#include "pipeline/queue/parcel.h"
 
 typedef struct {
-    Stage *stage;
+    RunContext *run;
     unsigned number;       /* among those of all processes */
     unsigned first_worker; /* its number in this process */
     unsigned worker_count;
@@ -27,7 +27,7 @@ typedef struct {
 } Loader;
 
 /* INDEX is its place in this process. The caller sets the gauges. */
-bool loader_init(Loader *loader, Stage *stage, unsigned index);
+bool loader_init(Loader *loader, RunContext *run, unsigned index);
 void loader_free(Loader *loader);
 
 /* A reader has read its part of the epoch. The last one begins the next: no read of one epoch

@@ -6,83 +6,83 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "pipeline/checkpoint.h"
-#include "pipeline/new_memory.h"
 #include "pipeline/prepare.h"
 #include "pipeline/setup.h"
 #include "pipeline/watch.h"
+#include "pipeline/work/new_memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct {
-    Stage *stage;
+    RunContext *run;
     Measurement *measurement;
     HostSampler *sampler;
-    bool hung; /* a thread still uses the stage, which is therefore never freed */
-} Run;
+    bool hung; /* a thread still uses the run, which is therefore never freed */
+} Pipeline;
 
-/* Runs the stage's epochs. Preparing for them is off the clock. */
-static bool segment_run(Run *run, Error *error)
+/* Runs the run's epochs. Preparing for them is off the clock. */
+static bool segment_run(Pipeline *pipeline, Error *error)
 {
-    Stage *stage = run->stage;
-    const RunHooks *hooks = &stage->request.hooks;
-    Crew *crew = NULL;
+    RunContext *run = pipeline->run;
+    const RunHooks *hooks = &run->request.hooks;
+    PipelineThreads *threads = NULL;
     if ((!hooks->prepare || hooks->prepare(hooks->context, error)) &&
-        prepare_caches(stage, run->measurement, error))
-        crew = crew_create(stage, error);
-    bool started = crew && (!hooks->start || hooks->start(hooks->context, error));
+        prepare_caches(run, pipeline->measurement, error))
+        threads = threads_create(run, error);
+    bool started = threads && (!hooks->start || hooks->start(hooks->context, error));
     if (started) {
-        if (stage->first_epoch == 0)
+        if (run->first_epoch == 0)
             interrupt_defer();
-        run->hung = !watch_run(stage, crew, run->sampler, run->measurement);
+        pipeline->hung = !watch_run(run, threads, pipeline->sampler, pipeline->measurement);
     }
-    if (run->hung) {
-        crew_abandon(crew);
+    if (pipeline->hung) {
+        threads_abandon(threads);
         return true;
     }
-    if (crew)
-        crew_destroy(crew);
-    if (stage->cache_limit)
-        cache_limit_destroy(stage->cache_limit);
-    stage->cache_limit = NULL;
+    if (threads)
+        threads_destroy(threads);
+    if (run->cache_limit)
+        cache_limit_destroy(run->cache_limit);
+    run->cache_limit = NULL;
     return started;
 }
 
-static bool time_is_up(const Run *run)
+static bool time_is_up(const Pipeline *pipeline)
 {
-    uint64_t duration_ns = run->stage->workload.run.duration_ns;
-    return duration_ns > 0 &&
-           measurement_end(run->measurement)->of[COUNTER_SECONDS] >= clock_seconds(duration_ns);
+    uint64_t duration_ns = pipeline->run->workload.run.duration_ns;
+    return duration_ns > 0 && measurement_end(pipeline->measurement)->of[COUNTER_SECONDS] >=
+                                  clock_seconds(duration_ns);
 }
 
 /* Processes that share a run must agree on the time, or they would not agree on whether it is up.
  */
-static bool clock_align(Run *run, Error *error)
+static bool clock_align(Pipeline *pipeline, Error *error)
 {
-    const RunHooks *hooks = &run->stage->request.hooks;
-    Snapshot end = *measurement_end(run->measurement);
+    const RunHooks *hooks = &pipeline->run->request.hooks;
+    Snapshot end = *measurement_end(pipeline->measurement);
     double own_seconds = end.of[COUNTER_SECONDS];
     if (hooks->pause && !hooks->pause(hooks->context, &end.of[COUNTER_SECONDS], error))
         return false;
     if (end.of[COUNTER_SECONDS] > own_seconds)
-        timeline_add(&run->measurement->timeline, &end);
+        timeline_add(&pipeline->measurement->timeline, &end);
     return true;
 }
 
-static bool segments_run(Run *run, Error *error)
+static bool segments_run(Pipeline *pipeline, Error *error)
 {
-    Stage *stage = run->stage;
-    Measurement *measurement = run->measurement;
-    stage->end_epoch = stage->workload.read.evict_each_epoch ? 1 : stage->plan.epochs;
-    if (!segment_run(run, error))
+    RunContext *run = pipeline->run;
+    Measurement *measurement = pipeline->measurement;
+    run->end_epoch = run->workload.read.evict_each_epoch ? 1 : run->plan.epochs;
+    if (!segment_run(pipeline, error))
         return false;
-    while (measurement->status == RUN_COMPLETE && stage->end_epoch < stage->plan.epochs &&
-           (measurement->tally.images > 0 || stage->request.ranks > 1)) {
-        bool aligned = clock_align(run, &measurement->error);
-        if (aligned && time_is_up(run))
+    while (measurement->status == RUN_COMPLETE && run->end_epoch < run->plan.epochs &&
+           (measurement->tally.images > 0 || run->request.ranks > 1)) {
+        bool aligned = clock_align(pipeline, &measurement->error);
+        if (aligned && time_is_up(pipeline))
             break;
-        stage->first_epoch = stage->end_epoch++;
-        if (!aligned || !segment_run(run, &measurement->error))
+        run->first_epoch = run->end_epoch++;
+        if (!aligned || !segment_run(pipeline, &measurement->error))
             measurement->status =
                 measurement->error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED;
     }
@@ -108,13 +108,13 @@ bool pipeline_found_records(const Measurement *measurement, const Dataset *datas
     return false;
 }
 
-static void measurement_finish(const Stage *stage, Measurement *measurement)
+static void measurement_finish(const RunContext *run, Measurement *measurement)
 {
     const Snapshot *end = measurement_end(measurement);
-    const Plan *plan = &stage->plan;
+    const Plan *plan = &run->plan;
     measurement->drain_seconds = fmin(measurement->drain_seconds, end->of[COUNTER_SECONDS]);
-    if (measurement->status == RUN_COMPLETE && stage->request.ranks <= 1 &&
-        !pipeline_found_records(measurement, stage->request.dataset, &measurement->error))
+    if (measurement->status == RUN_COMPLETE && run->request.ranks <= 1 &&
+        !pipeline_found_records(measurement, run->request.dataset, &measurement->error))
         measurement->status = RUN_FAILED;
     if (measurement->tally.images == 0 && end->of[LEVEL_SHUFFLED_RECORDS] > 0)
         measurement_note(measurement,
@@ -128,94 +128,94 @@ static void measurement_finish(const Stage *stage, Measurement *measurement)
     if (measurement->epochs_begun > EPOCH_CAPACITY)
         measurement_note(measurement, "Only the first %d epochs are listed one by one.",
                          EPOCH_CAPACITY);
-    if (stage->workload.checkpoint.bytes > 0 && measurement->checkpoints.count == 0)
+    if (run->workload.checkpoint.bytes > 0 && measurement->checkpoints.count == 0)
         measurement_note(measurement,
                          "The run ended before a checkpoint was complete. Run for longer, "
                          "or lower --checkpoint-interval.");
-    if (stage->cache_method != CACHE_METHOD_UNKNOWN && isnan(end->of[COUNTER_FETCHED_BYTES]))
+    if (run->cache_method != CACHE_METHOD_UNKNOWN && isnan(end->of[COUNTER_FETCHED_BYTES]))
         measurement->meter = (CacheMeter){
             CACHE_METHOD_UNKNOWN, "the kernel would not say how much of some files was cached"};
     /* A shared host's speed wanders, so it is taken at both ends of the run. */
-    if (stage->workload.run.until == UNTIL_DECODE)
+    if (run->workload.run.until == UNTIL_DECODE)
         measurement->setup.new_memory =
             new_memory_mean(measurement->setup.new_memory, new_memory_measure(), 0.5);
     if (!measurement->epochs[1].complete)
         measurement->reuse_projected =
             order_project_reuse(&plan->order, plan->first_loader, plan->loaders,
-                                stage->request.dataset, &measurement->reuse, &(Error){0});
+                                run->request.dataset, &measurement->reuse, &(Error){0});
 }
 
-static bool run_open(Run *run, const RunRequest *request, Error *error)
+static bool pipeline_open(Pipeline *pipeline, const RunRequest *request, Error *error)
 {
-    Stage *stage = run->stage = calloc(1, sizeof *stage);
-    run->measurement = calloc(1, sizeof *run->measurement);
-    if (!stage || !run->measurement)
+    RunContext *run = pipeline->run = calloc(1, sizeof *run);
+    pipeline->measurement = calloc(1, sizeof *pipeline->measurement);
+    if (!run || !pipeline->measurement)
         return error_no_memory(error);
-    stage->request = *request;
-    stage->workload = *request->workload;
+    run->request = *request;
+    run->workload = *request->workload;
     if (request->site)
-        stage->site = *request->site;
-    stage->request.workload = &stage->workload;
-    stage->request.site = &stage->site;
-    run->measurement->first_batch_seconds = NAN;
-    run->measurement->drain_seconds = NAN;
-    return checkpoint_check(&stage->workload.checkpoint, stage->site.checkpoint_folder, error) &&
-           setup_make(&stage->request, &stage->plan, run->measurement, error);
+        run->site = *request->site;
+    run->request.workload = &run->workload;
+    run->request.site = &run->site;
+    pipeline->measurement->first_batch_seconds = NAN;
+    pipeline->measurement->drain_seconds = NAN;
+    return checkpoint_check(&run->workload.checkpoint, run->site.checkpoint_folder, error) &&
+           setup_make(&run->request, &run->plan, pipeline->measurement, error);
 }
 
-static bool instruments_create(Run *run, Error *error)
+static bool instruments_create(Pipeline *pipeline, Error *error)
 {
-    Stage *stage = run->stage;
-    const Plan *plan = &stage->plan;
-    const Dataset *dataset = stage->request.dataset;
-    cache_meter_choose(dataset, stage->workload.read.cache == CACHE_DIRECT,
-                       &run->measurement->meter);
-    stage->cache_method = run->measurement->meter.method;
-    if (stage->workload.read.cache_limit_bytes > 0 &&
-        (stage->cache_method == CACHE_METHOD_MEMORY || stage->cache_method == CACHE_METHOD_UNKNOWN))
-        measurement_note(run->measurement, "--cache-limit may have no effect here: %s.",
-                         run->measurement->meter.reason);
+    RunContext *run = pipeline->run;
+    const Plan *plan = &run->plan;
+    const Dataset *dataset = run->request.dataset;
+    cache_meter_choose(dataset, run->workload.read.cache == CACHE_DIRECT,
+                       &pipeline->measurement->meter);
+    run->cache_method = pipeline->measurement->meter.method;
+    if (run->workload.read.cache_limit_bytes > 0 &&
+        (run->cache_method == CACHE_METHOD_MEMORY || run->cache_method == CACHE_METHOD_UNKNOWN))
+        measurement_note(pipeline->measurement, "--cache-limit may have no effect here: %s.",
+                         pipeline->measurement->meter.reason);
     unsigned readers = 0;
     for (unsigned i = 0; i < plan->loaders; i++)
         readers += order_count(&plan->order, plan->first_loader + i) > 0 ? plan->readers : 0;
-    if (stage->workload.run.until == UNTIL_DECODE)
-        run->measurement->setup.new_memory = new_memory_measure();
+    if (run->workload.run.until == UNTIL_DECODE)
+        pipeline->measurement->setup.new_memory = new_memory_measure();
     host_peak_rss_reset();
-    stage->journal = journal_create(run->measurement, dataset, readers, error);
-    run->sampler = stage->journal ? setup_sampler(dataset, error) : NULL;
-    return run->sampler != NULL;
+    run->recorder = recorder_create(pipeline->measurement, dataset, readers, error);
+    pipeline->sampler = run->recorder ? setup_sampler(dataset, error) : NULL;
+    return pipeline->sampler != NULL;
 }
 
-static void run_close(Run *run)
+static void pipeline_close(Pipeline *pipeline)
 {
-    if (run->sampler)
-        host_sampler_destroy(run->sampler);
-    if (run->stage && !run->hung) {
-        journal_destroy(run->stage->journal);
-        free(run->stage);
+    if (pipeline->sampler)
+        host_sampler_destroy(pipeline->sampler);
+    if (pipeline->run && !pipeline->hung) {
+        recorder_destroy(pipeline->run->recorder);
+        free(pipeline->run);
     }
-    free(run->measurement);
+    free(pipeline->measurement);
 }
 
 bool pipeline_check(const RunRequest *request, Error *error)
 {
-    Run run = {0};
-    bool possible = run_open(&run, request, error);
-    run_close(&run);
+    Pipeline pipeline = {0};
+    bool possible = pipeline_open(&pipeline, request, error);
+    pipeline_close(&pipeline);
     return possible;
 }
 
 Measurement *pipeline_run(const RunRequest *request, Error *error)
 {
-    Run run = {0};
+    Pipeline pipeline = {0};
     Measurement *measurement = NULL;
-    if (run_open(&run, request, error) && instruments_create(&run, error) &&
-        segments_run(&run, error)) {
-        measurement_finish(run.stage, run.measurement);
-        measurement = run.measurement;
-        run.measurement = NULL;
+    if (pipeline_open(&pipeline, request, error) && instruments_create(&pipeline, error) &&
+        segments_run(&pipeline, error)) {
+        measurement_finish(pipeline.run, pipeline.measurement);
+        measurement = pipeline.measurement;
+        pipeline.measurement = NULL;
     }
     console_progress_clear();
-    run_close(&run);
+    pipeline_close(&pipeline);
     return measurement;
 }

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "pipeline/pages.h"
-#include "pipeline/parcel.h"
+#include "pipeline/queue/parcel.h"
 
 #include <inttypes.h>
 #include <math.h>

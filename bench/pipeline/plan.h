@@ -1,10 +1,10 @@
 /* From a workload, a dataset and a host to the threads and memory of a run. */
 #pragma once
 
-#include "io/engine.h"
 #include "pipeline/batches.h"
-#include "pipeline/order.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/read/order.h"
+#include "store/engine.h"
 
 #define EPOCHS_ENDLESS UINT64_MAX
 

@@ -1,8 +1,8 @@
 /* Puts the caches in the state that a run asks for, off the clock. */
 #pragma once
 
-#include "pipeline/stage.h"
+#include "pipeline/context.h"
 
-/* The server's cache goes first, as in the study; then the client's. It may set the stage's
+/* The server's cache goes first, as in the study; then the client's. It may set the run's
  * cache_limit, also when it fails, and the caller destroys that. */
-bool prepare_caches(Stage *stage, Measurement *measurement, Error *error);
+bool prepare_caches(RunContext *run, Measurement *measurement, Error *error);

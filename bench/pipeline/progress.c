@@ -11,32 +11,32 @@
 #define RECENT_BYTES_LEAST 100e6 /* fewer may all have been read ahead, and would look cached */
 
 /* By whichever limit is nearer. */
-static double share_done(const Stage *stage, const Snapshot *now)
+static double share_done(const RunContext *run, const Snapshot *now)
 {
-    const Plan *plan = &stage->plan;
-    const Dataset *dataset = stage->request.dataset;
+    const Plan *plan = &run->plan;
+    const Dataset *dataset = run->request.dataset;
     double shards = (double)order_count(&plan->order, plan->first_loader) * plan->loaders;
     double all_bytes =
         (double)dataset->total_bytes * shards / dataset->shard_count * (double)plan->epochs;
     double waiting = now->of[LEVEL_SHUFFLED_RECORDS];
     double delivered = now->of[COUNTER_IMAGES] / fmax(now->of[COUNTER_IMAGES] + waiting, 1);
     double share = now->of[COUNTER_BYTES] / all_bytes * delivered;
-    if (stage->workload.run.duration_ns > 0)
+    if (run->workload.run.duration_ns > 0)
         share =
-            fmax(share, now->of[COUNTER_SECONDS] / clock_seconds(stage->workload.run.duration_ns));
+            fmax(share, now->of[COUNTER_SECONDS] / clock_seconds(run->workload.run.duration_ns));
     return fmin(share, 1);
 }
 
-void progress_show(const Stage *stage, const Timeline *timeline, const Snapshot *now, double cpus)
+void progress_show(const RunContext *run, const Timeline *timeline, const Snapshot *now,
+                   double cpus)
 {
     Snapshot before = timeline_at(timeline, now->of[COUNTER_SECONDS] - RECENT_SECONDS);
     Snapshot recent = snapshot_between(&before, now);
     Quantity byte_rate = units_byte_rate(snapshot_ratio(&recent, COUNTER_BYTES, COUNTER_SECONDS));
     Text line = {0};
-    text_format(&line, "%s %3.0f%%  %s  ", stage->request.label,
-                floor(100 * share_done(stage, now)),
+    text_format(&line, "%s %3.0f%%  %s  ", run->request.label, floor(100 * share_done(run, now)),
                 units_seconds(round(now->of[COUNTER_SECONDS] * 10) / 10).text);
-    if (now->of[COUNTER_IMAGES] == 0 && stage->plan.shuffle_records > 0) {
+    if (now->of[COUNTER_IMAGES] == 0 && run->plan.shuffle_records > 0) {
         text_format(&line, "filling the shuffle buffer: %s records  %s",
                     units_count(now->of[LEVEL_SHUFFLED_RECORDS]).text, byte_rate.text);
     } else {

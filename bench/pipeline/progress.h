@@ -1,7 +1,8 @@
 /* The live line of a run. */
 #pragma once
 
-#include "pipeline/stage.h"
+#include "pipeline/context.h"
 
 /* TIMELINE ends before NOW, and gives the recent rates. */
-void progress_show(const Stage *stage, const Timeline *timeline, const Snapshot *now, double cpus);
+void progress_show(const RunContext *run, const Timeline *timeline, const Snapshot *now,
+                   double cpus);

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "pipeline/progress.h"
-#include "pipeline/scaler.h"
+#include "pipeline/work/scaler.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,8 +18,8 @@
 #define SCALE_SECONDS 0.5
 
 typedef struct {
-    Stage *stage;
-    Crew *crew;
+    RunContext *run;
+    PipelineThreads *threads;
     HostSampler *sampler;
     Measurement *measurement;
     Snapshot host_origin;
@@ -61,8 +61,8 @@ static Snapshot host_read(const Watch *watch)
 
 static Snapshot sample_take(const Watch *watch)
 {
-    crew_charge_caller(watch->crew);
-    Snapshot sample = crew_snapshot(watch->crew);
+    threads_charge_caller(watch->threads);
+    Snapshot sample = threads_snapshot(watch->threads);
     Snapshot raw = host_read(watch);
     Snapshot host = snapshot_between(&watch->host_origin, &raw);
     for (Counter counter = COUNTER_FIRST_OF_HOST; counter <= LEVEL_RSS_BYTES; counter++)
@@ -70,32 +70,33 @@ static Snapshot sample_take(const Watch *watch)
     return sample;
 }
 
-static void flight_describe(const Watch *watch, const Flight *flight, uint64_t age_ns, Error *error)
+static void request_describe(const Watch *watch, const PendingRequest *request, uint64_t age_ns,
+                             Error *error)
 {
     char path[PATH_MAX];
-    dataset_shard_path(watch->stage->request.dataset, flight->shard, path);
+    dataset_shard_path(watch->run->request.dataset, request->shard, path);
     error_record(error, ERROR_DATA, 0, "%s: ", path);
-    if (flight->kind == IO_READ)
-        error_append(error, "the read at byte %" PRIu64, flight->offset);
+    if (request->kind == IO_READ)
+        error_append(error, "the read at byte %" PRIu64, request->offset);
     else
-        error_append(error, "%s", flight->kind == IO_OPEN ? "opening it" : "closing it");
+        error_append(error, "%s", request->kind == IO_OPEN ? "opening it" : "closing it");
     error_append(error, " has not returned for %s", units_seconds(clock_seconds(age_ns)).text);
 }
 
 static void stall_check(Watch *watch)
 {
-    uint64_t timeout_ns = watch->stage->workload.run.stall_timeout_ns;
-    Flight oldest = crew_oldest_request(watch->crew);
+    uint64_t timeout_ns = watch->run->workload.run.stall_timeout_ns;
+    PendingRequest oldest = threads_oldest_request(watch->threads);
     uint64_t now_ns = clock_now_ns();
     uint64_t age_ns = now_ns - MIN(oldest.started_ns, now_ns);
     Error stall = {0};
     if (timeout_ns > 0 && age_ns >= timeout_ns) {
-        flight_describe(watch, &oldest, age_ns, &stall);
+        request_describe(watch, &oldest, age_ns, &stall);
         error_append(&stall, ", so the run was ended as stalled (--stall-timeout)");
-        control_abort(&watch->stage->control, RUN_STALLED, &stall);
+        control_abort(&watch->run->control, RUN_STALLED, &stall);
     } else if (age_ns >= MIN(STALL_WARNING_NS, timeout_ns ? timeout_ns / 2 : UINT64_MAX) &&
                now_ns >= watch->warning_due_ns) {
-        flight_describe(watch, &oldest, age_ns, &stall);
+        request_describe(watch, &oldest, age_ns, &stall);
         console_warn("storage is stalled: %s", stall.message);
         watch->warning_due_ns = now_ns + STALL_REMINDER_NS;
     }
@@ -103,8 +104,8 @@ static void stall_check(Watch *watch)
 
 static void alarms_check(Watch *watch)
 {
-    Control *control = &watch->stage->control;
-    const RunHooks *hooks = &watch->stage->request.hooks;
+    Control *control = &watch->run->control;
+    const RunHooks *hooks = &watch->run->request.hooks;
     Error error = {0};
     if (!interrupt_check(&error) || (hooks->tick && !hooks->tick(hooks->context, &error)))
         control_abort(control, error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED,
@@ -115,20 +116,20 @@ static void alarms_check(Watch *watch)
 
 static void workers_scale(Watch *watch, const Snapshot *now)
 {
-    const Stage *stage = watch->stage;
+    const RunContext *run = watch->run;
     watch->queued_sum += now->of[LEVEL_QUEUED_PARCELS];
     watch->queued_samples++;
     Snapshot span = snapshot_between(&watch->scaled_at, now);
     /* Accelerators ask for work in bursts, so a fair look takes a few steps. */
-    double seconds = fmax(SCALE_SECONDS, 3 * clock_seconds(stage->workload.accelerators.step_ns));
-    bool ramping = isnan(crew_first_batch_seconds(watch->crew));
+    double seconds = fmax(SCALE_SECONDS, 3 * clock_seconds(run->workload.accelerators.step_ns));
+    bool ramping = isnan(threads_first_batch_seconds(watch->threads));
     if (!ramping && span.of[COUNTER_SECONDS] < seconds)
         return;
     if (!ramping)
-        crew_set_workers(watch->crew,
-                         scaler_decide(&span, watch->queued_sum / watch->queued_samples,
-                                       (unsigned)now->of[LEVEL_ACTIVE_WORKERS],
-                                       stage->plan.workers));
+        threads_set_workers(watch->threads,
+                            scaler_decide(&span, watch->queued_sum / watch->queued_samples,
+                                          (unsigned)now->of[LEVEL_ACTIVE_WORKERS],
+                                          run->plan.workers));
     watch->scaled_at = *now;
     watch->queued_sum = 0;
     watch->queued_samples = 0;
@@ -136,41 +137,41 @@ static void workers_scale(Watch *watch, const Snapshot *now)
 
 static void tick_take(Watch *watch)
 {
-    const Stage *stage = watch->stage;
+    const RunContext *run = watch->run;
     Timeline *timeline = &watch->measurement->timeline;
     bool sampled = ++watch->ticks % (UINT64_C(1) << timeline->halvings) == 0;
-    Snapshot now = sampled ? sample_take(watch) : crew_snapshot(watch->crew);
-    if (stage->request.label)
-        progress_show(stage, timeline, &now, watch->measurement->setup.cpus);
+    Snapshot now = sampled ? sample_take(watch) : threads_snapshot(watch->threads);
+    if (run->request.label)
+        progress_show(run, timeline, &now, watch->measurement->setup.cpus);
     if (sampled)
         timeline_add(timeline, &now);
-    if (stage->workload.batch.workers == WORKERS_AUTO)
+    if (run->workload.batch.workers == WORKERS_AUTO)
         workers_scale(watch, &now);
 }
 
-static void crew_halt(Watch *watch)
+static void threads_halt(Watch *watch)
 {
-    journal_reading_ends(watch->stage->journal,
-                         control_seconds(&watch->stage->control, clock_now_ns()));
+    recorder_reading_ends(watch->run->recorder,
+                          control_seconds(&watch->run->control, clock_now_ns()));
     watch->stopped = true;
-    crew_stop(watch->crew);
+    threads_stop(watch->threads);
 }
 
 /* Until the work is done or the run is aborted. */
 static void work_watch(Watch *watch)
 {
-    Stage *stage = watch->stage;
-    Control *control = &stage->control;
-    uint64_t duration_ns = stage->workload.run.duration_ns;
+    RunContext *run = watch->run;
+    Control *control = &run->control;
+    uint64_t duration_ns = run->workload.run.duration_ns;
     uint64_t limit_ns = duration_ns ? control->zero_ns + duration_ns : UINT64_MAX;
     uint64_t tick_ns = clock_now_ns() + TICK_NS;
     while (!control_wait(control, PENDING_WORK, watch->stopped ? tick_ns : MIN(tick_ns, limit_ns),
                          true) &&
            control->status == RUN_COMPLETE) {
         uint64_t now_ns = clock_now_ns();
-        bool fruitless = stage->request.ranks <= 1 && journal_found_nothing(stage->journal);
+        bool fruitless = run->request.ranks <= 1 && recorder_found_nothing(run->recorder);
         if (!watch->stopped && (now_ns >= limit_ns || fruitless)) {
-            crew_halt(watch);
+            threads_halt(watch);
         } else if (now_ns >= tick_ns) {
             tick_ns = MAX(tick_ns, now_ns - TICK_NS / 2) + TICK_NS;
             tick_take(watch);
@@ -178,13 +179,13 @@ static void work_watch(Watch *watch)
         }
     }
     if (control->status != RUN_COMPLETE)
-        crew_halt(watch);
+        threads_halt(watch);
 }
 
 /* As long as it takes while the run is sound, and only briefly once it is aborted. */
 static bool pending_await(Watch *watch, Pending what)
 {
-    Control *control = &watch->stage->control;
+    Control *control = &watch->run->control;
     while (control->status == RUN_COMPLETE) {
         if (control_wait(control, what, clock_now_ns() + TICK_NS, true))
             return true;
@@ -202,9 +203,10 @@ static void timeline_end(Timeline *timeline, const Snapshot *end)
     timeline_add(timeline, end);
 }
 
-bool watch_run(Stage *stage, Crew *crew, HostSampler *sampler, Measurement *measurement)
+bool watch_run(RunContext *run, PipelineThreads *threads, HostSampler *sampler,
+               Measurement *measurement)
 {
-    Watch watch = {.stage = stage, .crew = crew, .sampler = sampler, .measurement = measurement};
+    Watch watch = {.run = run, .threads = threads, .sampler = sampler, .measurement = measurement};
     Timeline *timeline = &measurement->timeline;
     Snapshot host = host_read(&watch);
     if (timeline->count == 0) {
@@ -213,7 +215,7 @@ bool watch_run(Stage *stage, Crew *crew, HostSampler *sampler, Measurement *meas
     }
     watch.host_origin = snapshot_between(measurement_end(measurement), &host);
     watch.scaled_at = *measurement_end(measurement);
-    crew_start(crew, measurement_end(measurement));
+    threads_start(threads, measurement_end(measurement));
 
     work_watch(&watch);
     bool sound = pending_await(&watch, PENDING_WORK);
@@ -221,18 +223,18 @@ bool watch_run(Stage *stage, Crew *crew, HostSampler *sampler, Measurement *meas
     timeline_end(timeline, &end);
     console_progress_clear();
 
-    crew_stop(crew);
+    threads_stop(threads);
     sound = pending_await(&watch, PENDING_REPORT) && sound;
-    journal_close(stage->journal, &end);
-    crew_report(crew, measurement);
-    if (stage->first_epoch == 0)
-        measurement->first_batch_seconds = crew_first_batch_seconds(crew);
+    recorder_close(run->recorder, &end);
+    threads_report(threads, measurement);
+    if (run->first_epoch == 0)
+        measurement->first_batch_seconds = threads_first_batch_seconds(threads);
     sound = pending_await(&watch, PENDING_IO) && sound;
     if (!sound)
         measurement_note(measurement, "Some requests never returned. The kernel may keep this "
                                       "process until the storage answers them.");
-    measurement->status = stage->control.status;
+    measurement->status = run->control.status;
     if (measurement->status != RUN_COMPLETE)
-        measurement->error = stage->control.error;
+        measurement->error = run->control.error;
     return sound;
 }

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "host/host.h"
-#include "pipeline/crew.h"
+#include "pipeline/threads.h"
 
-/* Starts the clock, or resumes it, and returns when the crew has finished or was stopped. False
- * when a thread or a request is hung, so that neither the crew nor the stage may be freed. */
-bool watch_run(Stage *stage, Crew *crew, HostSampler *sampler, Measurement *measurement);
+/* Starts the clock, or resumes it, and returns when the threads has finished or was stopped. False
+ * when a thread or a request is hung, so that neither the threads nor the run may be freed. */
+bool watch_run(RunContext *run, PipelineThreads *threads, HostSampler *sampler,
+               Measurement *measurement);

@@ -13,7 +13,7 @@ sources += files(
   'qualify/session.c',
   'recommend.c',
   'repeat.c',
-  'shelf.c',
+  'spill.c',
   'sweep.c',
   'threshold.c',
   'trial.c',

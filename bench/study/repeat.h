@@ -1,7 +1,7 @@
 /* One configuration, run as often as its workload says. */
 #pragma once
 
-#include "cluster/job.h"
+#include "job/job.h"
 
 /* As job_run. Of several runs it gives the one with the median rate, whose `repeats` member holds
  * every run's summary and the interval of their mean rate. */

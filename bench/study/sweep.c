@@ -8,7 +8,7 @@
 #include "model/result.h"
 #include "study/differences.h"
 #include "study/recommend.h"
-#include "study/shelf.h"
+#include "study/spill.h"
 #include "study/trial.h"
 
 #include <math.h>
@@ -23,7 +23,7 @@ typedef struct {
     Dataset *dataset; /* the part of the request's that the points read */
     Json *result;
     Json *points[GRID_POINTS_MOST];
-    Shelf runs;
+    SpillFile runs;
     size_t runs_done;
     size_t runs_planned;
     uint64_t start_ns;
@@ -356,7 +356,7 @@ static bool point_measure(Sweep *sweep, size_t index, Error *error)
         trial_merge_notes(sweep->result, run);
         trial_put_hosts(sweep->result, run);
         if (cluster_is_leader())
-            shelf_put(&sweep->runs, key, run);
+            spill_put(&sweep->runs, key, run);
         sweep->runs_done++;
     } else if (error->kind != ERROR_INTERRUPTED) {
         error_prefix(error, "with %s", json_string(sweep->points[index], "label", ""));
@@ -413,9 +413,9 @@ static void ceiling_measure(Sweep *sweep, const Json *best, Error *error)
 static Json *run_recall(Sweep *sweep, const Json *point)
 {
     size_t index = index_of(sweep, point);
-    Json *run = shelf_get(&sweep->runs, run_key(index, point_median_sample(point)));
+    Json *run = spill_get(&sweep->runs, run_key(index, point_median_sample(point)));
     if (!run)
-        run = shelf_get(&sweep->runs, run_key(index, sample_count(sweep, index) - 1));
+        run = spill_get(&sweep->runs, run_key(index, sample_count(sweep, index) - 1));
     const Json *earlier = sweep->request->earlier;
     Json *then = json_new_object();
     json_put_copy(then, "settings", earlier, "recommended");
@@ -464,7 +464,7 @@ Json *sweep_run(Job *job, const SweepRequest *request, Error *error)
     }
     for (size_t i = 0; i < GRID_POINTS_MOST; i++)
         json_free(sweep.points[i]);
-    shelf_close(&sweep.runs);
+    spill_close(&sweep.runs);
     dataset_free(sweep.dataset);
     return sweep.result;
 }

@@ -1,7 +1,7 @@
 /* Measuring a grid. Collective, as job_run is. */
 #pragma once
 
-#include "cluster/job.h"
+#include "job/job.h"
 #include "study/grid.h"
 #include "study/points.h"
 

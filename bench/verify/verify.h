@@ -1,7 +1,7 @@
 /* Reads all of a dataset once, to find its damage and to describe it. */
 #pragma once
 
-#include "cluster/job.h"
+#include "job/job.h"
 
 /* Collective. A result of kind "verify", which the caller frees. Of WORKLOAD, only how to find and
  * read the data counts. Damage, a difference from the manifest, or an early end gives both the

@@ -18,10 +18,10 @@ int main(void)
     uint64_t spent_ns = 0;
     for (unsigned rank = 0; collector && rank < RANKS; rank++) {
         made_up_measure(&(MadeUp){3600 + rank, 3000, 1000000 + rank, 90, 3000}, &measurement);
-        Seat seat = {rank, rank, 0};
-        Text packed = made_up_pack(seat, &measurement);
+        RankLocation location = {rank, rank, 0};
+        Text packed = made_up_pack(location, &measurement);
         uint64_t start_ns = clock_now_ns();
-        collector_add(collector, seat, packed.data, packed.length, &error);
+        collector_add(collector, location, packed.data, packed.length, &error);
         spent_ns += clock_now_ns() - start_ns;
         text_free(&packed);
     }

@@ -8,20 +8,23 @@ from pathlib import Path
 LAYERS = """
 cli
 study verify report
+job
 cluster advice
-pipeline synth trace
+pipeline python checkpoint synth trace
+meter
 measure
 cache
 dataset
+store
 model
-io format image host
+format image host
 json console
 base
 """
 DEPTH = {folder: depth for depth, line in enumerate(LAYERS.splitlines()) for folder in line.split()}
 
 LIBRARY_HEADERS = {
-    "io": r"liburing(\.h|/.*)",
+    "store": r"liburing(\.h|/.*)",
     "image": r"(jpeglib|jerror|jconfig|jmorecfg|turbojpeg|(libpng\d*/)?png)\.h",
     "host": r"hwloc(\.h|/.*)",
     "json": r"(cjson/)?cJSON.*\.h",

@@ -3,7 +3,7 @@ unit_tests = []
 subdir('base')
 subdir('json')
 subdir('console')
-subdir('io')
+subdir('store')
 subdir('format')
 subdir('image')
 subdir('host')

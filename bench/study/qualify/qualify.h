@@ -1,7 +1,7 @@
 /* Assessing a filesystem within a budget of time. Collective, as job_run is. */
 #pragma once
 
-#include "cluster/job.h"
+#include "job/job.h"
 
 typedef struct {
     const char *folder;

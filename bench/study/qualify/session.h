@@ -2,7 +2,7 @@
  * the result. It fails only if the qualification cannot go on; otherwise it gives a reason. */
 #pragma once
 
-#include "cluster/generation.h"
+#include "job/generation.h"
 #include "study/qualify/qualify.h"
 
 /* A generated dataset, in a folder that was made for it. */

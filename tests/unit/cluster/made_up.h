@@ -66,12 +66,12 @@ static inline void made_up_measure(const MadeUp *rank, Measurement *measurement)
     }
 }
 
-static inline Text made_up_pack(Seat seat, const Measurement *measurement)
+static inline Text made_up_pack(RankLocation location, const Measurement *measurement)
 {
     Json *host = json_new_object();
-    json_put_format(host, "name", "host-%u", seat.host);
+    json_put_format(host, "name", "host-%u", location.host);
     json_put_format(json_put_object(json_put_array(host, "mounts"), NULL), "path", "/mnt/%u",
-                    (unsigned)seat.device);
+                    (unsigned)location.device);
     Text packed = {0};
     rank_report_pack(&(RankReport){measurement, host, "/mnt/data", 0}, &packed);
     json_free(host);

@@ -140,19 +140,19 @@ TEST(one_unknown_makes_the_whole_unknown_and_the_worst_status_stands)
 
 TEST(the_collector_gives_each_host_its_ranks_and_mounts)
 {
-    const Seat seats[] = {{0, 0, 1}, {2, 0, 1}, {4, 0, 2}, {1, 1, 1}, {3, 1, 1}};
+    const RankLocation locations[] = {{0, 0, 1}, {2, 0, 1}, {4, 0, 2}, {1, 1, 1}, {3, 1, 1}};
     Error error = {0};
     Workload workload;
     workload_reset(&workload);
     Collector *collector = collector_create(&workload, &error);
-    for (size_t i = 0; i < COUNT_OF(seats); i++) {
-        made_up_measure(&(MadeUp){2, 100.0 * (seats[i].rank + 1), 1000, 1, 0}, &part);
-        part.cache_state.resident_share = seats[i].host;
-        Text packed = made_up_pack(seats[i], &part);
-        assert_true(collector_add(collector, seats[i], packed.data, packed.length, &error));
+    for (size_t i = 0; i < COUNT_OF(locations); i++) {
+        made_up_measure(&(MadeUp){2, 100.0 * (locations[i].rank + 1), 1000, 1, 0}, &part);
+        part.cache_state.resident_share = locations[i].host;
+        Text packed = made_up_pack(locations[i], &part);
+        assert_true(collector_add(collector, locations[i], packed.data, packed.length, &error));
         text_free(&packed);
     }
-    assert_false(collector_add(collector, seats[4], "not a report", 12, &error));
+    assert_false(collector_add(collector, locations[4], "not a report", 12, &error));
     assert_contains(error.message, "rank 3");
 
     Json *hosts;

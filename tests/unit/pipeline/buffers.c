@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "base/units.h"
-#include "pipeline/arena.h"
 #include "pipeline/batches.h"
-#include "pipeline/shuffle.h"
+#include "pipeline/queue/shuffle.h"
+#include "pipeline/read/arena.h"
 
 TEST(the_arena_keeps_bytes_apart_and_does_not_creep)
 {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "pipeline/new_memory.h"
+#include "pipeline/work/new_memory.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

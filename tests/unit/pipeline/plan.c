@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "pipeline/plan.h"
-#include "pipeline/scaler.h"
+#include "pipeline/work/scaler.h"
 
 static const Allowance large_host = {128, 1e12, 100000};
 

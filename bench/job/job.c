@@ -1,0 +1,153 @@
+#include "job/job.h"
+
+#include "base/array.h"
+#include "base/interrupt.h"
+#include "cluster/agreement.h"
+#include "cluster/exchange.h"
+#include "cluster/outcome.h"
+#include "cluster/pace.h"
+#include "console/console.h"
+#include "model/result.h"
+#include "pipeline/setup.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+bool job_open(Job *job, const SiteSettings *site, const char *command_line, Error *error)
+{
+    *job = (Job){.topology = topology_load(error), .command_line = command_line};
+    if (site)
+        job->site = *site;
+    if (!cluster_is_leader())
+        job->site.flush_command[0] = '\0'; /* there is one server to flush */
+    if (job->site.rank_timeout_ns > 0 && exchange_heartbeat())
+        heartbeat_set_timeout(exchange_heartbeat(), job->site.rank_timeout_ns);
+    if (cluster_agree(error) && layout_share_cpus(job->topology, &job->cpus, error))
+        return true;
+    job_close(job);
+    return false;
+}
+
+void job_close(Job *job)
+{
+    topology_destroy(job->topology);
+    job->topology = NULL;
+}
+
+/* The pipeline watches its own reads, but one rank that hangs before them would hold up all. */
+static void stalls_watch(uint64_t timeout_ns)
+{
+    if (exchange_heartbeat())
+        heartbeat_set_stall_timeout(exchange_heartbeat(), timeout_ns);
+}
+
+Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
+                          const Workload *workload, Error *error)
+{
+    if (job->site.spread_paths) {
+        if (path_count > cluster_size())
+            console_warn("--spread-paths uses only %u of the %zu paths, one for each rank",
+                         cluster_size(), path_count);
+        paths += cluster_rank() % path_count;
+        path_count = 1;
+    }
+    const InputSettings *input = &workload->input;
+    DatasetQuery query = {input->split, &input->format, input->loose_files,
+                          job->site.allow_partial};
+    stalls_watch(workload->run.stall_timeout_ns);
+    Dataset *dataset = dataset_find(paths, path_count, &query, error);
+    stalls_watch(0);
+    if (!agreement_on_dataset(dataset, error)) {
+        dataset_free(dataset);
+        return NULL;
+    }
+    Json *description = dataset_describe(dataset);
+    JSON_FOR_EACH (note, json_get(description, "notes"))
+        console_note("%s", json_string(note, "", ""));
+    json_free(description);
+    return dataset;
+}
+
+static bool request_make(const Job *job, const JobRun *run, RunRequest *request, Error *error)
+{
+    unsigned ranks = run->ranks ? run->ranks : cluster_size();
+    *request = (RunRequest){
+        .workload = run->workload,
+        .dataset = run->dataset,
+        .topology = job->topology,
+        .site = &job->site,
+        .rank = cluster_rank(),
+        .ranks = ranks,
+        .host_ranks = layout_count_neighbours(MIN(ranks, cluster_size())),
+        .decode_only = run->decode_only,
+        .label = run->label,
+        .hooks = {.context = run->context, .record = run->record, .damage = run->damage},
+    };
+    if (ranks > cluster_size())
+        error_record(error, ERROR_USAGE, 0,
+                     "a run on %u ranks needs as many, and the job has %u; "
+                     "start it with mpirun -n %u",
+                     ranks, cluster_size(), ranks);
+    return agreement_on_workload(run->workload, error);
+}
+
+bool job_check(Job *job, const JobRun *run, Error *error)
+{
+    RunRequest request;
+    if (!request_make(job, run, &request, error))
+        return false;
+    if (request.rank < request.ranks)
+        pipeline_check(&request, error);
+    return cluster_agree(error);
+}
+
+static Json *ranks_run(const Job *job, const RunRequest *request, const RankLayout *layout,
+                       Error *error)
+{
+    OutcomePlan plan = {result_start("run", job->command_line), request->workload, request->dataset,
+                        layout, request->ranks};
+    Json *host = setup_describe_host(job->topology, request->dataset);
+    Json *dataset = dataset_describe(request->dataset);
+    RankReport report = {.host = host, .path = json_string(dataset, "paths.0", NULL)};
+    /* A rank that died of a signal at once would cost the others their partial result. */
+    if (cluster_size() > 1)
+        interrupt_defer();
+    Measurement *measurement = pace_run(request, &report.idle_seconds, error);
+    if (measurement)
+        measurement->setup.cpus = fmin(measurement->setup.cpus, job->cpus);
+    report.measurement = measurement;
+    Json *result = outcome_collect(&plan, &report, error);
+    if (cluster_size() > 1)
+        interrupt_resume();
+    free(measurement);
+    json_free(dataset);
+    json_free(host);
+    json_free(plan.heading);
+    return result;
+}
+
+Json *job_run(Job *job, const JobRun *run, Error *error)
+{
+    RunRequest request;
+    if (!request_make(job, run, &request, error))
+        return NULL;
+    char label[192];
+    if (run->label && request.ranks > 1) {
+        snprintf(label, sizeof label, "%s (rank 0 of %u)", run->label, request.ranks);
+        request.label = label;
+    }
+    RankLayout layout;
+    Json *result = NULL;
+    /* A flush command may take as long as it likes. */
+    stalls_watch(job->site.flush_command[0] ? 0 : run->workload->run.stall_timeout_ns);
+    if (layout_make(&layout, job->topology, run->workload, run->dataset, request.ranks, error)) {
+        if (layout.warning[0] && !job->warned)
+            console_warn("%s", layout.warning);
+        job->warned = job->warned || layout.warning[0];
+        result = ranks_run(job, &request, &layout, error);
+    }
+    stalls_watch(0);
+    layout_free(&layout);
+    return result;
+}

@@ -1,0 +1,83 @@
+/* One of a reader's interleaved places: a few shards, opened ahead and read in turn, front to back,
+ * into one ring of buffers. The buffers are adjacent, so a record may lie across several. */
+#pragma once
+
+#include "pipeline/context.h"
+#include "pipeline/gauges.h"
+#include "pipeline/record.h"
+
+/* What a reader's lanes share. */
+typedef struct {
+    RunContext *run;
+    Gauges *gauges;
+    void *engine;
+    unsigned in_flight;
+    unsigned reads_in_flight;
+    atomic_uint most_reads_in_flight;
+    Histogram open_ns;
+    Histogram read_ns;
+} Fetcher;
+
+typedef struct Lane Lane;
+
+Lane *lane_create(Fetcher *fetcher, unsigned shard_capacity, unsigned number);
+
+/* Nothing may be in flight. */
+void lane_destroy(Lane *lane);
+
+bool lane_has_room(const Lane *lane);
+void lane_assign(Lane *lane, uint32_t shard, uint64_t epoch);
+
+/* Submits what it can. True when buffers that workers hold keep it from more. */
+bool lane_pump(Lane *lane);
+
+/* Takes back a request of any lane, and gives that lane's number. */
+unsigned lane_complete(IoRequest *io);
+
+/* The same when the run is over: it is neither counted nor followed by another. */
+void lane_discard(IoRequest *io);
+
+/* Logs the shards and requests that the end of the run cut short. */
+void lane_report(Lane *lane);
+
+bool lane_awaits_storage(const Lane *lane);
+
+typedef enum { LANE_DATA, LANE_WAITING, LANE_END, LANE_FAILED, LANE_EMPTY } LaneState;
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+    Block *block;      /* NULL where the bytes are in no read buffer */
+    size_t view_bytes; /* the most, from data on, that a view may take */
+} Window;
+
+typedef struct {
+    uint32_t shard;
+    uint64_t epoch;
+    uint64_t bytes;
+    uint64_t consumed_bytes;
+    bool opened;
+} ShardPosition;
+
+/* These concern the current shard. The cause is set with LANE_FAILED. */
+LaneState lane_peek(Lane *lane, Window *window, Error *cause);
+void lane_consume(Lane *lane, size_t bytes);
+ShardPosition lane_position(const Lane *lane);
+
+/* Moves on to the next shard, dropping the rest of this one. False while its reads are in flight.
+ */
+bool lane_retire(Lane *lane);
+
+/* Keeps the record's next buffer from being read into, until all are released. */
+void block_hold(Record *record, Block *block);
+void blocks_release(Record *record);
+
+typedef struct {
+    uint64_t started_ns; /* UINT64_MAX for none */
+    IoKind kind;
+    uint32_t shard;
+    uint64_t offset;
+} PendingRequest;
+
+/* Any thread: replaces OLDEST if the lane has an older request in flight. */
+void lane_find_oldest(const Lane *lane, PendingRequest *oldest);

@@ -1,0 +1,28 @@
+/* Turns the bytes of one lane into records: detects each shard's container, inflates it if need
+ * be, and frames it. It holds at most one finished record. */
+#pragma once
+
+#include "pipeline/read/arena.h"
+#include "pipeline/read/lane.h"
+
+typedef struct Stream Stream;
+
+/* It borrows the lane and the arena. */
+Stream *stream_create(RunContext *run, Lane *lane, Arena *arena, Error *error);
+void stream_destroy(Stream *stream);
+
+typedef enum {
+    STREAM_WAITING,
+    STREAM_RECORD,
+    STREAM_SHARD_END, /* the lane has room for another shard */
+    STREAM_EMPTY,     /* the lane has no shard */
+} StreamState;
+
+/* Goes as far as the bytes allow. A record or a shard's end stays until it is taken. Damage goes to
+ * the run, and loses the record or the rest of the shard. */
+StreamState stream_advance(Stream *stream);
+
+/* After STREAM_RECORD, the record is the caller's to release. */
+void stream_take(Stream *stream, Record *record);
+
+void record_release(Record *record, Arena *arena);
