@@ -13,8 +13,8 @@ from product import ROOT
     ("image/encode/a.c", "<jpeglib.h>", ""),
     ("format/write/a.c", '"format/format.h"', ""),
     ("base/a.c", '"json/json.h"', "not on a lower layer"),
-    ("io/a.h", '"format/format.h"', "not on a lower layer"),
-    ("io/a.c", '"../cli/command.h"', "not through '..'"),
+    ("image/a.h", '"format/format.h"', "not on a lower layer"),
+    ("store/a.c", '"../cli/command.h"', "not through '..'"),
     ("synth/a.c", "<isa-l/crc.h>", "only bench/format"),
     ("new/a.c", "<stdio.h>", "has no layer"),
 ])
