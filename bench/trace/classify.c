@@ -8,7 +8,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-enum { MANY_FILES = 8, LARGE_WRITE_BYTES = 16 << 20 };
+enum { MANY_FILES = 8, LARGE_WRITE_BYTES = 16 << 20, SMALL_TEXT_BYTES = 1 << 20 };
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -110,6 +110,16 @@ static FileClass class_by_name(const char *path, const Totals *totals)
     return totals->bytes ? CLASS_DATASET : CLASS_OTHER;
 }
 
+/* For a file with few of its kind. Much text, as a language model reads, is data. */
+static bool is_configuration(const char *path, uint64_t kind_bytes)
+{
+    const char *extension = extension_of(path);
+    return *path_name(path) == '.' || strstr(path, "/.git/") || strstr(path, "/.config/") ||
+           is_any(extension, WORDS(".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".gin",
+                                   ".env", ".sh", ".md")) ||
+           (kind_bytes < SMALL_TEXT_BYTES && is_any(extension, WORDS(".json", ".txt", ".xml")));
+}
+
 /* Files are of a kind when they share their top folder and their extension, or lack one alike. */
 static uint64_t kind_of(const char *path)
 {
@@ -151,7 +161,8 @@ static void kinds_choose(View *view)
         /* A few large files beside many others are more often weights or an index than data. */
         bool chosen = kind->files >= MANY_FILES
                           ? kind->bytes >= most.bytes / 20 || kind->files >= most.files / 2
-                          : kind->bytes >= most.bytes / 2 && kind->bytes / 4 > most_of_many;
+                          : kind->bytes >= most.bytes / 2 && kind->bytes / 4 > most_of_many &&
+                                !is_configuration(job->names[i].text, kind->bytes);
         if (!chosen)
             view->files[i].class = CLASS_OTHER;
     }

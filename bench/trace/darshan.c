@@ -69,17 +69,19 @@ static uint64_t less(uint64_t value, uint64_t part)
  * common sizes leaves the empty reads out, so while it has a free place it gives their number. */
 static void pattern_estimate(Use *use, const PosixRecord *record)
 {
+    const Totals *totals = &use->totals;
     uint64_t listed = 0;
     for (size_t i = 0; i < POSIX_ACCESSES; i++) {
         uint64_t size = counter(record, POSIX_ACCESS + i);
         uint64_t count = size ? counter(record, POSIX_ACCESS_COUNT + i) : 0;
+        if (count > totals->reads + totals->writes || size > totals->bytes + totals->written_bytes)
+            continue; /* Darshan 3.2.0 left junk in the unused places */
         listed += count;
         if (size * count > use->usual_lead) {
             use->usual_bytes = size;
             use->usual_lead = size * count;
         }
     }
-    const Totals *totals = &use->totals;
     use->lowest = 0;
     use->extent = totals->bytes ? counter(record, POSIX_MAX_BYTE_READ) + 1 : 0;
     uint64_t passes = use->extent ? MAX(1, (totals->bytes + use->extent / 2) / use->extent) : 0;

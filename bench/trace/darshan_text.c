@@ -27,7 +27,11 @@ typedef struct {
 
 bool darshan_text_detect(const char *head)
 {
-    scan_word(&head, "\n");
+    /* The parser may open with warnings. */
+    while ((*head == '#' || *head == '\r' || *head == '\n') && !starts_with(head, FIRST_LINE)) {
+        head = strchrnul(head, '\n');
+        scan_word(&head, "\n");
+    }
     return starts_with(head, FIRST_LINE);
 }
 
@@ -113,7 +117,8 @@ static bool counter_take(Parser *parser, const char *name, const char *value)
         bool taken = place < POSIX_COUNTERS
                          ? scan_integer(&value, &parser->record.counters[place])
                          : scan_decimal(&value, &parser->record.times[place - POSIX_COUNTERS]);
-        return taken && *value == '\t';
+        bool may_be_junk = place >= POSIX_ACCESS && place < POSIX_ACCESS_COUNT + POSIX_ACCESSES;
+        return (taken && *value == '\t') || may_be_junk;
     }
     return true;
 }

@@ -32,7 +32,15 @@ static const Warning gap_warnings[GAP_COUNT] = {
                       "pass every file of -ff"},
     [GAP_ASYNCHRONOUS] = {"asynchronous-io", true,
                           "the job uses io_uring or AIO, whose reads strace cannot see"},
+    [GAP_AGGREGATED] = {"aggregated-calls", true,
+                        "calls were recorded as sums, which are left out; record without "
+                        "DFTRACER_ENABLE_AGGREGATION"},
 };
+
+const char *gap_message(Gap gap)
+{
+    return gap_warnings[gap].message;
+}
 
 static void warning_add(Json *document, Warning warning, const char *path, size_t others)
 {
@@ -63,7 +71,8 @@ static void source_list(const Job *job, const Source *source, Json *document)
         Text message = {0};
         text_format(&message, "skipped: %s", source->problem);
         json_put_string(entry, "reason", source->problem);
-        warning_add(document, (Warning){"skipped", true, text_string(&message)}, source->path, 0);
+        warning_add(document, (Warning){"skipped", !source->stray, text_string(&message)},
+                    source->path, 0);
         text_free(&message);
         return;
     }
@@ -133,7 +142,8 @@ static void job_warn(const View *view, Json *document)
           "with DXT_ENABLE_IO_TRACE=1, and pass the DXT text with the parser's"}},
         {view->clock == CLOCK_SECONDS && view->reader_count > 1,
          {"coarse-clock", false,
-          "Darshan's text gives a log's start in whole seconds, so logs line up only that well"}},
+          "Darshan's text and older logs give a start in whole seconds, so logs line up only that "
+          "well"}},
         {view->clock == CLOCK_NONE,
          {"no-clock", false, "the traces have no common clock; record with strace -ttt -T"}},
     };

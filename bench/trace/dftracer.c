@@ -23,6 +23,8 @@ typedef struct {
     Job *job;
     uint64_t forks;
     uint64_t unnamed_reads;
+    uint64_t folded_calls;   /* records that stand for several */
+    double ticks_per_second; /* 0 until the first event */
     bool started, ended;
 } Tracer;
 
@@ -109,6 +111,28 @@ static int64_t token_integer(Token token, int64_t missing)
     return token.text && scan_integer(&token.text, &value) ? value : missing;
 }
 
+/* Nanoseconds have a digit more than scan_integer takes. Negative for what is no number. */
+static double token_ticks(Token token)
+{
+    uint64_t ticks = 0;
+    size_t digits = 0;
+    while (digits < MIN(token.length, 19) && is_digit(token.text[digits]))
+        ticks = ticks * 10 + (uint64_t)(token.text[digits++] - '0');
+    return digits && (digits == token.length || token.text[digits] == '.') ? (double)ticks : -1;
+}
+
+/* DFTRACER_TIME_METRIC chooses the unit, and some versions name it only in their last event. The
+ * first is a date, whose size tells. */
+static double ticks_per_second_of(double date)
+{
+    static const double units[] = {1, 1e3, 1e9};
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (date / units[i] > 1.5e9 && date / units[i] < 4e9)
+            return units[i];
+    }
+    return 1e6;
+}
+
 static uint32_t token_name(Job *job, Token token)
 {
     if (!memchr(token.text, '\\', token.length))
@@ -185,7 +209,7 @@ static void call_take(Tracer *tracer, uint32_t process, const Event *event, Tran
     bool read = token_has(name, "read") && !folder && !token_has(name, "link");
     Use *use = job_use(job, process, name_find(job, event->file_name, event->file_hash));
     tracer->unnamed_reads += read && (!use || !event->result.text);
-    double seconds = (double)token_integer(event->duration, 0) / 1e6;
+    double seconds = token_ticks(event->duration) / tracer->ticks_per_second;
     if (!use || result < 0)
         return;
     if (read || token_has(name, "write")) {
@@ -206,25 +230,32 @@ static void call_take(Tracer *tracer, uint32_t process, const Event *event, Tran
 static bool event_take(Tracer *tracer, const Event *event)
 {
     Job *job = tracer->job;
-    if (TOKEN_IS(event->phase, "M"))
+    bool posix = TOKEN_IS(event->category, "POSIX");
+    if (TOKEN_IS(event->phase, "M") || TOKEN_IS(event->phase, "4")) {
         meaning_take(job, event);
-    if (!TOKEN_IS(event->phase, "X"))
         return true;
+    }
+    if (!TOKEN_IS(event->phase, "X") && !TOKEN_IS(event->phase, "1")) {
+        tracer->folded_calls += posix;
+        return true;
+    }
     int64_t pid = token_integer(event->pid, -1);
-    int64_t start_us = token_integer(event->start, -1);
-    int64_t duration_us = token_integer(event->duration, -1);
-    if (pid < 0 || start_us < 0 || duration_us < 0)
+    double start = token_ticks(event->start);
+    double duration = token_ticks(event->duration);
+    if (pid < 0 || start < 0 || duration < 0)
         return false;
+    if (tracer->ticks_per_second == 0)
+        tracer->ticks_per_second = ticks_per_second_of(start);
     uint32_t host = name_find(job, event->host_name, event->host_hash);
     uint32_t process = job_process(job, key_pair(host, (uint32_t)pid), pid, RANK_NONE);
     if (process == NO_INDEX)
         return true;
-    Transfer transfer = {.start = (double)start_us / 1e6,
-                         .end = (double)(start_us + duration_us) / 1e6,
+    Transfer transfer = {.start = start / tracer->ticks_per_second,
+                         .end = (start + duration) / tracer->ticks_per_second,
                          .thread = token_integer(event->thread, -1)};
     job->processes[process].host = host;
     job_process_alive(job, process, transfer.start, transfer.end);
-    if (TOKEN_IS(event->category, "POSIX")) {
+    if (posix) {
         call_take(tracer, process, event, transfer);
     } else if (TOKEN_IS(event->category, "dftracer")) {
         tracer->started |= TOKEN_IS(event->name, "start");
@@ -255,5 +286,6 @@ bool dftracer_read(Job *job, Input *input, Error *error)
     source->forks = tracer.forks;
     source->gaps |= (unsigned)(tracer.started && !tracer.ended) << GAP_NO_END;
     source->gaps |= (unsigned)(tracer.unnamed_reads > 0) << GAP_DESCRIPTORS;
+    source->gaps |= (unsigned)(tracer.folded_calls > 0) << GAP_AGGREGATED;
     return !error->kind;
 }

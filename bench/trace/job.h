@@ -35,12 +35,14 @@ typedef enum {
     GAP_DESCRIPTORS,
     GAP_CHILDREN,
     GAP_ASYNCHRONOUS,
+    GAP_AGGREGATED,
     GAP_COUNT,
 } Gap;
 
 typedef struct {
     char *path;
     char *problem; /* why it was skipped, or NULL */
+    bool stray;    /* skipped as a file that only lay beside the traces */
     char command[256];
     SourceFormat format;
     Clock clock;
@@ -138,6 +140,9 @@ typedef struct {
 } Job;
 
 void job_free(Job *job);
+
+/* What is missing, and how to record it. */
+const char *gap_message(Gap gap);
 
 /* Readers add to the last source. */
 bool job_begin_source(Job *job, const char *path, Error *error);

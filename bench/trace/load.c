@@ -2,6 +2,7 @@
  */
 #include "trace/reader.h"
 
+#include "base/file.h"
 #include "trace/scan.h"
 
 #include <dirent.h>
@@ -19,7 +20,17 @@ typedef struct {
     size_t part_count, part_capacity;
 } Loader;
 
-static bool format_read(Job *job, Input *input, Error *problem)
+/* A tracer that was killed leaves an empty file, which only its name gives away. */
+static bool is_named_like_a_trace(const char *path)
+{
+    const char *name = path_name(path);
+    const char *dot = strrchr(name, '.');
+    return strstr(name, ".darshan") || strstr(name, ".pfw") || strstr(name, "strace") ||
+           (dot && is_digit(dot[1]));
+}
+
+/* FOUND: in a folder, and not named by the user. */
+static bool format_read(Job *job, Input *input, bool found, Error *problem)
 {
     size_t size;
     const char *head = input_head(input, &size);
@@ -31,6 +42,9 @@ static bool format_read(Job *job, Input *input, Error *problem)
         return dftracer_read(job, input, problem);
     if (strace_detect(head))
         return strace_read(job, input, problem);
+    job_source(job)->stray = found && !is_named_like_a_trace(job_source(job)->path);
+    if (starts_with(head, "% time"))
+        return error_set(problem, ERROR_DATA, "strace's summary names no files; record without -c");
     return error_set(problem, ERROR_DATA, "%s",
                      size ? "not a trace of Darshan, DFTracer or strace" : "it is empty");
 }
@@ -58,24 +72,24 @@ static bool source_end(Loader *loader, const Error *problem, Error *error)
 }
 
 /* Closes INPUT, which is NULL after a PROBLEM. */
-static bool source_load(Loader *loader, const char *name, Input *input, Error *problem,
+static bool source_load(Loader *loader, const char *name, Input *input, bool found, Error *problem,
                         Error *error)
 {
     bool begun = job_begin_source(loader->job, name, error);
-    if (begun && input && format_read(loader->job, input, problem))
+    if (begun && input && format_read(loader->job, input, found, problem))
         job_source(loader->job)->fingerprint = input_fingerprint(input);
     input_close(input);
     return begun && source_end(loader, problem, error);
 }
 
-static bool file_load(Loader *loader, const char *path, bool regular, Error *error)
+static bool file_load(Loader *loader, const char *path, bool regular, bool found, Error *error)
 {
     Error problem = {0};
     Input *input = input_open(path, &problem);
     size_t size;
     StracePart part;
     if (!input || !regular || !strace_part_detect(input_head(input, &size), path, &part))
-        return source_load(loader, path, input, &problem, error);
+        return source_load(loader, path, input, found, &problem, error);
     input_close(input);
     if (!array_reserve(&loader->parts, &loader->part_capacity, loader->part_count + 1,
                        sizeof part) ||
@@ -99,7 +113,7 @@ static bool folder_load(Loader *loader, const char *path, int depth, Error *erro
     if (count < 0) {
         Error problem = {0};
         (void)error_system(&problem, errno, "cannot list it");
-        return source_load(loader, path, NULL, &problem, error);
+        return source_load(loader, path, NULL, true, &problem, error);
     }
     bool done = true;
     const char *slash = ends_with(path, strlen(path), "/") ? "" : "/";
@@ -118,7 +132,7 @@ static bool path_load(Loader *loader, const char *path, int depth, Error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0)
-        return depth ? file_load(loader, path, false, error)
+        return depth ? file_load(loader, path, false, true, error)
                      : error_system(error, errno, "cannot read %s", path);
     uint64_t identity = hash_bytes(status.st_dev, &status.st_ino, sizeof status.st_ino);
     if (table_get(&loader->visited, identity) != NO_INDEX)
@@ -133,7 +147,7 @@ static bool path_load(Loader *loader, const char *path, int depth, Error *error)
         return folder_load(loader, path, depth, error);
     /* A pipe that was only found in a folder might never end. */
     return (depth && !S_ISREG(status.st_mode)) ||
-           file_load(loader, path, S_ISREG(status.st_mode), error);
+           file_load(loader, path, S_ISREG(status.st_mode), depth > 0, error);
 }
 
 /* The length of what a part's name shares with its log's other parts. */
@@ -195,6 +209,33 @@ static bool part_groups_load(Loader *loader, Error *error)
     return true;
 }
 
+/* Darshan logs even a process that touches no file. From the others, no file at all means that
+ * the calls were not recorded or not understood, and zeros would pass for a measurement. */
+static bool calls_check(const Job *job, Error *error)
+{
+    const Source *first = NULL;
+    unsigned gaps = 0;
+    for (const Source *source = job->sources; source < job->sources + job->source_count; source++) {
+        if (source->problem)
+            continue;
+        if (job->use_count ||
+            (source->format != SOURCE_STRACE && source->format != SOURCE_DFTRACER))
+            return true;
+        first = first ? first : source;
+        gaps |= source->gaps;
+    }
+    if (!first)
+        return true;
+    const char *cause = first->format == SOURCE_STRACE
+                            ? "record with strace -f -ttt -T -y -e trace=%file,%desc,%process"
+                            : "record POSIX calls, with DFTRACER_INC_METADATA=1 and the dataset "
+                              "under DFTRACER_DATA_DIR";
+    if (gaps >> GAP_AGGREGATED & 1)
+        cause = gap_message(GAP_AGGREGATED);
+    return error_set(error, ERROR_DATA, "%s: no call on a named file could be read from it: %s",
+                     first->path, cause);
+}
+
 static bool job_settle(Job *job, const char *first_path, Error *error)
 {
     size_t skipped = 0;
@@ -208,6 +249,8 @@ static bool job_settle(Job *job, const char *first_path, Error *error)
             error_append(error, " (nor could any other of the %zu files be read)", skipped);
         return false;
     }
+    if (!calls_check(job, error))
+        return false;
     for (size_t i = 0; i < job->use_count; i++) {
         job->uses[i].file = job->names[job->uses[i].file].meaning;
         use_end_visit(&job->uses[i]);
@@ -238,7 +281,7 @@ bool job_load_memory(Job *job, const char *name, const void *data, size_t size, 
     Loader loader = {.job = job};
     Error problem = {0};
     bool done =
-        source_load(&loader, name, input_open_memory(data, size, &problem), &problem, error);
+        source_load(&loader, name, input_open_memory(data, size, &problem), false, &problem, error);
     table_free(&loader.fingerprints);
     return done && job_settle(job, name, error);
 }

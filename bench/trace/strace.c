@@ -49,6 +49,13 @@ static const char *line_mend(Strace *strace, const char *text, size_t *length)
     return note ? "" : text_string(broken);
 }
 
+/* strace's own remarks, the stacks of -k, and the dumps of -e read= and -e write=. */
+static bool line_is_aside(const char *text)
+{
+    return starts_with(text, "strace: ") || starts_with(text, " > ") || starts_with(text, " | ") ||
+           starts_with(text, " * ");
+}
+
 /* False at the end, and on failure. */
 static bool line_next(Strace *strace, Input *input, StraceLine *line, Error *error)
 {
@@ -60,7 +67,8 @@ static bool line_next(Strace *strace, Input *input, StraceLine *line, Error *err
             text = line_mend(strace, text, &length);
         if (strace_line_parse(text, length, line))
             return true;
-        strace->unread_lines += length && !starts_with(text, "strace: ");
+        strace->in_summary |= starts_with(text, "% time");
+        strace->unread_lines += length && !strace->in_summary && !line_is_aside(text);
     }
     return false;
 }

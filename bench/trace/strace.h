@@ -54,6 +54,7 @@ typedef struct {
     uint64_t known_bytes, unknown_bytes; /* read from descriptors of known and unknown files */
     double latest, days_seconds;
     bool has_durations, has_clones, has_exit;
+    bool in_summary; /* the table that -C adds */
 } Strace;
 
 void strace_take(Strace *strace, StraceLine line);

@@ -67,7 +67,7 @@ static uint32_t path_intern(Strace *strace)
 /* AT follows a descriptor's number, where -y puts <path>. */
 static uint32_t annotation_file(Strace *strace, const char *at, const OpenFile *open)
 {
-    if (!starts_with(at++, "</"))
+    if (!scan_word(&at, "<") || !(*at == '/' || starts_with(at, "\\x2f")))
         return NO_INDEX;
     size_t length = strcspn(at, "<>\\");
     if (at[length] == '\\') {
@@ -106,9 +106,12 @@ static uint32_t argument_file(Strace *strace, Task *task, const StraceCall *call
     const char *quote = memchr(at, '"', (size_t)(call->arguments_end - at));
     const char *name = quote ? quote + 1 : "\"";
     uint32_t base = NO_INDEX;
-    if (*name != '/' && scan_word(&at, "AT_FDCWD")) {
+    bool relative = *name != '/' && !starts_with(name, "\\x2f");
+    /* -X raw and -X verbose give AT_FDCWD as its number. */
+    if (relative && (scan_word(&at, "AT_FDCWD") || scan_word(&at, "-100"))) {
+        scan_word(&at, " /* AT_FDCWD */");
         base = annotation_file(strace, at, NULL);
-    } else if (*name != '/') {
+    } else if (relative) {
         const OpenFile *open = descriptor_find(strace, task, at);
         base = open ? open->file : NO_INDEX;
     }
@@ -120,7 +123,8 @@ static uint32_t argument_file(Strace *strace, Task *task, const StraceCall *call
         text_append(&strace->path, folder);
         text_append(&strace->path, strcmp(folder, "/") == 0 ? "" : "/");
     }
-    scan_word(&name, "./");
+    if (!scan_word(&name, "./"))
+        scan_word(&name, "\\x2e\\x2f");
     strace_unescape(name, '"', &strace->path);
     return path_intern(strace);
 }

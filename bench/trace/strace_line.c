@@ -43,7 +43,11 @@ bool strace_line_parse(const char *text, size_t length, StraceLine *line)
         at += strspn(at, ">]");
     }
     time_scan(&at, line);
-    scan_blanks(&at);
+    /* -r beside -t adds "(+ 0.000012)"; -n, -i and --secontext each add a column in brackets. */
+    for (scan_blanks(&at); *at == '[' || starts_with(at, "(+"); scan_blanks(&at)) {
+        at = strchrnul(at, *at == '[' ? ']' : ')');
+        at += *at != '\0';
+    }
     line->body = at;
     line->length = length - (size_t)(at - text);
     const char *end = name_end(at);

@@ -64,6 +64,39 @@ TEST(an_event_cut_anywhere_is_refused)
         assert_refused(worker, size, "line 2");
 }
 
+static Json *numbered_analyze(unsigned long long ticks_per_second)
+{
+    Text trace = {0};
+    text_append(&trace, "{\"name\":\"FH\",\"cat\":\"dftracer\",\"type\":1,\"pid\":7,\"ph\":4,"
+                        "\"args\":{\"name\":\"/data/a.tar\",\"value\":\"00aa\"}}\n"
+                        "{\"name\":\"cpu\",\"cat\":\"sys\",\"pid\":7,\"ts\":1,\"ph\":2}\n");
+    for (unsigned i = 0; i < 3; i++)
+        text_format(&trace,
+                    "{\"name\":\"%s\",\"cat\":\"POSIX\",\"pid\":7,\"ts\":%llu,\"dur\":%llu,"
+                    "\"ph\":1,\"args\":{\"ret\":4096,\"fhash\":\"00aa\"}}\n",
+                    i ? "read" : "open", (1785000000 + 2 * i) * ticks_per_second, ticks_per_second);
+    return text_analyze(&trace);
+}
+
+TEST(numbered_phases_are_read_in_any_unit_of_time)
+{
+    for (unsigned long long ticks = 1; ticks <= 1000000000; ticks *= 1000) {
+        Json *document = numbered_analyze(ticks);
+        assert_summary(document, 1, 1, 1, 2, 8192);
+        assert_number(document, "job.seconds", 5);
+        assert_number(document, "job.time.read_seconds", 2);
+        json_free(document);
+    }
+}
+
+TEST(a_trace_without_a_call_that_we_read_is_refused)
+{
+    const char sums[] = "{\"name\":\"read\",\"cat\":\"POSIX\",\"ts\":1,\"ph\":3,\"pid\":4}\n";
+    assert_refused(sums, strlen(sums), "DFTRACER_ENABLE_AGGREGATION");
+    const char strange[] = "{\"name\":\"read\",\"cat\":\"IO\",\"ts\":1,\"ph\":9,\"pid\":4}\n";
+    assert_refused(strange, strlen(strange), "no call on a named file");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -71,6 +104,8 @@ int main(void)
         cmocka_unit_test(a_fork_without_a_trace_is_reported),
         cmocka_unit_test(the_old_dialect_quotes_numbers_and_names_files),
         cmocka_unit_test(an_event_cut_anywhere_is_refused),
+        cmocka_unit_test(numbered_phases_are_read_in_any_unit_of_time),
+        cmocka_unit_test(a_trace_without_a_call_that_we_read_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
