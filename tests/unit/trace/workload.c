@@ -53,7 +53,7 @@ TEST(duplicate_readers_give_loaders_that_each_read_everything)
 
 TEST(no_dataset_gives_no_workload)
 {
-    Json *document = string_analyze("1 close(3) = 0\n");
+    Json *document = string_analyze("1 open(\"/etc/hosts\", O_RDONLY) = 3\n");
     Error error = {0};
     assert_null(trace_workload(document, NULL, &error));
     assert_contains(error.message, "--dataset");
