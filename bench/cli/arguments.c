@@ -288,7 +288,7 @@ static bool workload_resolve(Arguments *arguments, Error *error)
     return flags_apply(&arguments->invocation, use, error);
 }
 
-bool arguments_parse(const char *const *words, Arguments *arguments, Error *error)
+static bool arguments_read(const char *const *words, Arguments *arguments, Error *error)
 {
     size_t count = 0;
     text_append(&arguments->command_line, "feedbench");
@@ -306,9 +306,28 @@ bool arguments_parse(const char *const *words, Arguments *arguments, Error *erro
 
     Parser parser = {.arguments = arguments, .next = words};
     flags_gather(NULL, &parser.flags);
-    if (!words_parse(&parser, error))
+    return words_parse(&parser, error);
+}
+
+static bool asks_for_work(const Arguments *arguments)
+{
+    return arguments->command && !arguments->common.help && !arguments->common.version;
+}
+
+bool arguments_need_ranks(const char *const *words)
+{
+    Arguments arguments = {0};
+    arguments_read(words, &arguments, &(Error){0}); /* a rank with bad flags must tell the others */
+    bool need = asks_for_work(&arguments) && command_runs_on_ranks(arguments.command);
+    arguments_free(&arguments);
+    return need;
+}
+
+bool arguments_parse(const char *const *words, Arguments *arguments, Error *error)
+{
+    if (!arguments_read(words, arguments, error))
         return false;
-    if (!arguments->command || arguments->common.help || arguments->common.version)
+    if (!asks_for_work(arguments))
         return true;
     return workload_resolve(arguments, error) &&
            operands_check(arguments->command, &arguments->invocation, error);

@@ -19,3 +19,6 @@ typedef struct {
  * is freed whether or not this succeeds. */
 bool arguments_parse(const char *const *words, Arguments *arguments, Error *error);
 void arguments_free(Arguments *arguments);
+
+/* Whether WORDS ask for work that the ranks of a job share. It reads no file. */
+bool arguments_need_ranks(const char *const *words);

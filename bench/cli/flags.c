@@ -14,6 +14,11 @@ static const Option workload_options[] = {
              "are those of the default workload"},
 };
 
+static const Option host_options[] = {
+    {"hosts", 0, OPTION_TEXT, FIELD(hosts), .value_name = "A,B,...",
+     .help = "Run on these hosts together, through the installed MPI launcher and so over ssh"},
+};
+
 static const Option general_options[] = {
     {"quiet", 'q', OPTION_SWITCH, FIELD(quiet), .help = "Print no progress or notes"},
     {"help", 'h', OPTION_SWITCH, FIELD(help), .help = "Print the help"},
@@ -22,6 +27,7 @@ static const Option general_options[] = {
 
 static const OptionGroup workload_group = {"Workload", workload_options,
                                            COUNT_OF(workload_options)};
+static const OptionGroup host_group = {"Hosts", host_options, COUNT_OF(host_options)};
 static const OptionGroup general_group = {"General", general_options, COUNT_OF(general_options)};
 
 /* Beside those for finding the data. */
@@ -77,11 +83,18 @@ static void part_add(FlagList *flags, const WorkloadPart *part, WorkloadUse use)
     }
 }
 
+bool command_runs_on_ranks(const Command *command)
+{
+    return command->workload_use != WORKLOAD_UNUSED;
+}
+
 void flags_gather(const Command *command, FlagList *flags)
 {
     flags->count = 0;
     for (const OptionSection *own = command ? command->sections : NULL; own && own->group; own++)
         group_add(flags, own->group, FLAG_COMMAND, own->offset);
+    if (command && command_runs_on_ranks(command))
+        group_add(flags, &host_group, FLAG_COMMON, 0);
     if (command && command->workload_use != WORKLOAD_UNUSED) {
         group_add(flags, &workload_group, FLAG_COMMON, 0);
         /* The labels lead a workload file, but matter least on a command line. */

@@ -8,6 +8,7 @@
 
 typedef struct {
     char workload[PATH_MAX];
+    char hosts[16384];
     bool quiet;
     bool help;
     bool version;
@@ -31,6 +32,9 @@ typedef struct {
 } FlagList;
 
 #define SWEEP_REPEAT "3"
+
+/* Whether every rank of a job works on it. The other commands are the first rank's alone. */
+bool command_runs_on_ranks(const Command *command);
 
 /* In the order of the help. Without a COMMAND, those that every command takes. */
 void flags_gather(const Command *command, FlagList *flags);

@@ -4,22 +4,35 @@
 #include "cluster/agreement.h"
 #include "cluster/cluster.h"
 #include "cluster/exchange.h"
+#include "cluster/hosts.h"
 #include "cluster/launcher.h"
 #include "console/console.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* Commands that have a workload work on every rank. The others are the leader's alone. */
-static bool command_execute(const Command *command, const Invocation *invocation, Error *error)
+static bool mounts_agree(const Invocation *invocation, Error *error)
 {
-    if (command->workload_use == WORKLOAD_UNUSED)
-        return !cluster_is_leader() || command->execute(invocation, error);
-    return agreement_on_workload(&invocation->workload, error) &&
-           command->execute(invocation, error);
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        if (!agreement_on_mount(invocation->operands[i], error))
+            return false;
+    }
+    return true;
 }
 
-static bool arguments_execute(const Arguments *arguments, Error *error)
+static bool command_execute(const Arguments *arguments, char **words, Error *error)
+{
+    const Command *command = arguments->command;
+    const Invocation *invocation = &arguments->invocation;
+    const char *hosts = arguments->common.hosts;
+    if (command_runs_on_ranks(command) && ((*hosts && !hosts_start(hosts, words + 1, error)) ||
+                                           !agreement_on_workload(&invocation->workload, error) ||
+                                           (*hosts && !mounts_agree(invocation, error))))
+        return false;
+    return command->execute(invocation, error);
+}
+
+static bool arguments_execute(const Arguments *arguments, char **words, Error *error)
 {
     console_set_quiet(arguments->common.quiet);
     if (arguments->common.help) {
@@ -31,7 +44,7 @@ static bool arguments_execute(const Arguments *arguments, Error *error)
         help_print(stderr, NULL);
         return error_set(error, ERROR_USAGE, "name a command");
     } else {
-        return command_execute(arguments->command, &arguments->invocation, error);
+        return command_execute(arguments, words, error);
     }
     return true;
 }
@@ -44,8 +57,6 @@ static bool stdout_finish(Error *error)
 
 static bool ranks_join(char **words, Error *error)
 {
-    if (launcher_ranks() <= 1)
-        return true;
     const Transport *transport = transport_open(words, error);
     return transport && exchange_join(transport, error);
 }
@@ -55,12 +66,16 @@ int main(int count, char **words)
     /* mpirun makes standard output a terminal, even where its own is a file. */
     if (launcher_ranks() > 0)
         setenv("NO_COLOR", "1", 0);
+    const char *const *typed = (const char *const *)words + (count > 0);
+    bool joins = launcher_ranks() > 1 && arguments_need_ranks(typed);
+    if (!joins && launcher_rank() > 0)
+        return 0;
     interrupt_install();
     Error error = {0};
     Arguments arguments = {0};
-    bool done = ranks_join(words, &error) &&
-                arguments_parse((const char *const *)words + (count > 0), &arguments, &error) &&
-                arguments_execute(&arguments, &error);
+    bool done = (!joins || ranks_join(words, &error)) &&
+                arguments_parse(typed, &arguments, &error) &&
+                arguments_execute(&arguments, words, &error);
     arguments_free(&arguments);
     if (done)
         error = (Error){0};

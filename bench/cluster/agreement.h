@@ -7,5 +7,8 @@
 /* Reports travel as plain bytes, so this is also where every rank must be the same program. */
 bool agreement_on_workload(const Workload *workload, Error *error);
 
+/* PATH must lie on the same kind of filesystem, and at the same place of the same share. */
+bool agreement_on_mount(const char *path, Error *error);
+
 /* The same names and sizes, wherever they are mounted. DATASET is NULL where ERROR is set. */
 bool agreement_on_dataset(const Dataset *dataset, Error *error);

@@ -1,5 +1,4 @@
 /* `feedbench` links no MPI library, so that it runs where there is none. */
-#include "base/file.h"
 #include "cluster/launcher.h"
 #include "cluster/transport.h"
 
@@ -7,20 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The caller frees it. */
-static char *program_find(void)
-{
-    char *self = realpath("/proc/self/exe", NULL);
-    char *folder = self ? path_folder(self) : NULL;
-    char *program = folder ? string_format("%s/feedbench-mpi", folder) : NULL;
-    free(folder);
-    free(self);
-    return program;
-}
-
 const char *transport_describe(void)
 {
-    char *program = program_find();
+    char *program = launcher_program();
     bool present = program && access(program, X_OK) == 0;
     free(program);
     return present ? "through feedbench-mpi" : "not built";
@@ -28,7 +16,7 @@ const char *transport_describe(void)
 
 const Transport *transport_open(char **words, Error *error)
 {
-    char *program = program_find();
+    char *program = launcher_program();
     if (program)
         execv(program, words);
     if (program && errno == ENOENT)

@@ -3,3 +3,9 @@
 
 /* How many ranks the launcher started; 0 without one, or with FEEDBENCH_ALONE set. */
 unsigned launcher_ranks(void);
+
+/* This process's place among them, for a command that does not join the others. */
+unsigned launcher_rank(void);
+
+/* The path of feedbench-mpi beside this program, which the caller frees; or NULL. */
+char *launcher_program(void);

@@ -4,6 +4,7 @@ sources += files(
   'collect.c',
   'exchange.c',
   'heartbeat.c',
+  'hosts.c',
   'launcher.c',
   'layout.c',
   'lockstep.c',

@@ -219,7 +219,8 @@ static bool library_check(int threading, int size, Error *error)
     if ((unsigned)size != launcher_ranks())
         return error_set(error, ERROR_USAGE,
                          "the launcher started %u ranks, but MPI (%s) sees %d. Use the mpirun of "
-                         "that MPI, or give srun --mpi=pmix or --mpi=pmi2",
+                         "that MPI, or give srun --mpi=pmix or --mpi=pmi2. To run on this host "
+                         "alone, set FEEDBENCH_ALONE=1",
                          launcher_ranks(), version, size);
     return threading >= MPI_THREAD_SERIALIZED ||
            error_set(error, ERROR_USAGE, "this MPI (%s) was built without support for threads",

@@ -30,8 +30,11 @@ def mpirun(ranks, *options, hosts=None):
 
 
 @contextmanager
-def two_hosts():
-    """Gives the `hosts` of mpirun. Ranks alternate between HOST_NAMES, joined by a veth pair."""
+def two_hosts(on_second="true"):
+    """Gives the `hosts` of mpirun. Ranks alternate between HOST_NAMES, joined by a veth pair.
+
+    ON_SECOND is a shell command that sets the second host apart, in mounts of its own.
+    """
     require_root()
     require_program("ip")
     spaces = [f"feedbench-{os.getpid()}-{name}" for name in HOST_NAMES]
@@ -53,8 +56,8 @@ def two_hosts():
             # Stands in for ssh: `agent HOST WORDS...`.
             agent = folder / "agent"
             agent.write_text(f'#!/bin/sh\nhost=$1\nshift\nexec ip netns exec '
-                             f'feedbench-{os.getpid()}-$host unshare -u sh -c '
-                             f'"hostname $host; $*"\n')
+                             f'feedbench-{os.getpid()}-$host unshare -u -m sh -c '
+                             f'"hostname $host; {on_second}; $*"\n')
             agent.chmod(0o755)
             yield (["ip", "netns", "exec", spaces[0], "unshare", "-u", "sh", "-c",
                     'hostname "$0"; exec "$@"', HOST_NAMES[0]],
@@ -65,6 +68,15 @@ def two_hosts():
         finally:
             for space in spaces:
                 subprocess.run(["ip", "netns", "delete", space], capture_output=True)
+
+
+def hosts_prefix(hosts):
+    """A prefix for `--hosts`, which gives Open MPI the settings of two_hosts as variables."""
+    require_mpi()
+    enter, words = hosts
+    settings = [f"OMPI_MCA_{words[at + 1]}={words[at + 2]}"
+                for at, word in enumerate(words) if word == "--mca"]
+    return [*enter, "env", "OMPI_MCA_pml=ob1", *settings]
 
 
 def ranks_of(result):

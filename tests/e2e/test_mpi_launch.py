@@ -10,11 +10,12 @@ from product import PROGRAM, run
 
 
 @pytest.fixture
-def without_mpi(tmp_path):
+def without_mpi(tmp_path, thumbnails):
     """Runs a copy of feedbench that has no feedbench-mpi beside it."""
     program = shutil.copy(PROGRAM, tmp_path)
-    return lambda **variables: subprocess.run([program, "workloads"], capture_output=True,
-                                              text=True, env={**os.environ, **variables})
+    return lambda *words, **variables: subprocess.run(
+        [program, *(words or ["verify", thumbnails, "--until=read"])], capture_output=True,
+        text=True, stdin=subprocess.DEVNULL, cwd=tmp_path, env={**os.environ, **variables})
 
 
 def test_feedbench_links_no_mpi_library():
@@ -34,10 +35,26 @@ def test_a_launched_feedbench_without_mpi_refuses(without_mpi, variable):
     {"SLURM_STEP_NUM_TASKS": "1"},
     {"OMPI_COMM_WORLD_SIZE": "1", "SLURM_STEP_NUM_TASKS": "4"},
     {"SLURM_STEP_NUM_TASKS": "4", "FEEDBENCH_ALONE": "1"},
-], ids=["batch-script", "one-task", "mpirun-inside-slurm", "asked-for"])
+    {"SLURM_STEP_NUM_TASKS": "8", "PMI_SIZE": "8", "SLURM_PTY_PORT": "1", "SLURM_TASK_PID": "1"},
+], ids=["batch-script", "one-task", "mpirun-inside-slurm", "asked-for", "interactive-shell"])
 def test_a_process_alone_needs_no_mpi(without_mpi, variables):
     done = without_mpi(**variables)
-    assert done.returncode == 0 and "isilon-c4140" in done.stdout
+    assert done.returncode == 0 and "601" in done.stdout
+
+
+@pytest.mark.parametrize("words", ["--help", "--version", "run --help", "workloads"])
+def test_what_one_rank_does_needs_no_others(without_mpi, words):
+    first, second = (without_mpi(*words.split(), SLURM_STEP_NUM_TASKS="8", SLURM_PROCID=rank)
+                     for rank in "01")
+    assert (first.returncode, second.returncode, second.stdout) == (0, 0, "") and first.stdout
+
+
+@pytest.mark.parametrize("hosts, cause", [
+    ("localhost", "needs MPI support"), ("a,,b", "no host name"), ("-oProxy", "no host name"),
+    ("node[1-4]", "list each"), ("a;b", "no host name")])
+def test_hosts_that_cannot_be_started_are_refused(without_mpi, hosts, cause):
+    done = without_mpi("run", ".", f"--hosts={hosts}")
+    assert done.returncode == 2 and cause in done.stderr
 
 
 def test_a_process_alone_is_a_job_of_one_rank(shards):
