@@ -1,5 +1,6 @@
 /* The sizes of reads and files, and the cost of opening them, in runs and in traces. */
 #include "advice/rules.h"
+#include "format/format.h"
 
 /* Fewer files or reads than this cost nothing, however small they are. */
 #define MANY 100
@@ -107,7 +108,7 @@ Grade check_small_files(const Json *run, const AdviceSettings *limits, Json *fin
 {
     double files = json_number(run, "dataset.shards");
     double file_bytes = json_number(run, "dataset.bytes") / files;
-    if (!json_equals(run, "dataset.format", "files") ||
+    if (!format_named(json_string(run, "dataset.format", ""))->single_record ||
         !(files >= MANY && file_bytes < (double)limits->small_file_bytes))
         return GRADE_SILENT;
     finding_message(finding,

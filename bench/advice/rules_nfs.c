@@ -1,5 +1,6 @@
 /* The NFS mount under a run. */
 #include "advice/rules.h"
+#include "format/format.h"
 
 /* Over half of 10 Gbit/s, where one TCP connection begins to be the limit. */
 #define CONNECTION_BYTES_PER_SECOND 700e6
@@ -55,7 +56,8 @@ Grade check_nfs_read_ahead(const Json *run, const AdviceSettings *limits, Json *
     const Json *mount = nfs_mount_find(run);
     double bytes = json_number(mount, "read_ahead_bytes");
     if (!(bytes < 4 * (double)limits->nfs_read_bytes) ||
-        json_equals(run, "workload.cache", "direct") || json_equals(run, "dataset.format", "files"))
+        json_equals(run, "workload.cache", "direct") ||
+        format_named(json_string(run, "dataset.format", ""))->single_record)
         return GRADE_SILENT;
     finding_message(finding,
                     "%s reads only %s ahead. A loader with one read in flight for each file, as "

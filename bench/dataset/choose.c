@@ -1,7 +1,7 @@
 /* Decides which one format the dataset has, and makes shards of the files in it. */
 #include "dataset/listing.h"
 
-enum { KIND_COUNT = FORMAT_FILES + 1, KIND_NONE = KIND_COUNT };
+enum { KIND_COUNT = FORMAT_COUNT, KIND_NONE = KIND_COUNT };
 
 typedef struct {
     uint64_t count;
@@ -11,10 +11,8 @@ typedef struct {
 
 static unsigned entry_kind(const Entry *entry, bool loose_files)
 {
-    if (entry->verdict == VERDICT_TFRECORD)
-        return FORMAT_TFRECORD;
-    if (entry->verdict == VERDICT_WEBDATASET)
-        return FORMAT_WEBDATASET;
+    if (verdict_is_container(entry->verdict))
+        return (unsigned)(entry->verdict - VERDICT_FORMAT);
     if (entry->verdict == VERDICT_IMAGE || (loose_files && entry->verdict == VERDICT_UNKNOWN))
         return FORMAT_FILES;
     return KIND_NONE;
@@ -27,10 +25,12 @@ static unsigned kind_prevailing(const Candidate candidates[KIND_COUNT])
     for (unsigned kind = 0; kind < KIND_COUNT; kind++)
         if (candidates[kind].named)
             return kind;
-    const Candidate *tar = &candidates[FORMAT_WEBDATASET];
     const Candidate *files = &candidates[FORMAT_FILES];
-    bool tar_leads = tar->count > 0 && tar->bytes >= candidates[FORMAT_TFRECORD].bytes;
-    unsigned sharded = tar_leads ? FORMAT_WEBDATASET : FORMAT_TFRECORD;
+    unsigned sharded = 0;
+    for (unsigned kind = 0; kind < KIND_COUNT; kind++)
+        if (!format_get((FormatKind)kind)->single_record && candidates[kind].count > 0 &&
+            candidates[kind].bytes >= candidates[sharded].bytes)
+            sharded = kind;
     const Candidate *shards = &candidates[sharded];
     if (files->count > 0 &&
         (shards->bytes == 0 || (files->count > shards->count && files->bytes > shards->bytes / 2)))

@@ -43,7 +43,7 @@ typedef struct {
 } Classifier;
 
 #define BIT(verdict) (1U << (verdict))
-#define RECOGNISED (BIT(VERDICT_TFRECORD) | BIT(VERDICT_WEBDATASET) | BIT(VERDICT_IMAGE))
+#define RECOGNISED (BIT(VERDICT_UNKNOWN) - BIT(VERDICT_FORMAT))
 
 static Group *group_slot(Classifier *classifier, uint64_t key)
 {
@@ -98,10 +98,10 @@ static void head_judge(Entry *entry, const uint8_t *head, size_t size)
     Container container = {.compression = compression_detect(head, size)};
     Verdict suggested = name_suggests(entry->name);
     if (format_detect(head, size, &container) || format_detect_damaged(head, size, &container))
-        entry->verdict = container.kind == FORMAT_TFRECORD ? VERDICT_TFRECORD : VERDICT_WEBDATASET;
+        entry->verdict = (uint8_t)verdict_of_format(container.kind);
     else if (image_recognize(head, size))
         entry->verdict = VERDICT_IMAGE;
-    else if (suggested <= VERDICT_WEBDATASET && bytes_are_text(head, size))
+    else if (verdict_is_container(suggested) && bytes_are_text(head, size))
         entry->verdict = VERDICT_SIDECAR; /* an index that is named like its shard */
     else
         entry->verdict = VERDICT_UNKNOWN;

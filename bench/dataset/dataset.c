@@ -56,12 +56,24 @@ bool dataset_sum_up(Dataset *dataset, Error *error)
         const Entry *entry = &listing->entries[i];
         dataset->total_bytes += entry->bytes;
         dataset->largest_shard_bytes = MAX(dataset->largest_shard_bytes, entry->bytes);
-        votes[entry->compression] += entry->bytes > 0 && dataset->container.kind != FORMAT_FILES;
+        votes[entry->compression] +=
+            entry->bytes > 0 && !format_get(dataset->container.kind)->single_record;
     }
     for (Compression each = COMPRESSION_NONE; each <= COMPRESSION_ZLIB; each++)
         if (votes[each] > votes[dataset->container.compression])
             dataset->container.compression = each;
+    dataset->extent_count = dataset->shard_count;
+    dataset->largest_extent_bytes = dataset->largest_shard_bytes;
     return devices_find(listing, error);
+}
+
+Extent dataset_extent(const Dataset *dataset, uint64_t number)
+{
+    uint32_t shard = (uint32_t)number;
+    return (Extent){.shard = shard,
+                    .bytes = dataset_shard_bytes(dataset, shard),
+                    .records = format_get(dataset->container.kind)->single_record,
+                    .label = dataset_shard_label(dataset, shard)};
 }
 
 void dataset_shard_path(const Dataset *dataset, uint32_t shard, char path[PATH_MAX])

@@ -10,6 +10,7 @@ typedef struct {
     const FormatSettings *format;
     bool loose_files;   /* files of no known format are records, as in MLPerf's UNet3D */
     bool allow_partial; /* accept what an unfinished or since damaged `generate` left */
+    Access access;
 } DatasetQuery;
 
 typedef struct DatasetListing DatasetListing;
@@ -22,6 +23,10 @@ typedef struct {
     uint64_t largest_shard_bytes;
     uint64_t record_count;      /* exact, from a manifest or a folder of files; otherwise 0 */
     uint64_t mean_record_bytes; /* uncompressed and at least 1; estimated if the count is unknown */
+    Access access;              /* never ACCESS_AUTO; with ACCESS_RANDOM an extent is one sample */
+    bool indexed;               /* extents are parts of shards, framed from `begin_extent` */
+    uint64_t extent_count;      /* may be billions; shard_count where it is not indexed */
+    uint64_t largest_extent_bytes;
     uint64_t listing_ns;
     FormatSettings format; /* the query's, with what finding learnt: give these to the framers */
     DatasetListing *listing;
@@ -39,6 +44,9 @@ Dataset *dataset_subset(const Dataset *dataset, uint64_t bytes, Error *error);
 void dataset_shard_path(const Dataset *dataset, uint32_t shard, char path[PATH_MAX]);
 uint64_t dataset_shard_bytes(const Dataset *dataset, uint32_t shard);
 int64_t dataset_shard_label(const Dataset *dataset, uint32_t shard); /* its class folder, or -1 */
+
+/* Extents are numbered in the order of their shards. It takes a binary search and no I/O. */
+Extent dataset_extent(const Dataset *dataset, uint64_t number);
 
 /* The shards lie on dataset_device_count filesystems; this gives one shard on each. */
 size_t dataset_device_count(const Dataset *dataset);

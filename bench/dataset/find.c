@@ -26,7 +26,7 @@ static bool description_begin(DatasetListing *listing, const Search *search, Err
 static bool generator_wrote_files(const DatasetListing *listing)
 {
     for (size_t i = 0; i < listing->manifest_count; i++)
-        if (listing->manifests[i].manifest->container.kind == FORMAT_FILES)
+        if (format_get(listing->manifests[i].manifest->container.kind)->single_record)
             return true;
     return false;
 }
@@ -106,7 +106,7 @@ static bool barren_refuse(const Dataset *dataset, const Search *search, Error *e
 static bool records_measure(Dataset *dataset, Error *error)
 {
     DatasetListing *listing = dataset->listing;
-    if (dataset->container.kind == FORMAT_FILES) {
+    if (format_get(dataset->container.kind)->single_record) {
         dataset->record_count = dataset->shard_count;
         if (!listing_assign_labels(listing, error))
             return false;
@@ -151,6 +151,7 @@ Dataset *dataset_find(const char *const *paths, size_t path_count, const Dataset
         return NULL;
     if (query->format)
         dataset->format = *query->format;
+    dataset->access = query->access == ACCESS_AUTO ? ACCESS_STREAM : query->access;
     Search search = {.paths = paths, .path_count = path_count, .query = query};
     if (!dataset_fill(dataset, &search, error)) {
         dataset_free(dataset);

@@ -140,7 +140,7 @@ static bool manifest_check(Check *check, const Manifest *manifest, const Folder 
                            Error *error)
 {
     if (manifest->complete)
-        return manifest->container.kind == FORMAT_FILES
+        return format_get(manifest->container.kind)->single_record
                    ? files_check(check, manifest, folder, error)
                    : shards_check(check, manifest, folder, error);
     if (!check->allow_partial)

@@ -2,6 +2,8 @@
 #include "base/units.h"
 #include "dataset/listing.h"
 
+#include <stdio.h>
+
 enum { EXAMPLE_LIMIT = 5 };
 
 typedef struct {
@@ -15,10 +17,6 @@ static const struct {
     const char *one;
     const char *many;
 } wording[VERDICT_COUNT] = {
-    [VERDICT_TFRECORD] = {"other-format", "TFRecord file beside data of another format",
-                          "TFRecord files beside data of another format"},
-    [VERDICT_WEBDATASET] = {"other-format", "tar file beside data of another format",
-                            "tar files beside data of another format"},
     [VERDICT_IMAGE] = {"other-format", "image beside the shards", "images beside the shards"},
     [VERDICT_UNKNOWN] = {"unknown-format", "file of no known format", "files of no known format"},
     [VERDICT_SIDECAR] = {"metadata", "index, checksum or metadata file",
@@ -38,7 +36,8 @@ static void tally_report(DatasetListing *listing, Verdict verdict, const Tally *
 {
     char path[PATH_MAX];
     Json *ignored = json_put_object(json_get(listing->description, "ignored"), NULL);
-    json_put_string(ignored, "reason", wording[verdict].reason);
+    bool container = verdict_is_container(verdict);
+    json_put_string(ignored, "reason", container ? "other-format" : wording[verdict].reason);
     json_put_count(ignored, "count", tally->count);
     json_put_count(ignored, "bytes", tally->bytes);
     Json *examples = json_put_array(ignored, "examples");
@@ -46,8 +45,15 @@ static void tally_report(DatasetListing *listing, Verdict verdict, const Tally *
         json_put_string(examples, NULL, entry_path(listing, tally->examples[i], path));
     const Entry *first = tally->examples[0];
     const Folder *folder = entry_folder(listing, first);
-    listing_note(listing, "Ignored %s %s (%s%s%s).", units_count((double)tally->count).text,
-                 tally->count == 1 ? wording[verdict].one : wording[verdict].many,
+    char what[64];
+    if (container)
+        snprintf(what, sizeof what, "%s file%s beside data of another format",
+                 format_get((FormatKind)(verdict - VERDICT_FORMAT))->title,
+                 units_plural((double)tally->count));
+    else
+        snprintf(what, sizeof what, "%s",
+                 tally->count == 1 ? wording[verdict].one : wording[verdict].many);
+    listing_note(listing, "Ignored %s %s (%s%s%s).", units_count((double)tally->count).text, what,
                  folder->path + folder->typed_length, first->name,
                  tally->count == 1 ? "" : ", ...");
 }
@@ -63,7 +69,7 @@ void listing_report_ignored(DatasetListing *listing)
         tally->count++;
         tally->bytes += entry->bytes;
     }
-    for (Verdict verdict = VERDICT_TFRECORD; verdict < VERDICT_COUNT; verdict++)
+    for (Verdict verdict = VERDICT_FORMAT; verdict < VERDICT_COUNT; verdict++)
         if (tallies[verdict].count > 0)
             tally_report(listing, verdict, &tallies[verdict]);
 }

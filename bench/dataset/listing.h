@@ -12,10 +12,9 @@ typedef enum {
     VERDICT_ENTERED, /* a folder that has a Folder of its own */
     VERDICT_SHARD,   /* chosen for the dataset */
     VERDICT_MANIFEST,
-    VERDICT_TFRECORD, /* from here on, reported as ignored unless chosen */
-    VERDICT_WEBDATASET,
-    VERDICT_IMAGE,
-    VERDICT_UNKNOWN,
+    VERDICT_FORMAT, /* plus a FormatKind. From here on, reported as ignored unless chosen */
+    VERDICT_IMAGE = VERDICT_FORMAT + FORMAT_FILES,
+    VERDICT_UNKNOWN = VERDICT_FORMAT + FORMAT_COUNT,
     VERDICT_SIDECAR,
     VERDICT_UNFINISHED,
     VERDICT_HIDDEN,
@@ -26,6 +25,17 @@ typedef enum {
     VERDICT_OTHER_SPLIT,
     VERDICT_COUNT,
 } Verdict;
+
+static inline Verdict verdict_of_format(FormatKind kind)
+{
+    return (Verdict)(VERDICT_FORMAT + kind);
+}
+
+/* Whether it is a format whose files hold many records. */
+static inline bool verdict_is_container(Verdict verdict)
+{
+    return verdict >= VERDICT_FORMAT && verdict < VERDICT_UNKNOWN && verdict != VERDICT_IMAGE;
+}
 
 typedef enum { ORIGIN_WALKED, ORIGIN_MATCHED, ORIGIN_NAMED } Origin;
 

@@ -29,10 +29,9 @@ static bool count_read(const Json *json, const char *key, uint64_t *count, Error
 
 static bool container_read(const Json *json, Container *container, Error *error)
 {
-    FormatKind kind = FORMAT_TFRECORD;
-    while (!json_equals(json, "format", format_get(kind)->name))
-        if (kind++ == FORMAT_FILES)
-            return member_invalid("format", error);
+    FormatKind kind = format_find(json_string(json, "format", ""));
+    if (kind == FORMAT_COUNT)
+        return member_invalid("format", error);
     Compression compression = COMPRESSION_NONE;
     while (!json_equals(json, "compression", compression_name(compression)))
         if (compression++ == COMPRESSION_ZLIB)
@@ -73,7 +72,7 @@ static bool shards_read(const Json *shards, Manifest *manifest, Error *error)
 
 static bool totals_check(const Manifest *manifest, Error *error)
 {
-    if (!manifest->complete || manifest->container.kind == FORMAT_FILES)
+    if (!manifest->complete || format_get(manifest->container.kind)->single_record)
         return true;
     uint64_t bytes = 0;
     uint64_t records = 0;

@@ -53,20 +53,21 @@ static Verdict container_suggested(const char *name)
     const char *dot = memrchr(name, '.', length);
     const char *inner = dot ? dot + 1 : name + length;
     size_t inner_length = length - (size_t)(inner - name);
-    if (word_among(inner, inner_length, "tar tgz "))
-        return VERDICT_WEBDATASET;
+    for (FormatKind kind = 0; kind < FORMAT_COUNT; kind++)
+        if (!format_get(kind)->single_record &&
+            word_among(inner, inner_length, format_get(kind)->extensions))
+            return verdict_of_format(kind);
     SeriesPlace place;
     bool checkpoint = strstr(name, ".data-") != NULL; /* TensorFlow numbers those like shards */
-    if (word_among(inner, inner_length, "tfrecord tfrecords tfrec tfr ") ||
-        (!checkpoint && name_series(name, &place) && place.end == length))
-        return VERDICT_TFRECORD;
+    if (!checkpoint && name_series(name, &place) && place.end == length)
+        return verdict_of_format(FORMAT_TFRECORD);
     return VERDICT_UNKNOWN;
 }
 
 Verdict name_suggests(const char *name)
 {
     const char *extension = name_extension(name);
-    if (name_among(extension, "jpg jpeg jpe jfif png "))
+    if (name_among(extension, format_get(FORMAT_FILES)->extensions))
         return VERDICT_IMAGE;
     if (name_among(extension, "idx index tfindex json jsonl txt md rst csv tsv xml yaml yml toml "
                               "ini cfg log lst html pdf py sh crc md5 sha1 sha256 sha512 sum lock "

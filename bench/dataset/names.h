@@ -3,7 +3,7 @@
 
 #include "dataset/listing.h"
 
-/* What the name says the file is, for when its content says nothing: VERDICT_TFRECORD, _WEBDATASET,
+/* What the name says the file is, for when its content says nothing: a format,
  * _IMAGE, _SIDECAR or _UNKNOWN. */
 Verdict name_suggests(const char *name);
 

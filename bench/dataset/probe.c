@@ -7,7 +7,6 @@
 #include "dataset/listing.h"
 #include "dataset/peek.h"
 #include "format/inflate.h"
-#include "format/webdataset.h"
 
 #include <stdlib.h>
 
@@ -29,7 +28,6 @@ typedef struct {
     uint64_t records;
     uint64_t measured_bytes; /* up to the end of the last payload */
     uint64_t possible_bytes; /* a length that the file cannot hold must not size any buffer */
-    MemberRank rank;
 } Probe;
 
 typedef struct {
@@ -66,9 +64,8 @@ static void probe_feed(Probe *probe, const uint8_t *data, size_t size, uint64_t 
 
 static bool probe_goes_on(const Probe *probe, size_t reads, size_t read_budget)
 {
-    bool tar = probe->format == format_get(FORMAT_WEBDATASET);
-    return !probe->ended &&
-           (reads < read_budget || (tar && probe->records == 0 && reads < FIRST_SAMPLE_READS));
+    bool wants_record = probe->format->choosy && probe->records == 0;
+    return !probe->ended && (reads < read_budget || (wants_record && reads < FIRST_SAMPLE_READS));
 }
 
 static void plain_probe(Probe *probe, Peek *peek, uint8_t *buffer, ssize_t size, size_t budget)
@@ -109,7 +106,8 @@ static bool file_probe(const Survey *survey, Probe *probe, Peek *peek, uint8_t *
 {
     ssize_t size = peek_read(peek, buffer, PEEK_ALIGNMENT, 0);
     Container container;
-    if (size <= 0 || !format_detect(buffer, (size_t)size, &container))
+    if (size <= 0 || !format_detect(buffer, (size_t)size, &container) ||
+        !format_get(container.kind)->stream)
         return true;
     probe->format = format_get(container.kind);
     probe->format->begin(probe->framer, &survey->settings, 0, -1);
@@ -124,8 +122,6 @@ static bool file_probe(const Survey *survey, Probe *probe, Peek *peek, uint8_t *
         compressed_probe(probe, peek, buffer, inflater, COMPRESSED_READS / survey->count);
         inflater_destroy(inflater);
     }
-    if (container.kind == FORMAT_WEBDATASET)
-        probe->rank = webdataset_best_rank(probe->framer);
     return true;
 }
 
@@ -141,10 +137,9 @@ static bool shard_probe(void *context, size_t index, unsigned thread, Error *err
     if (peek_open(&peek, path) != 0)
         return true;
     uint8_t *buffer = aligned_alloc(PEEK_ALIGNMENT, (size_t)2 * PEEK_LIMIT_BYTES);
-    probe->framer = malloc(format_state_bytes());
+    probe->framer = format_state_create();
     bool done = buffer && probe->framer ? file_probe(survey, probe, &peek, buffer, error)
                                         : error_no_memory(error);
-    free(probe->framer);
     free(buffer);
     peek_close(&peek);
     return done;
@@ -169,17 +164,18 @@ bool dataset_probe_records(Dataset *dataset, Error *error)
     Survey survey = {.dataset = dataset, .settings = dataset->format};
     survey.settings.max_record_bytes = UINT64_MAX;
     shards_pick(&survey);
-    if (!parallel_for(survey.count, listing_threads(), shard_probe, &survey, error))
-        return false;
+    bool done = parallel_for(survey.count, listing_threads(), shard_probe, &survey, error);
     uint64_t bytes = 0;
     uint64_t records = 0;
     for (size_t i = 0; i < survey.count; i++) {
         const Probe *probe = &survey.probes[i];
-        dataset->format.payload_rank = MAX(dataset->format.payload_rank, probe->rank);
+        if (probe->format && probe->format->learn)
+            probe->format->learn(probe->framer, &dataset->format);
+        format_state_destroy(probe->framer);
         bytes += MIN(probe->measured_bytes, probe->possible_bytes);
         records += MAX(probe->payloads, probe->records);
     }
     uint64_t mean = records ? bytes / records : MIN(dataset->largest_shard_bytes, 128 * KIB);
     dataset->mean_record_bytes = MAX(mean, 1);
-    return true;
+    return done;
 }

@@ -285,7 +285,7 @@ bool listing_choose_split(DatasetListing *listing, const char *wanted, FormatKin
     Splitter splitter = {
         .listing = listing,
         .wanted = word_split(wanted, strlen(wanted)),
-        .sharded = kind != FORMAT_FILES,
+        .sharded = !format_get(kind)->single_record,
         .all = strcasecmp(wanted, "all") == 0,
     };
     if (*wanted && !splitter.all && splitter.wanted == SPLIT_NONE) {

@@ -50,13 +50,14 @@ static bool subset_fill(Dataset *subset, const Dataset *whole, uint64_t count, E
         entry.folder = listing->entries[i].folder;
         listing->entries[i] = entry;
         const ManifestShard *listed = dataset_shard_manifest(whole, shard);
-        if (whole->record_count > 0 && (listed || whole->container.kind == FORMAT_FILES))
+        if (whole->record_count > 0 && (listed || format_get(whole->container.kind)->single_record))
             subset->record_count += listed ? listed->records : 1;
     }
     subset->container.kind = whole->container.kind;
     subset->mean_record_bytes = whole->mean_record_bytes;
     subset->listing_ns = whole->listing_ns;
     subset->format = whole->format;
+    subset->access = whole->access;
     listing->description = json_copy(whole->listing->description);
     if (!listing->description)
         return error_no_memory(error);

@@ -73,5 +73,14 @@ bool bare_parse(const FormatSettings *settings, const uint8_t *payload, size_t s
     return true;
 }
 
-const Format files_format = {"files",      files_begin, files_next,
-                             files_finish, bare_check,  bare_parse};
+const Format files_format = {
+    .name = "files",
+    .title = "image",
+    .extensions = "jpg jpeg jpe jfif png ",
+    .single_record = true,
+    .begin = files_begin,
+    .next = files_next,
+    .finish = files_finish,
+    .check = bare_check,
+    .parse = bare_parse,
+};

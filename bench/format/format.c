@@ -2,6 +2,9 @@
 #include "format/inflate.h"
 #include "format/tar.h"
 
+#include <assert.h>
+#include <stdlib.h>
+
 const Format *format_get(FormatKind kind)
 {
     static const Format *const formats[] = {
@@ -9,7 +12,33 @@ const Format *format_get(FormatKind kind)
         [FORMAT_WEBDATASET] = &webdataset_format,
         [FORMAT_FILES] = &files_format,
     };
+    assert(kind < FORMAT_COUNT);
     return formats[kind];
+}
+
+FormatKind format_find(const char *name)
+{
+    FormatKind kind = 0;
+    while (kind < FORMAT_COUNT && strcmp(name, format_get(kind)->name) != 0)
+        kind++;
+    return kind;
+}
+
+const Format *format_named(const char *name)
+{
+    static const Format unknown = {.name = "unknown", .title = "unknown", .extensions = ""};
+    FormatKind kind = format_find(name);
+    return kind < FORMAT_COUNT ? format_get(kind) : &unknown;
+}
+
+void *format_state_create(void)
+{
+    return calloc(1, FORMAT_STATE_BYTES);
+}
+
+void format_state_destroy(void *state)
+{
+    free(state);
 }
 
 size_t format_state_bytes(void)

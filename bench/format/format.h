@@ -6,8 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { FORMAT_TFRECORD, FORMAT_WEBDATASET, FORMAT_FILES } FormatKind;
+typedef enum { FORMAT_TFRECORD, FORMAT_WEBDATASET, FORMAT_FILES, FORMAT_COUNT } FormatKind;
 typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZLIB } Compression;
+
+/* Extents read front to back, or single samples in any order. */
+typedef enum { ACCESS_AUTO, ACCESS_STREAM, ACCESS_RANDOM } Access;
 
 enum { FORMAT_KEY_BYTES = 128, FORMAT_BOX_LIMIT = 256, FORMAT_DETECT_BYTES = 4096 };
 
@@ -47,7 +50,7 @@ typedef enum {
     FRAME_DAMAGED, /* the error gives the cause; the rest of the stream cannot be trusted */
 } FrameEvent;
 
-/* Offsets count from the start of the uncompressed stream. */
+/* Offsets count from the start of the uncompressed stream, or of the extent. */
 typedef struct {
     uint64_t record_offset; /* with every event but FRAME_MORE */
     uint64_t payload_bytes; /* FRAME_PAYLOAD */
@@ -56,7 +59,20 @@ typedef struct {
     const uint8_t *suspect; /* FRAME_DAMAGED: the bytes that failed a checksum, or NULL */
     size_t suspect_bytes;
     uint64_t suspect_offset;
+    const uint8_t *held; /* FRAME_RECORD: NULL, or payload_bytes that the framer decoded into its
+                            own memory. They are the payload, and last until the next call. */
 } Frame;
+
+/* What is shuffled, dealt to loaders and read at a stretch: a shard, a row group or one sample. */
+typedef struct {
+    uint32_t shard;
+    uint64_t offset;
+    uint64_t bytes;
+    uint64_t first_record; /* the number, in its shard, of the first record */
+    uint64_t records;      /* 0 where only framing can tell */
+    int64_t label;         /* its folder's class or what an index says, or -1 */
+    const void *detail;    /* the format's own, from its index */
+} Extent;
 
 /* Views into a payload, valid while it is. */
 typedef struct {
@@ -69,11 +85,20 @@ typedef struct {
 
 /* Errors give the cause alone: the caller knows the file, the index and the offset. */
 typedef struct {
-    const char *name;
+    const char *name;       /* in flags and results */
+    const char *title;      /* as in "a tar file" */
+    const char *extensions; /* usual for its files, each with a space after it */
+    bool single_record;     /* a file is one record, and its folder is its class */
+    bool checksummed;       /* `check` can fail */
+    bool stream;            /* its files may be compressed whole, and mixed with other streams */
+    bool choosy;            /* a framer must see a whole record before `learn` can tell anything */
 
-    /* STATE is format_state_bytes() of memory that owns nothing. SETTINGS outlive it. LABEL is
-     * the file's own (its folder's class), or -1. */
+    /* STATE is from format_state_create, and SETTINGS outlive it. LABEL is the file's own (its
+     * folder's class), or -1. */
     void (*begin)(void *state, const FormatSettings *settings, uint64_t file_bytes, int64_t label);
+
+    /* In place of `begin`, for an extent of an indexed dataset. The stream is then its bytes. */
+    void (*begin_extent)(void *state, const FormatSettings *settings, const Extent *extent);
 
     /* Consumes bytes up to the next event. SIZE may be 0: call until FRAME_MORE, and again after
      * taking a payload. Any split of the stream gives the same events. */
@@ -84,6 +109,9 @@ typedef struct {
      * again), FRAME_DAMAGED for a cut, FRAME_MORE for a clean end. */
     FrameEvent (*finish)(void *state, Frame *frame, Error *error);
 
+    /* Optional: improves SETTINGS by what a framer has seen of the first records. */
+    void (*learn)(const void *state, FormatSettings *settings);
+
     /* These two keep no state, and run on any thread. check verifies the payload's checksum. */
     bool (*check)(const uint8_t *payload, size_t size, Error *error);
     bool (*parse)(const FormatSettings *settings, const uint8_t *payload, size_t size,
@@ -91,7 +119,17 @@ typedef struct {
 } Format;
 
 const Format *format_get(FormatKind kind);
-size_t format_state_bytes(void); /* enough for any format */
+
+/* By its name in flags and results. FORMAT_COUNT for none. */
+FormatKind format_find(const char *name);
+
+/* The same, as its table. A name from a newer feedbench gives a table that claims nothing. */
+const Format *format_named(const char *name);
+
+/* A state serves any format, and any number of streams in turn. NULL when memory runs out. */
+void *format_state_create(void);
+void format_state_destroy(void *state);
+size_t format_state_bytes(void);
 
 const char *compression_name(Compression compression); /* "none", "gzip" or "zlib" */
 

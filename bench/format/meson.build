@@ -10,3 +10,14 @@ sources += files(
   'webdataset.c',
 )
 libraries += [dependency('libisal'), dependency('zlib')]
+
+# Each optional codec defines HAVE_FEATURE as 1 or 0.
+foreach feature, package : {'snappy': 'snappy', 'zstd': 'libzstd', 'lz4': 'liblz4'}
+  codec = dependency(package, required: get_option(feature))
+  define = '-DHAVE_@0@=@1@'.format(feature.to_upper(), codec.found().to_int())
+  libraries += [codec, declare_dependency(compile_args: define)]
+endforeach
+# Snappy is C++, which its pkg-config file does not tell a static link.
+if '-static' in get_option('c_link_args')
+  libraries += cc.find_library('stdc++', required: get_option('snappy'))
+endif

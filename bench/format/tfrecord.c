@@ -16,6 +16,7 @@ typedef struct {
     uint64_t next_offset;
     uint64_t skip_bytes; /* what is left of a record over the limit */
     bool payload_given;
+    bool inside; /* the stream does not begin where the file does */
     size_t header_filled;
     uint8_t header[HEADER_BYTES];
 } TfrecordFramer;
@@ -46,6 +47,12 @@ static void tfrecord_begin(void *state, const FormatSettings *settings, uint64_t
     *(TfrecordFramer *)state = (TfrecordFramer){.max_record_bytes = settings->max_record_bytes};
 }
 
+static void tfrecord_begin_extent(void *state, const FormatSettings *settings, const Extent *extent)
+{
+    tfrecord_begin(state, settings, extent->bytes, -1);
+    ((TfrecordFramer *)state)->inside = extent->offset > 0;
+}
+
 static FrameEvent header_accept(TfrecordFramer *framer, const uint8_t *header, Frame *frame,
                                 Error *error)
 {
@@ -56,8 +63,9 @@ static FrameEvent header_accept(TfrecordFramer *framer, const uint8_t *header, F
         frame->suspect = framer->header;
         frame->suspect_bytes = HEADER_BYTES;
         frame->suspect_offset = framer->record_offset;
-        return frame_damaged(error, "the record's length fails its CRC-32C%s",
-                             framer->record_offset ? "" : " (is this a TFRecord file?)");
+        return frame_damaged(
+            error, "the record's length fails its CRC-32C%s",
+            framer->record_offset || framer->inside ? "" : " (is this a TFRecord file?)");
     }
     uint64_t length = load_le32(header) | (uint64_t)load_le32(header + 4) << 32;
     if (length > INT64_MAX)
@@ -132,5 +140,15 @@ static bool tfrecord_parse(const FormatSettings *settings, const uint8_t *payloa
 }
 
 const Format tfrecord_format = {
-    "tfrecord", tfrecord_begin, tfrecord_next, tfrecord_finish, tfrecord_check, tfrecord_parse,
+    .name = "tfrecord",
+    .title = "TFRecord",
+    .extensions = "tfrecord tfrecords tfrec tfr ",
+    .checksummed = true,
+    .stream = true,
+    .begin = tfrecord_begin,
+    .begin_extent = tfrecord_begin_extent,
+    .next = tfrecord_next,
+    .finish = tfrecord_finish,
+    .check = tfrecord_check,
+    .parse = tfrecord_parse,
 };

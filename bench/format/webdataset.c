@@ -1,6 +1,4 @@
 /* WebDataset: consecutive tar members whose names agree up to the first dot are one sample. */
-#include "format/webdataset.h"
-
 #include "base/array.h"
 #include "base/file.h"
 #include "format/container.h"
@@ -26,6 +24,7 @@ typedef struct {
 
 typedef struct {
     const FormatSettings *settings;
+    bool in_extent;
     MemberRank best_rank;
     const char *waiting_field; /* of a member whose header was read but not yet acted on */
     size_t label_wanted;
@@ -92,9 +91,17 @@ static void webdataset_begin(void *state, const FormatSettings *settings, uint64
     tar_begin(&framer->tar);
 }
 
-MemberRank webdataset_best_rank(const void *state)
+static void webdataset_begin_extent(void *state, const FormatSettings *settings,
+                                    const Extent *extent)
 {
-    return ((const WebdatasetFramer *)state)->best_rank;
+    webdataset_begin(state, settings, extent->bytes, -1);
+    ((WebdatasetFramer *)state)->in_extent = true;
+}
+
+static void webdataset_learn(const void *state, FormatSettings *settings)
+{
+    const WebdatasetFramer *framer = state;
+    settings->payload_rank = MAX(settings->payload_rank, framer->best_rank);
 }
 
 static void frame_fill(const WebdatasetFramer *framer, Frame *frame)
@@ -242,14 +249,30 @@ static FrameEvent webdataset_next(void *state, const uint8_t *data, size_t size,
     return event;
 }
 
-/* An end marker closes the last sample, so one that is still open here may lack members. */
+/* An end marker closes a file's last sample, so one that is still open there may lack members. An
+ * extent has no marker. */
 static FrameEvent webdataset_finish(void *state, Frame *frame, Error *error)
 {
-    const WebdatasetFramer *framer = state;
+    WebdatasetFramer *framer = state;
+    const TarReader *tar = &framer->tar;
+    if (framer->in_extent && tar->skip_bytes == 0 && tar->block_filled == 0 && !tar->extended &&
+        framer->label_wanted == 0)
+        return framer->sample.open ? sample_close(framer, frame) : FRAME_MORE;
     frame_fill(framer, frame);
-    return tar_finish(&framer->tar, error) ? FRAME_MORE : FRAME_DAMAGED;
+    return tar_finish(tar, error) ? FRAME_MORE : FRAME_DAMAGED;
 }
 
 const Format webdataset_format = {
-    "webdataset", webdataset_begin, webdataset_next, webdataset_finish, bare_check, bare_parse,
+    .name = "webdataset",
+    .title = "tar",
+    .extensions = "tar tgz ",
+    .stream = true,
+    .choosy = true,
+    .begin = webdataset_begin,
+    .begin_extent = webdataset_begin_extent,
+    .next = webdataset_next,
+    .finish = webdataset_finish,
+    .learn = webdataset_learn,
+    .check = bare_check,
+    .parse = bare_parse,
 };

@@ -53,8 +53,8 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
         path_count = 1;
     }
     const InputSettings *input = &workload->input;
-    DatasetQuery query = {input->split, &input->format, input->loose_files,
-                          job->site.allow_partial};
+    DatasetQuery query = {input->split, &input->format, input->loose_files, job->site.allow_partial,
+                          ACCESS_AUTO};
     stalls_watch(workload->run.stall_timeout_ns);
     Dataset *dataset = dataset_find(paths, path_count, &query, error);
     stalls_watch(0);

@@ -43,7 +43,7 @@ void damage_describe(const Damage *damage, const Dataset *dataset, Text *text)
     char path[PATH_MAX];
     dataset_shard_path(dataset, damage->shard, path);
     text_append(text, path);
-    if (!damage->whole_file && dataset->container.kind != FORMAT_FILES)
+    if (!damage->whole_file && !format_get(dataset->container.kind)->single_record)
         text_format(text, ": record %" PRIu64 " at offset %" PRIu64 "%s", damage->record,
                     damage->offset, damage->compressed ? " of the uncompressed stream" : "");
     text_format(text, ": %s", damage->cause);

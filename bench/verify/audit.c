@@ -101,7 +101,7 @@ static bool folder_check(Audit *audit, size_t index, Error *error)
     if (!manifest->complete)
         differ(audit, "unfinished", folder, "",
                "`generate` has not finished; run the same generate command again to resume");
-    else if (manifest->container.kind != FORMAT_FILES)
+    else if (!format_get(manifest->container.kind)->single_record)
         return names_check(audit, manifest, folder, whole, error);
     else if (whole)
         files_check(audit, manifest, folder);
@@ -169,7 +169,7 @@ static void labels_check(Audit *audit, const Workload *workload)
     size_t manifests = dataset_manifest_count(dataset);
     if (!dataset_matches_manifests(dataset) || audit->census->sums.damaged > 0 ||
         workload->run.until == UNTIL_READ || workload->input.format.label_key[0] ||
-        (dataset->container.kind == FORMAT_FILES && manifests > 1))
+        (format_get(dataset->container.kind)->single_record && manifests > 1))
         return;
     uint64_t written = 0;
     for (size_t i = 0; i < manifests; i++)

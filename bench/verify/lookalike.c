@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "console/console.h"
+#include "format/format.h"
 #include "synth/plan.h"
 #include "verify/describe.h"
 
@@ -68,7 +69,7 @@ static Json *workload_begin(const Json *result)
     json_put_string(workload, "format", json_string(result, "dataset.format", NULL));
     json_put_string(workload, "compression", compression);
     number_put(workload, "records", json_number(description, "records"));
-    if (!json_equals(result, "dataset.format", "files"))
+    if (!format_named(json_string(result, "dataset.format", ""))->single_record)
         number_put(workload, "shards",
                    json_number(description, "shards.count") -
                        json_number(description, "shards.empty"));
@@ -88,7 +89,7 @@ static Json *workload_of_bytes(const Json *result)
     json_put_string(workload, "until",
                     json_equals(result, "workload.until", "read") ? "read" : "parse");
     json_put_count(workload, "shuffle_buffer", 0); /* such records can be huge */
-    if (json_equals(result, "dataset.format", "files"))
+    if (format_named(json_string(result, "dataset.format", ""))->single_record)
         json_put_bool(workload, "loose_files", true);
     return workload;
 }

@@ -109,7 +109,7 @@ static void judge(Json *result, const Census *census, const JobRun *pass, Error 
 
 Json *verify_dataset(Job *job, const Dataset *dataset, const Workload *workload, Error *error)
 {
-    Census *census = census_create(dataset->container.kind != FORMAT_FILES, error);
+    Census *census = census_create(!format_get(dataset->container.kind)->single_record, error);
     if (!census)
         return NULL;
     Workload checking = workload_for_checking(workload);

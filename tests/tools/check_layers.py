@@ -28,7 +28,7 @@ LIBRARY_HEADERS = {
     "image": r"(jpeglib|jerror|jconfig|jmorecfg|turbojpeg|(libpng\d*/)?png)\.h",
     "host": r"hwloc(\.h|/.*)",
     "json": r"(cjson/)?cJSON.*\.h",
-    "format": r"zlib\.h|isa-l(\.h|/.*)",
+    "format": r"(zlib|snappy-c|zstd.*|lz4)\.h|isa-l(\.h|/.*)",
     "cluster": r"mpi\.h",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "console/console.h"
+#include "format/format.h"
 #include "model/reference.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/table.h"
@@ -21,7 +22,7 @@ void terminal_describe_dataset(const Json *result, Text *text)
     text_format(text, "%s ", units_count(shards).text);
     if (!json_equals(dataset, "compression", "none"))
         text_format(text, "%s ", json_string(dataset, "compression", ""));
-    if (json_equals(dataset, "format", "files"))
+    if (format_named(json_string(dataset, "format", ""))->single_record)
         text_format(text, "file%s", units_plural(shards));
     else
         text_format(text, "%s shard%s", json_string(dataset, "format", ""), units_plural(shards));
@@ -123,7 +124,7 @@ static void storage_print(FILE *stream, const Json *result)
                   units_seconds(json_number(read, "p99_seconds")).text,
                   units_number(json_number(result, "storage.queue_depth.mean")).text,
                   json_string(summary, "engine", "unknown"));
-    if (json_equals(result, "dataset.format", "files"))
+    if (format_named(json_string(result, "dataset.format", ""))->single_record)
         console_field(stream, "Opens", "p50 %s, p99 %s; listing the files took %s",
                       units_seconds(json_number(result, "latency.open.p50_seconds")).text,
                       units_seconds(json_number(result, "latency.open.p99_seconds")).text,

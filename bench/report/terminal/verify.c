@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "console/console.h"
+#include "format/format.h"
 #include "report/terminal/run.h"
 
 #include <math.h>
@@ -43,7 +44,7 @@ static void records_print(FILE *stream, const Json *result)
     const char *checked = "checksummed and decoded";
     if (!json_equals(result, "workload.until", "decode"))
         checked = json_equals(result, "workload.until", "read") ? "not parsed" : "not decoded";
-    else if (!json_equals(result, "dataset.format", "tfrecord"))
+    else if (!format_named(json_string(result, "dataset.format", ""))->checksummed)
         checked = "decoded";
     console_field(stream, "Records", "%s sound (%s), %s damaged; read in %s",
                   units_count(json_number(summary, "images")).text, checked,

@@ -180,7 +180,7 @@ bool data_survey(Session *session, Error *error)
     Dataset *found =
         job_find_dataset(session->job, &session->request->folder, 1, &session->workload, &absence);
     bool writable = session->unwritable.kind == ERROR_NONE;
-    if (found && (!writable || found->container.kind != FORMAT_FILES ||
+    if (found && (!writable || !format_get(found->container.kind)->single_record ||
                   found->shard_count >= PHOTOS_LEAST || dataset_manifest_count(found) > 0)) {
         session->whole = found;
         console_note("Using the dataset in %s: %s.", session->request->folder,
@@ -292,7 +292,7 @@ bool data_generate(Session *session, double seconds, Error *error)
         return false;
     if (request->size_is_firm)
         session->budget_seconds += fmax(session_elapsed(session, error) - start - seconds, 0);
-    if (shape.format != FORMAT_FILES && shape.compression == COMPRESSION_NONE)
+    if (!format_get(shape.format)->single_record && shape.compression == COMPRESSION_NONE)
         writing_record(session, &scratch->generation.report);
     session->whole = scratch_find(session, scratch, error);
     return session->whole && dataset_adopt(session, error);
