@@ -2,12 +2,13 @@
 #pragma once
 
 #include "dataset/dataset.h"
+#include "model/workload.h"
 
 typedef enum {
     CACHE_METHOD_UNKNOWN,
     CACHE_METHOD_ACCOUNTING, /* host_fetched_bytes counts this filesystem's reads exactly */
     CACHE_METHOD_RESIDENCY,  /* cache_resident_bytes, between a shard's open and its first read */
-    CACHE_METHOD_DIRECT,     /* O_DIRECT: every byte is fetched */
+    CACHE_METHOD_DIRECT,     /* O_DIRECT, or a mount that caches nothing: every byte is fetched */
     CACHE_METHOD_MEMORY,     /* tmpfs and its kin: none is */
 } CacheMethod;
 
@@ -19,7 +20,8 @@ typedef struct {
 /* The most exact method that is right for all of the dataset's filesystems and this user. */
 void cache_meter_choose(const Dataset *dataset, bool direct, CacheMeter *meter);
 
-/* Starts no I/O. False where the kernel refuses to say, or would lie. Any thread may ask. */
+/* False where the kernel refuses to say, or would lie. Any thread may ask. It may map the file,
+ * which on Lustre is a round trip, so it is for use off the clock. */
 bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes);
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "cache/cache.h"
 
 #include "base/units.h"
+#include "cache/pages.h"
 #include "cache/survey.h"
 
 #include <stdio.h>
@@ -24,12 +25,14 @@ static CacheMethod method_choose(const Survey *survey, bool small_files)
 void cache_meter_choose(const Dataset *dataset, bool direct, CacheMeter *meter)
 {
     Survey survey;
-    survey_take(dataset, direct, &survey);
+    survey_take(dataset, &(ReadSettings){.cache = direct ? CACHE_DIRECT : CACHE_KEEP}, &survey);
     const char *const reasons[] = {
         [CACHE_METHOD_UNKNOWN] = survey.obstacle,
         [CACHE_METHOD_ACCOUNTING] = "the kernel's count of the bytes that this process fetched",
         [CACHE_METHOD_RESIDENCY] = "the pages of each file that were cached when it was opened",
-        [CACHE_METHOD_DIRECT] = "every read bypasses the page cache",
+        [CACHE_METHOD_DIRECT] = survey.uncached
+                                    ? "this mount keeps such reads out of the page cache"
+                                    : "every read bypasses the page cache",
         [CACHE_METHOD_MEMORY] = "the filesystem lives in memory, so nothing is fetched",
     };
     bool small_files = dataset->total_bytes < dataset->shard_count * SMALL_FILE_BYTES;

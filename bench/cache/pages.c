@@ -6,7 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
 #include <math.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,15 +19,30 @@
 #define SYS_cachestat 451 /* from Linux 6.5 on, the same on x86-64 and aarch64 */
 #endif
 
-enum { WINDOW_PAGES = 16384 };
+enum { WINDOW_PAGES = 16384, EXTENTS_SEEN = 64 };
 
-static bool cachestat_count(int descriptor, uint64_t file_bytes, uint64_t *pages)
+bool pages_count(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
 {
     const uint64_t range[2] = {0, file_bytes};
     uint64_t counts[5] = {0}; /* cached, dirty, in writeback, evicted, recently evicted */
     bool done = syscall(SYS_cachestat, descriptor, range, counts, 0) == 0;
-    *pages = counts[0];
+    *resident_bytes = MIN(counts[0] * (uint64_t)sysconf(_SC_PAGESIZE), file_bytes);
     return done;
+}
+
+bool pages_are_compressed(int descriptor)
+{
+    struct fiemap *map = calloc(1, sizeof *map + EXTENTS_SEEN * sizeof *map->fm_extents);
+    if (!map)
+        return false;
+    map->fm_length = FIEMAP_MAX_OFFSET;
+    map->fm_extent_count = EXTENTS_SEEN;
+    uint32_t count = ioctl(descriptor, FS_IOC_FIEMAP, map) == 0 ? map->fm_mapped_extents : 0;
+    bool compressed = false;
+    for (uint32_t i = 0; i < count; i++)
+        compressed |= (map->fm_extents[i].fe_flags & FIEMAP_EXTENT_ENCODED) != 0;
+    free(map);
+    return compressed;
 }
 
 static bool mincore_count(int descriptor, uint64_t first_page, uint64_t page_count, uint64_t *pages)
@@ -60,13 +79,12 @@ static bool mincore_count_truly(int descriptor, uint64_t page_count, uint64_t *p
 bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
 {
     *resident_bytes = 0;
-    if (file_bytes == 0)
+    /* On overlayfs cachestat can look at the upper, empty inode, so its 0 proves nothing. */
+    if (file_bytes == 0 || (pages_count(descriptor, file_bytes, resident_bytes) && *resident_bytes))
         return true;
     uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t pages;
-    /* On overlayfs cachestat can look at the upper, empty inode, so its 0 proves nothing. */
-    if (!(cachestat_count(descriptor, file_bytes, &pages) && pages > 0) &&
-        !mincore_count_truly(descriptor, divide_up(file_bytes, page_bytes), &pages))
+    if (!mincore_count_truly(descriptor, divide_up(file_bytes, page_bytes), &pages))
         return false;
     *resident_bytes = MIN(pages * page_bytes, file_bytes);
     return true;

@@ -10,6 +10,12 @@
 /* Read-only; negative when it fails. */
 int pages_open(const Dataset *dataset, uint32_t shard);
 
+/* By cachestat, which starts no I/O. False without it. On overlayfs its 0 proves nothing. */
+bool pages_count(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes);
+
+/* Whether the filesystem compressed some of the file's first extents. */
+bool pages_are_compressed(int descriptor);
+
 /* Drops the clean pages from OFFSET on; a SIZE of 0 reaches the end of the file. */
 void pages_drop(int descriptor, uint64_t offset, uint64_t size);
 

@@ -51,7 +51,7 @@ static void job_begin(Job *job, const Dataset *dataset, const uint32_t *shards, 
         job->selection.bytes += dataset_shard_bytes(dataset, selection_shard(&job->selection, i));
     uint64_t descriptors = host_open_files_available() / 2;
     job->threads = (unsigned)MAX(MIN(descriptors, (uint64_t)THREAD_LIMIT), 1);
-    survey_take(dataset, false, &job->survey);
+    survey_take(dataset, NULL, &job->survey);
 }
 
 static bool pass_visit(void *context, size_t index, unsigned thread, Error *error)

@@ -6,8 +6,10 @@
 #include "host/host.h"
 #include "host/kernel.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,6 +19,23 @@ enum {
     DIRECT = 1U << CACHE_METHOD_DIRECT,
     MEMORY = 1U << CACHE_METHOD_MEMORY,
 };
+
+enum { COMPRESSION_SPECIMENS = 32 };
+
+/* Lustre 2.16 and later can turn buffered reads of this size into direct ones. */
+#define LUSTRE_HYBRID_BYTES (8 * MIB)
+
+/* Daemons that can keep files on a local disk. No mount option shows whether they do. One that
+ * sets no subtype has its name as the source. */
+static bool fuse_can_cache(const Mount *mount)
+{
+    static const char names[] = "rclone,juicefs,gcsfuse,mountpoint-s3,s3fs,geesefs,blobfuse,"
+                                "blobfuse2,alluxio-fuse,cvmfs2,seaweedfs,catfs";
+    if (strcmp(mount->filesystem, "fuse") == 0)
+        return mount->source && *mount->source && kernel_option(names, mount->source);
+    return starts_with(mount->filesystem, "fuse.") &&
+           kernel_option(names, mount->filesystem + strlen("fuse."));
+}
 
 static FilesystemKind kind_by_name(const char *filesystem)
 {
@@ -29,7 +48,7 @@ static FilesystemKind kind_by_name(const char *filesystem)
         [FILESYSTEM_UNCACHED] = "",
         [FILESYSTEM_OWN_CACHE] = "zfs,gpfs,mmfs,beegfs,panfs,vxfs,cvfs,afs",
     };
-    char type[32]; /* "fuse.rclone" is a "fuse" */
+    char type[32]; /* "fuse.sshfs" is a "fuse" */
     snprintf(type, sizeof type, "%.*s", (int)strcspn(filesystem, "."), filesystem);
     for (size_t kind = 0; kind < COUNT_OF(names); kind++)
         if (kernel_option(names[kind], type))
@@ -50,7 +69,8 @@ FilesystemKind filesystem_kind(const Mount *mount)
     FilesystemKind kind = kind_by_name(mount->filesystem);
     if (option_is(mount, "dax", "") || option_is(mount, "dax", "always"))
         return kind == FILESYSTEM_COUNTED ? FILESYSTEM_UNCACHED : FILESYSTEM_OWN_CACHE;
-    if (kernel_option(mount->options, "fsc")) /* FS-Cache keeps copies on a local disk */
+    /* FS-Cache keeps copies on a local disk. */
+    if (kernel_option(mount->options, "fsc") || fuse_can_cache(mount))
         return FILESYSTEM_OWN_CACHE;
     if (option_is(mount, "data", "journal") || kernel_option(mount->options, "compress") ||
         kernel_option(mount->options, "compress-force"))
@@ -83,6 +103,8 @@ static unsigned specimen_refetch(Specimen file, uint64_t start)
     /* A compressing or mirroring layer counts other bytes than those that were read. */
     bool counted =
         fetched_bytes >= 0.97 * (double)size && fetched_bytes <= (double)(size + 128 * KIB);
+    /* ZFS, which may lie under an overlay, counts what its cache serves too. */
+    counted = counted && pages_read_counted(file.descriptor, start, size) <= 0.03 * (double)size;
     return (counted ? ACCOUNTING : 0U) | (visible && after > before ? RESIDENCY : 0U);
 }
 
@@ -105,6 +127,62 @@ static unsigned specimen_try(Specimen file)
     if (was_absent || after > before)
         pages_drop(file.descriptor, start, 0);
     return methods;
+}
+
+/* Whether one plain read of SIZE leaves nothing cached, as on FUSE with direct_io. */
+static bool specimen_keeps_nothing(Specimen file, uint64_t size)
+{
+    uint64_t resident_bytes;
+    if (file.bytes < size || !cache_resident_bytes(file.descriptor, file.bytes, &resident_bytes) ||
+        resident_bytes > 0)
+        return false;
+    void *block = malloc(size);
+    posix_fadvise(file.descriptor, 0, 0, POSIX_FADV_RANDOM);
+    bool nothing = block && pread(file.descriptor, block, size, 0) == (ssize_t)size &&
+                   cache_resident_bytes(file.descriptor, file.bytes, &resident_bytes) &&
+                   resident_bytes == 0;
+    free(block);
+    pages_drop(file.descriptor, 0, 0);
+    return nothing;
+}
+
+/* A file stays compressed under a later mount without the option, or is so by a property. */
+static bool some_shard_is_compressed(const Dataset *dataset)
+{
+    uint64_t count = MIN(dataset->shard_count, COMPRESSION_SPECIMENS);
+    bool compressed = false;
+    for (uint64_t i = 0; i < count && !compressed; i++) {
+        int descriptor = pages_open(dataset, (uint32_t)(i * dataset->shard_count / count));
+        if (descriptor < 0)
+            continue;
+        compressed = pages_are_compressed(descriptor);
+        close(descriptor);
+    }
+    return compressed;
+}
+
+static bool mount_is(const Mount *mount, const char *filesystem)
+{
+    return mount && strcmp(mount->filesystem, filesystem) == 0;
+}
+
+/* What the mount's line does not show, and only reading as READ does will. */
+static FilesystemKind kind_refine(const Dataset *dataset, const Mount *mount, Specimen file,
+                                  const ReadSettings *read)
+{
+    FilesystemKind kind = filesystem_kind(mount);
+    if (kind != FILESYSTEM_PAGED || !read)
+        return kind;
+    if (mount_is(mount, "btrfs"))
+        return read->cache == CACHE_DIRECT && some_shard_is_compressed(dataset)
+                   ? FILESYSTEM_BUFFERED
+                   : kind;
+    if (read->cache == CACHE_DIRECT)
+        return kind;
+    /* Lustre still serves large reads from pages that smaller ones left. */
+    bool hybrid = mount_is(mount, "lustre") && read->cache == CACHE_COLD &&
+                  read->read_bytes >= LUSTRE_HYBRID_BYTES;
+    return specimen_keeps_nothing(file, hybrid ? read->read_bytes : 1) ? FILESYSTEM_UNCACHED : kind;
 }
 
 static unsigned methods_find(FilesystemKind kind, Specimen file, bool direct)
@@ -136,10 +214,10 @@ static unsigned methods_find(FilesystemKind kind, Specimen file, bool direct)
 static const char *obstacle_name(FilesystemKind kind, Specimen file, bool direct)
 {
     if (kind == FILESYSTEM_OWN_CACHE)
-        return "has a cache of its own, which the kernel neither shows nor empties and which "
+        return "can have a cache of its own, which the kernel neither shows nor empties and which "
                "O_DIRECT may not bypass";
     if (kind == FILESYSTEM_BUFFERED && direct)
-        return "may serve O_DIRECT reads from the page cache, as it is mounted here";
+        return "may serve O_DIRECT reads from the page cache, for compressed or journalled files";
     if (file.descriptor < 0)
         return "would not open the shard that was chosen for a trial";
     if (!specimen_shows_pages(file))
@@ -149,26 +227,39 @@ static const char *obstacle_name(FilesystemKind kind, Specimen file, bool direct
            "own";
 }
 
-static void survey_add(Survey *survey, const Mount *mount, Specimen file, bool direct)
+static void survey_add(Survey *survey, const Dataset *dataset, const Mount *mount, Specimen file,
+                       const ReadSettings *read)
 {
     const char *name = mount ? mount->filesystem : "the filesystem";
-    FilesystemKind kind = filesystem_kind(mount);
+    bool direct = read && read->cache == CACHE_DIRECT;
+    FilesystemKind kind = kind_refine(dataset, mount, file, read);
     unsigned methods = methods_find(kind, file, direct);
+    uint64_t resident_bytes;
+    bool needs_mapping =
+        kind == FILESYSTEM_UNTRIED || !pages_count(file.descriptor, file.bytes, &resident_bytes);
+    const char *obstacle = methods == 0 ? obstacle_name(kind, file, direct) : NULL;
+    if (read && methods == RESIDENCY && needs_mapping && mount_is(mount, "lustre")) {
+        methods = 0;
+        obstacle = "shows cached pages, before Linux 6.5, only by asking its servers, which would "
+                   "slow every open";
+    }
     survey->methods &= methods;
+    survey->needs_mapping |= needs_mapping;
+    survey->uncached &= kind == FILESYSTEM_UNCACHED;
     if (kind == FILESYSTEM_MEMORY)
         snprintf(survey->in_memory, sizeof survey->in_memory, "%s", name);
-    if (methods != 0)
+    if (!obstacle)
         return;
     survey->hidden_cache |= kind == FILESYSTEM_OWN_CACHE || kind == FILESYSTEM_UNTRIED;
-    snprintf(survey->obstacle, sizeof survey->obstacle, "%.40s %s", name,
-             obstacle_name(kind, file, direct));
+    snprintf(survey->obstacle, sizeof survey->obstacle, "%.40s %s", name, obstacle);
 }
 
-void survey_take(const Dataset *dataset, bool direct, Survey *survey)
+void survey_take(const Dataset *dataset, const ReadSettings *read, Survey *survey)
 {
     *survey = (Survey){
         .methods = ACCOUNTING | RESIDENCY | DIRECT | MEMORY,
         .obstacle = "the dataset lies on several filesystems, and no one method is right for all",
+        .uncached = true,
     };
     MountTable table;
     mount_table_load("", &table);
@@ -178,7 +269,7 @@ void survey_take(const Dataset *dataset, bool direct, Survey *survey)
         dataset_shard_path(dataset, shard, path);
         const Mount *mount = mount_table_find(&table, path);
         Specimen file = {pages_open(dataset, shard), dataset_shard_bytes(dataset, shard)};
-        survey_add(survey, mount, file, direct);
+        survey_add(survey, dataset, mount, file, read);
         if (file.descriptor >= 0)
             close(file.descriptor);
     }

@@ -23,10 +23,13 @@ typedef struct {
     char obstacle[256]; /* why none is, as a clause */
     char in_memory[32]; /* the type of a filesystem among them that lives in memory, or "" */
     bool hidden_cache;  /* one of them may have a cache of its own */
+    bool needs_mapping; /* cachestat is missing, or cannot be believed, on one of them */
+    bool uncached;      /* none of them keeps what a plain read fetches */
 } Survey;
 
-/* A trial reads the last pages of one shard, and leaves them cached only if they were. */
-void survey_take(const Dataset *dataset, bool direct, Survey *survey);
+/* READ is how a run will read, or NULL for evicting and loading. A trial reads a little of one
+ * shard, and leaves it cached only if it was. */
+void survey_take(const Dataset *dataset, const ReadSettings *read, Survey *survey);
 
 static inline bool survey_allows(const Survey *survey, CacheMethod method)
 {

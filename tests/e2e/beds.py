@@ -209,16 +209,25 @@ def tmpfs(size=16 << 20):
 
 
 @contextmanager
-def xfs(size=512 << 20):
-    """An empty xfs on a loop device; mkfs.xfs needs 300 MiB. Its tests are heavy ones."""
-    require_program("mkfs.xfs")
+def _on_loop_device(mkfs, size):
+    require_program(mkfs)
     with public_folder() as folder:
         image = folder / "image"
         image.touch()
         os.truncate(image, size)
-        subprocess.run(["mkfs.xfs", "-q", image], check=True)
+        subprocess.run([mkfs, "-q", image], check=True)
         with _mounted("-o", "loop", image) as path:
             yield path
+
+
+def xfs(size=512 << 20):
+    """An empty xfs on a loop device; mkfs.xfs needs 300 MiB. Its tests are heavy ones."""
+    return _on_loop_device("mkfs.xfs", size)
+
+
+def btrfs(size=128 << 20):
+    """The same for btrfs."""
+    return _on_loop_device("mkfs.btrfs", size)
 
 
 Cgroup = namedtuple("Cgroup", "path version prefix")

@@ -258,7 +258,10 @@ TEST(filesystems_are_known_by_type_and_options)
         {"btrfs", "rw,compress=zstd:3", FILESYSTEM_BUFFERED},
         {"nfs4", "rw,vers=4.1", FILESYSTEM_NFS},
         {"nfs", "rw,fsc,vers=3", FILESYSTEM_OWN_CACHE},
-        {"fuse.rclone", "rw", FILESYSTEM_PAGED},
+        {"fuse.sshfs", "rw", FILESYSTEM_PAGED},
+        {"fuse.rclone", "rw", FILESYSTEM_OWN_CACHE},
+        {"fuse.juicefs", "rw", FILESYSTEM_OWN_CACHE},
+        {"fuse", "rw", FILESYSTEM_PAGED},
         {"virtiofs", "rw,dax", FILESYSTEM_OWN_CACHE},
         {"zfs", "rw", FILESYSTEM_OWN_CACHE},
         {"gpfs", "rw", FILESYSTEM_OWN_CACHE},
@@ -269,6 +272,8 @@ TEST(filesystems_are_known_by_type_and_options)
         Mount mount = {.filesystem = cases[i].filesystem, .options = cases[i].options};
         assert_int_equal(filesystem_kind(&mount), cases[i].kind);
     }
+    Mount unnamed = {.filesystem = "fuse", .source = "mountpoint-s3", .options = "rw"};
+    assert_int_equal(filesystem_kind(&unnamed), FILESYSTEM_OWN_CACHE);
 }
 
 TEST(a_reread_fetches_the_range_and_compares_it)
