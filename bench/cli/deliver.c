@@ -1,6 +1,7 @@
 #include "cli/deliver.h"
 
 #include "base/interrupt.h"
+#include "measure/soundness.h"
 #include "report/findings/findings.h"
 #include "report/page/page.h"
 #include "report/terminal/prose.h"
@@ -37,6 +38,7 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
     const DeliveryOptions *options = delivery->options;
     interrupt_defer();
     sigset_t signals = output_hold_sigpipe();
+    json_put(result, "doubts", soundness_doubts(result));
     if (!json_get(result, "findings"))
         advice_apply(result, &options->advice);
     Error missed = {0};

@@ -1,9 +1,13 @@
 #include "report/terminal/run.h"
+#include "base/clock.h"
+#include "base/units.h"
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/operands.h"
 #include "cli/site.h"
+#include "console/console.h"
 #include "study/repeat.h"
+#include "study/trial.h"
 
 typedef struct {
     SiteSettings site;
@@ -22,6 +26,23 @@ static void result_deliver(Json *result, const DeliveryOptions *options, Error *
         delivery_make(&delivery, result, error);
 }
 
+/* A verdict on a cold run is about the storage, however often the time allows it to be read. */
+static Workload workload_settle(const Invocation *invocation, const Dataset *dataset)
+{
+    const Thresholds *thresholds = &((const RunOptions *)invocation->options)->delivery.thresholds;
+    Workload workload = invocation->workload;
+    uint64_t duration_ns = workload.run.duration_ns;
+    if ((thresholds->least_rate > 0 || thresholds->least_utilization > 0) && duration_ns &&
+        !workload.run.epochs && !workload.read.cache_limit_bytes)
+        trial_stay_cold(&workload, dataset);
+    if (duration_ns && workload.checkpoint.interval_ns >= duration_ns)
+        console_warn("the run will end after %s, before its first checkpoint at %s; raise "
+                     "--duration or lower --checkpoint-interval",
+                     units_seconds(clock_seconds(duration_ns)).text,
+                     units_seconds(clock_seconds(workload.checkpoint.interval_ns)).text);
+    return workload;
+}
+
 static bool run_execute(const Invocation *invocation, Error *error)
 {
     const RunOptions *options = invocation->options;
@@ -36,7 +57,8 @@ static bool run_execute(const Invocation *invocation, Error *error)
         return false;
     Dataset *dataset = operands_find_dataset(&job, invocation, error);
     if (dataset) {
-        JobRun run = {.workload = &invocation->workload, .dataset = dataset, .label = "run"};
+        Workload workload = workload_settle(invocation, dataset);
+        JobRun run = {.workload = &workload, .dataset = dataset, .label = "run"};
         Json *result = repeat_run(&job, &run, error);
         if (result)
             result_deliver(result, &options->delivery, error);

@@ -6,6 +6,7 @@ sources += files(
   'run_result.c',
   'series.c',
   'snapshot.c',
+  'soundness.c',
   'statistics.c',
   'steady.c',
   'summary.c',

@@ -1,10 +1,8 @@
 /* What follows from measured points, as docs/study-results.md describes them. All are pure. */
 #pragma once
 
+#include "measure/soundness.h"
 #include "study/estimate.h"
-
-/* MLPerf Storage's pass mark for ResNet-50. */
-#define UTILIZATION_GOAL 0.9
 
 /* With both 0, the aim is to be within noise of the best. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/soundness.h"
 
 #include <math.h>
 
@@ -44,16 +45,21 @@ typedef struct {
 
 static void outcome_put(Json *result, Outcome outcome, Text *misses)
 {
+    Json *doubts = soundness_doubts(result);
+    const char *doubt = json_string(doubts, "0.reason", NULL);
     Json *list = json_get(result, "thresholds");
     Json *json = json_put_object(list ? list : json_put_array(result, "thresholds"), NULL);
     json_put_string(json, "flag", outcome.flag);
     json_put_number(json, "limit", outcome.limit);
     json_put_number(json, "value", outcome.value);
-    json_put_bool(json, "met", outcome.met);
+    json_put_bool(json, "met", outcome.met && !doubt);
     Contrast shown = outcome.show(outcome.value, outcome.limit);
-    if (!outcome.met)
+    if (doubt && misses->length == 0)
+        text_format(misses, "%s is not proven. %s", outcome.flag, doubt);
+    else if (!doubt && !outcome.met)
         text_format(misses, "%s%s is %s, and the result is %s", misses->length ? "; " : "",
                     outcome.flag, shown.limit.text, shown.value.text);
+    json_free(doubts);
 }
 
 bool thresholds_apply(const Thresholds *thresholds, Json *result, Error *error)

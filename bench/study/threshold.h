@@ -16,5 +16,5 @@ extern const OptionGroup compare_threshold_options; /* with --max-regression */
 bool thresholds_check(const Thresholds *thresholds, Error *error);
 
 /* Sets thresholds[] of a run, a qualification or a comparison, if any is asked for. False, with
- * ERROR_THRESHOLD, when one is missed; a figure that is unknown misses. */
+ * ERROR_THRESHOLD, when one is missed; so does a figure that is unknown or unsound. */
 bool thresholds_apply(const Thresholds *thresholds, Json *result, Error *error);

@@ -1,5 +1,7 @@
 #include "report/terminal/prose.h"
 
+#include "measure/soundness.h"
+
 void terminal_print_sentences(FILE *stream, Style style, const Json *sentences)
 {
     if (json_length(sentences) > 0)
@@ -18,6 +20,16 @@ void terminal_print_list(FILE *stream, const char *heading, const Json *sentence
         console_print(stream, STYLE_PLAIN, "  - ");
         console_wrap(stream, STYLE_PLAIN, 4, "%s", json_string(sentence, "", ""));
     }
+}
+
+void terminal_print_doubts(FILE *stream, const Json *result)
+{
+    Json *doubts = soundness_doubts(result);
+    JSON_FOR_EACH (doubt, doubts)
+        console_wrap(stream, STYLE_WARN, 0, "%s%s",
+                     doubt == json_first(doubts) ? "Do not judge by this result. " : "",
+                     json_string(doubt, "reason", ""));
+    json_free(doubts);
 }
 
 void terminal_flush_field(FILE *stream, const char *label, Text *text)

@@ -28,8 +28,9 @@ void terminal_describe_dataset(const Json *result, Text *text)
         text_format(text, "%s shard%s", json_string(dataset, "format", ""), units_plural(shards));
     text_format(text, ", %s", units_bytes(json_number(dataset, "bytes")).text);
     const char *filesystem = json_string(result, "hosts.0.mounts.0.filesystem", NULL);
+    const char *source = json_string(result, "hosts.0.mounts.0.source", "");
     if (filesystem)
-        text_format(text, ", on %s", filesystem);
+        text_format(text, *source ? ", on %s (%s)" : ", on %s", filesystem, source);
     double ranks = json_number(result, "cluster.ranks");
     double hosts = json_number(result, "cluster.hosts");
     if (json_number(result, "cluster.launched_ranks") > 1)
@@ -44,6 +45,7 @@ static void heading_print(FILE *stream, const Json *result)
     console_wrap(stream, STYLE_BOLD, 0, "%s: %s", json_string(result, "workload.name", "run"),
                  text_string(&dataset));
     text_free(&dataset);
+    terminal_print_doubts(stream, result);
     if (json_is_true(result, "partial"))
         console_wrap(stream, STYLE_WARN, 0, "Partial result (%s): the figures cover only what ran.",
                      json_string(result, "status", ""));

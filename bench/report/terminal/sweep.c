@@ -130,6 +130,7 @@ void terminal_print_sweep(FILE *stream, const Json *sweep)
     console_wrap(stream, STYLE_BOLD, 0, "Sweep of %s: %s",
                  json_string(sweep, "workload.name", "a workload"), text_string(&dataset));
     text_free(&dataset);
+    terminal_print_doubts(stream, sweep);
     if (json_is_true(sweep, "partial"))
         console_wrap(stream, STYLE_WARN, 0,
                      "Partial result (%s): %zu of %g points have run. The same command with "

@@ -1,1 +1,1 @@
-unit_tests += ['measure/bottleneck', 'measure/predict', 'measure/series']
+unit_tests += ['measure/bottleneck', 'measure/predict', 'measure/series', 'measure/soundness']

@@ -1,0 +1,150 @@
+#include "measure/soundness.h"
+
+#include "base/units.h"
+
+#include <math.h>
+
+#define CACHED_RATIO 0.2
+
+/* A run that is repeated for as long as it is told should not fall just short again. */
+#define NEEDED_MARGIN 2.0
+
+static Json *doubt_add(Json *doubts, const char *id, double seconds_needed)
+{
+    Json *doubt = json_put_object(doubts, NULL);
+    json_put_string(doubt, "id", id);
+    json_put(doubt, "reason", NULL);
+    json_put_number(doubt, "seconds_needed", seconds_needed);
+    return doubt;
+}
+
+static void pause_doubt(Json *doubts, const Json *run)
+{
+    double seconds = json_number(run, "summary.paused_seconds");
+    JSON_FOR_EACH (summary, json_get(run, "repeats.summaries"))
+        seconds = fmax(seconds, json_number(summary, "paused_seconds"));
+    if (seconds > 0)
+        json_put_format(doubt_add(doubts, "paused", NAN), "reason",
+                        "The run was paused for %s, as by Ctrl-Z or a scheduler. Measure again.",
+                        units_seconds(seconds).text);
+}
+
+static double steps_each(const Json *run)
+{
+    double steps = json_number(run, "accelerators.steps.mean");
+    return isnan(steps)
+               ? json_number(run, "summary.batches") / json_number(run, "accelerators.count")
+               : steps;
+}
+
+/* At the pace that the run had: the steps' own, or that at which storage brought their data. */
+static double seconds_for_steps(const Json *run, double steps)
+{
+    double wanted = json_number(run, "accelerators.demand_images_per_second");
+    double step_seconds = json_number(run, "accelerators.step_seconds");
+    double read = json_number(run, "summary.bytes_per_second") /
+                  json_number(run, "dataset.mean_record_bytes");
+    double supplied = fmax(read, json_number(run, "summary.images_per_second"));
+    double start = json_number(run, "summary.first_batch_seconds");
+    if (isnan(start))
+        start = fmax(json_number(run, "summary.seconds"),
+                     json_number(run, "workload.shuffle_buffer") *
+                         json_number(run, "pipeline.loaders") / supplied);
+    double seconds = start + steps * step_seconds * fmax(wanted / supplied, 1);
+    return ceil(fmax(seconds, NEEDED_MARGIN * json_number(run, "summary.seconds")));
+}
+
+static void steps_doubt(Json *doubts, const Json *run)
+{
+    double steps = floor(steps_each(run));
+    if (!(steps < SOUND_STEPS_LEAST))
+        return;
+    double needed = seconds_for_steps(run, NEEDED_MARGIN * SOUND_STEPS_LEAST);
+    json_put_format(doubt_add(doubts, "too-short", needed), "reason",
+                    "The run was too short: each accelerator took %s step%s, and it takes %d to "
+                    "tell whether they are fed. Run for %s.",
+                    units_count(steps).text, units_plural(steps), SOUND_STEPS_LEAST,
+                    isfinite(needed) ? units_seconds(needed).text : "longer");
+}
+
+static void checkpoint_doubt(Json *doubts, const Json *run)
+{
+    if (json_number(run, "checkpoints.count") != 0)
+        return;
+    double needed = ceil(NEEDED_MARGIN * fmax(json_number(run, "workload.checkpoint_interval"),
+                                              json_number(run, "summary.seconds")));
+    json_put_format(doubt_add(doubts, "no-checkpoint", needed), "reason",
+                    "The run ended before its first checkpoint was written, so their cost is "
+                    "missing. Run for %s.",
+                    units_seconds(needed).text);
+}
+
+/* Several epochs, or a limit on the cache, ask for the cache to serve those after the first. Trials
+ * stay cold with a limit of one byte. A filesystem in memory has nothing colder to offer. */
+static void cache_doubt(Json *doubts, const Json *run)
+{
+    bool asked = (json_number(run, "workload.epochs") > 1 &&
+                  !json_is_true(run, "workload.evict_each_epoch")) ||
+                 json_number(run, "workload.cache_limit") > 1;
+    double hit_ratio = asked ? json_number(run, "epochs.0.cache_hit_ratio")
+                             : json_number(run, "summary.cache_hit_ratio");
+    if (hit_ratio >= CACHED_RATIO && json_equals(run, "workload.cache", "cold") &&
+        !json_equals(run, "cache.method", "memory"))
+        json_put_format(doubt_add(doubts, "cached", NAN), "reason",
+                        "The page cache served %s of %s that was to be cold, so its figures are "
+                        "not the storage's.",
+                        units_percent(hit_ratio).text, asked ? "a first epoch" : "a run");
+}
+
+Json *soundness_doubts(const Json *result)
+{
+    Json *doubts = json_new_array();
+    if (json_equals(result, "kind", "run")) {
+        pause_doubt(doubts, result);
+        steps_doubt(doubts, result);
+        checkpoint_doubt(doubts, result);
+        cache_doubt(doubts, result);
+    } else {
+        JSON_FOR_EACH (doubt, json_get(result, "doubts"))
+            json_put(doubts, NULL, json_copy(doubt));
+    }
+    return doubts;
+}
+
+bool result_is_sound(const Json *result)
+{
+    Json *doubts = soundness_doubts(result);
+    bool sound = doubts && json_length(doubts) == 0;
+    json_free(doubts);
+    return sound;
+}
+
+void soundness_inherit(Json *document, const Json *result, const char *subject)
+{
+    Json *doubts = soundness_doubts(result);
+    Json *own = json_get(document, "doubts");
+    if (json_type(own) != JSON_ARRAY)
+        own = json_put_array(document, "doubts");
+    JSON_FOR_EACH (doubt, doubts) {
+        Json *copy = json_put(own, NULL, json_copy(doubt));
+        if (subject)
+            json_put_format(copy, "reason", "%s: %s", subject, json_string(doubt, "reason", ""));
+    }
+    json_free(doubts);
+}
+
+Feeding soundness_feeding(const Json *run, double goal)
+{
+    double utilization = json_number(run, "summary.accelerator_utilization");
+    if (utilization >= goal) {
+        bool failed = json_equals(run, "status", "failed") || json_equals(run, "status", "stalled");
+        return result_is_sound(run) && !failed ? FEEDING_FED : FEEDING_UNKNOWN;
+    }
+    /* A cache, or a checkpoint left out, can only have flattered the run. */
+    Json *doubts = soundness_doubts(run);
+    bool excused = isnan(utilization);
+    JSON_FOR_EACH (doubt, doubts)
+        excused |= json_equals(doubt, "id", "paused") || json_equals(doubt, "id", "too-short");
+    json_free(doubts);
+    return excused ? FEEDING_UNKNOWN : FEEDING_STARVED;
+}
