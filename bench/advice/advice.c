@@ -1,4 +1,5 @@
 /* The table of rules, and the engine that applies it. */
+#include "advice/proposal.h"
 #include "advice/rules.h"
 
 typedef enum {
@@ -17,12 +18,24 @@ typedef struct {
     Check *check;
 } Rule;
 
+/* The rules whose remedy can only shorten I/O. */
+static Check *const io_checks[] = {
+    check_storage_bound,   check_small_files,       check_small_files_job,
+    check_slow_opens,      check_slow_metadata_job, check_small_reads,
+    check_small_reads_job, check_random_reads_job,  check_slow_shards,
+    check_tail_latency,    check_shallow_queue,     check_nfs_retransmissions,
+    check_nfs_read_size,   check_nfs_connections,   check_nfs_read_ahead,
+};
+
 /* In order of importance: whether the figures can be believed, what limits them, and why. */
 static const Rule rules[] = {
+    {"io-not-the-limit", "I/O is not what limits this job", ABOUT_JOB, check_io_minor_job},
     {"incomplete-run", "The run did not finish", ABOUT_RUN, check_incomplete},
     {"served-from-cache", "Served from the page cache", ABOUT_RUN, check_served_from_cache},
     {"host-served-from-cache", "One host read from its cache", ABOUT_RUN,
      check_host_served_from_cache},
+    {"hidden-cache", "A cache that cannot be seen may have served it", ABOUT_RUN,
+     check_hidden_cache},
     {"skipped-records", "Damaged records were skipped", ABOUT_RUN, check_skipped_records},
     {"incomplete-trace", "The trace is incomplete", ABOUT_JOB, check_incomplete_job},
     {"crowded-host", "Other programs took the CPUs", ABOUT_RUN, check_crowded_host},
@@ -30,6 +43,7 @@ static const Rule rules[] = {
     {"memory-pressure", "Memory ran short", ABOUT_RUN, check_memory_pressure},
     {"storage-bound", "Storage is the limit", ABOUT_RUN, check_storage_bound},
     {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound},
+    {"too-few-cores", "Your own loader needs more cores", ABOUT_RUN, check_too_few_cores},
     {"harness-bound", "The reader threads are the limit", ABOUT_RUN, check_harness_bound},
     {"cpu-throttled", "Throttled by the CPU quota", ABOUT_RUN, check_throttled},
     {"straggler", "One rank is slow", ABOUT_RUN, check_straggler},
@@ -92,22 +106,46 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     return run || is_study || subjects[ABOUT_JOB];
 }
 
+static bool rule_is_about_io(const Rule *rule)
+{
+    for (size_t i = 0; i < COUNT_OF(io_checks); i++) {
+        if (rule->check == io_checks[i])
+            return true;
+    }
+    return false;
+}
+
+/* NULL where the rule is silent. */
+static Json *rule_apply(const Rule *rule, const Json *subject, const AdviceSettings *settings)
+{
+    Json *finding = finding_new(rule->id, rule->title);
+    Grade grade = subject ? rule->check(subject, settings, finding) : GRADE_SILENT;
+    if (grade == GRADE_SILENT) {
+        json_free(finding);
+        return NULL;
+    }
+    if (rule->about == ABOUT_JOB && rule_is_about_io(rule))
+        grade = proposal_bound_job(finding, subject, grade);
+    else if (rule_is_about_io(rule))
+        proposal_bound_run(finding, subject);
+    if (rule->about != ABOUT_JOB && rule->about != ABOUT_STUDY)
+        proposal_drop_met(finding, subject);
+    finding_set_grade(finding, grade);
+    return finding;
+}
+
 static Json *findings_make(const Json *const *subjects, const AdviceSettings *settings)
 {
     Json *found[COUNT_OF(rules)];
-    Grade grades[COUNT_OF(rules)];
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        const Json *subject = subjects[rules[i].about];
-        found[i] = finding_new(rules[i].id, rules[i].title);
-        grades[i] = subject ? rules[i].check(subject, settings, found[i]) : GRADE_SILENT;
-        if (grades[i] == GRADE_SILENT)
-            json_free(found[i]);
-    }
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        found[i] = rule_apply(&rules[i], subjects[rules[i].about], settings);
     Json *findings = json_new_array();
-    for (Grade grade = GRADE_HIGH; grade < GRADE_SILENT; grade++) {
+    for (size_t rank = 0; rank < FINDING_RANK_COUNT; rank++) {
         for (size_t i = 0; i < COUNT_OF(rules); i++) {
-            if (grades[i] == grade)
-                json_put_string(json_put(findings, NULL, found[i]), "level", finding_levels[grade]);
+            if (found[i] && finding_rank(found[i]) == rank) {
+                json_put(findings, NULL, found[i]);
+                found[i] = NULL;
+            }
         }
     }
     return findings;

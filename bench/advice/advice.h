@@ -27,14 +27,20 @@ typedef struct {
 
 extern const OptionGroup advice_options;
 
-/* The gravest first. */
-enum { FINDING_LEVEL_COUNT = 4 };
-extern const char *const finding_levels[FINDING_LEVEL_COUNT];
+/* Findings are listed by rank: one that says whether the others matter, then the gravest first. */
+enum { FINDING_RANK_COUNT = 5 };
+size_t finding_rank(const Json *finding);
+
+/* "high", "warn", "info" or "ok". A level that this version does not know is information. */
+const char *finding_level(const Json *finding);
+
+/* Appends "at most 18% faster, if ...", or nothing where it has no gain. */
+void finding_describe_gain(const Json *finding, Text *text);
 
 /* Whether it is one to act on. */
 bool finding_is_alarm(const Json *finding);
 
-/* Sets findings[] of a document of any kind, the gravest first. A sweep or a qualification is
+/* Sets findings[] of a document of any kind, by rank. A sweep or a qualification is
  * judged by its own members and by its `run`. A document that no rule is about keeps the findings
  * that it has. With NULL for SETTINGS, the defaults apply. */
 void advice_apply(Json *document, const AdviceSettings *settings);

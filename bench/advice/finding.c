@@ -1,12 +1,47 @@
 #include "advice/finding.h"
 
-#define GAIN_LEAST 1.05
+#include <assert.h>
 
-const char *const finding_levels[FINDING_LEVEL_COUNT] = {"high", "warn", "info", "ok"};
+static const char *const levels[GRADE_SILENT] = {"high", "warn", "info", "ok"};
+
+static Grade finding_grade(const Json *finding)
+{
+    for (Grade grade = GRADE_HIGH; grade < GRADE_SILENT; grade++) {
+        if (json_equals(finding, "level", levels[grade]))
+            return grade;
+    }
+    return GRADE_INFO;
+}
+
+void finding_set_grade(Json *finding, Grade grade)
+{
+    assert(grade < GRADE_SILENT);
+    json_put_string(finding, "level", levels[grade]);
+}
+
+const char *finding_level(const Json *finding)
+{
+    return levels[finding_grade(finding)];
+}
+
+size_t finding_rank(const Json *finding)
+{
+    return json_equals(finding, "id", "io-not-the-limit") ? 0 : 1 + finding_grade(finding);
+}
+
+void finding_describe_gain(const Json *finding, Text *text)
+{
+    double ratio = json_number(finding, "gain.ratio");
+    const char *basis = json_string(finding, "gain.basis", "");
+    if (ratio >= 2)
+        text_format(text, "at most %.*f times as fast, %s", ratio < 10, ratio, basis);
+    else if (ratio > 0)
+        text_format(text, "at most %.0f%% faster, %s", fmax(1, 100 * (ratio - 1)), basis);
+}
 
 bool finding_is_alarm(const Json *finding)
 {
-    return json_equals(finding, "level", "high") || json_equals(finding, "level", "warn");
+    return finding_grade(finding) <= GRADE_WARN;
 }
 
 Json *finding_new(const char *id, const char *title)
@@ -57,9 +92,9 @@ void finding_name_host(Json *finding, const Json *run, const Json *host)
 
 void finding_gain(Json *finding, double ratio, const char *basis)
 {
-    if (!isfinite(ratio) || ratio < GAIN_LEAST)
+    if (!isfinite(ratio))
         return;
     Json *gain = json_put_object(finding, "gain");
-    json_put_rounded(gain, "ratio", ratio);
+    json_put_rounded(gain, "ratio", fmax(ratio, 1));
     json_put_string(gain, "basis", basis);
 }

@@ -38,6 +38,8 @@ typedef struct {
 /* Has every member, in order, with null for what a rule has yet to say. */
 Json *finding_new(const char *id, const char *title);
 
+void finding_set_grade(Json *finding, Grade grade);
+
 /* FIGURES end with a NULL name. Unknown ones are left out. */
 void finding_add_figures(Json *finding, const Figure *figures);
 void finding_remedy(Json *finding, const Remedy *remedy);
@@ -45,7 +47,7 @@ void finding_remedy(Json *finding, const Remedy *remedy);
 /* Sets `host` to the index of HOST in the hosts[] of RUN. */
 void finding_name_host(Json *finding, const Json *run, const Json *host);
 
-/* RATIO is the most that the rate may grow by. An unknown or negligible one is left out. */
+/* RATIO is the most that the rate may grow by. An unknown one is left out. */
 void finding_gain(Json *finding, double ratio, const char *basis);
 
 static inline double limit_seconds(uint64_t limit_ns)

@@ -2,6 +2,7 @@ sources += files(
   'advice.c',
   'documents.c',
   'finding.c',
+  'proposal.c',
   'rules_balance.c',
   'rules_cache.c',
   'rules_cpu.c',

@@ -8,18 +8,19 @@ Check check_duplicate_reads, check_duplicate_reads_job, check_imbalance, check_i
     check_straggler;
 
 /* rules_cache.c */
-Check check_served_from_cache, check_host_served_from_cache, check_small_dataset;
+Check check_served_from_cache, check_host_served_from_cache, check_hidden_cache,
+    check_small_dataset;
 
 /* rules_cpu.c */
-Check check_cpu_bound, check_harness_bound, check_too_few_workers, check_too_many_workers,
-    check_throttled, check_numa;
+Check check_cpu_bound, check_too_few_cores, check_harness_bound, check_too_few_workers,
+    check_too_many_workers, check_throttled, check_numa;
 
 /* rules_files.c */
 Check check_small_reads, check_small_reads_job, check_small_files, check_small_files_job,
     check_slow_opens, check_slow_metadata_job;
 
 /* rules_job.c */
-Check check_random_reads_job, check_no_reshuffle_job, check_single_reader_job,
+Check check_io_minor_job, check_random_reads_job, check_no_reshuffle_job, check_single_reader_job,
     check_workers_restarted_job, check_streaming_job;
 
 /* rules_memory.c */
@@ -45,3 +46,4 @@ bool study_varies_workers(const Json *sweep);
 
 /* Remedies that rules in more than one file give. */
 extern const Remedy more_workers_remedy, fewer_workers_remedy, deeper_queue_remedy;
+extern const char own_workers_advice[];

@@ -2,12 +2,24 @@
 #include "advice/rules.h"
 
 #include "base/affix.h"
+#include "cache/survey.h"
 
 #include <string.h>
 
 #define MOSTLY_CACHED 0.45 /* the second of two epochs counts, whatever the rounding */
 
 static const char cold_flags[] = "--cache cold --evict-each-epoch";
+
+static void cold_propose(const Json *run, Json *finding)
+{
+    bool evicts = json_is_true(run, "workload.evict_each_epoch");
+    json_put_format(finding, "advice",
+                    "To measure the storage, %sread with --cache direct or use a dataset larger "
+                    "than memory. These rates hold only for a job whose data fit.",
+                    evicts ? "" : "evict the data before every epoch, ");
+    finding_try(finding, "%s",
+                evicts ? "--cache direct --no-evict-each-epoch --cache-limit 0" : cold_flags);
+}
 
 Grade check_served_from_cache(const Json *run, const AdviceSettings *limits, Json *finding)
 {
@@ -37,11 +49,7 @@ Grade check_served_from_cache(const Json *run, const AdviceSettings *limits, Jso
                                                     "storage, put the dataset on it."});
         return GRADE_WARN;
     }
-    finding_remedy(finding,
-                   &(Remedy){.advice = "To measure the storage, evict the data before every epoch, "
-                                       "read with --cache direct, or use a dataset larger than "
-                                       "memory. These rates hold only for a job whose data fit."});
-    finding_try(finding, "%s", cold_flags);
+    cold_propose(run, finding);
     /* Studies keep their short runs cold with a limit of one byte. */
     bool asked =
         json_equals(run, "workload.cache", "warm") || json_number(run, "workload.cache_limit") > 1;
@@ -76,6 +84,34 @@ Grade check_host_served_from_cache(const Json *run, const AdviceSettings *limits
                                                 "else on that host reads or maps the dataset."});
     finding_try(finding, "%s", cold_flags);
     return GRADE_HIGH;
+}
+
+Grade check_hidden_cache(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    if (!json_equals(run, "workload.cache", "cold") &&
+        !json_equals(run, "workload.cache", "direct"))
+        return GRADE_SILENT;
+    JSON_FOR_EACH (mount, json_get(run, "hosts.0.mounts")) {
+        Mount seen = {.filesystem = json_string(mount, "filesystem", ""),
+                      .source = json_string(mount, "source", ""),
+                      .options = json_string(mount, "options", "")};
+        if (filesystem_kind(&seen) != FILESYSTEM_OWN_CACHE)
+            continue;
+        double bytes = json_number(run, "dataset.bytes");
+        finding_message(finding,
+                        "%s (%s) can keep a cache of its own, which feedbench can neither see nor "
+                        "empty. The run may not have been cold, and its rates may be that cache's.",
+                        json_string(mount, "path", "The mount"), seen.filesystem);
+        finding_evidence(finding, {"dataset_bytes", bytes});
+        json_put_string(finding, "advice",
+                        "Turn that cache off, empty it with --flush-command, or use a dataset "
+                        "several times its size.");
+        /* A daemon's cache lies on a disk, so only the others are outgrown with memory. */
+        bool outgrown = !starts_with(seen.filesystem, "fuse") &&
+                        bytes >= limits->memory_times * json_number(run, "pipeline.memory_bytes");
+        return outgrown ? GRADE_INFO : GRADE_WARN;
+    }
+    return GRADE_SILENT;
 }
 
 static bool filesystem_has_server(const char *filesystem)

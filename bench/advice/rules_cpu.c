@@ -1,6 +1,8 @@
 /* Runs that are limited by CPUs, and how many workers they have. */
 #include "advice/rules.h"
 
+#include <string.h>
+
 #define IDLE_WORKERS_LEAST 8
 
 const Remedy more_workers_remedy = {
@@ -14,6 +16,10 @@ const Remedy fewer_workers_remedy = {
     .tensorflow = "options.threading.private_threadpool_size, in tf.data.Options",
     .pytorch = "Lower DataLoader's num_workers",
 };
+
+const char own_workers_advice[] =
+    "Fewer would do for feedbench. A real loader costs more for each image, so size it by the "
+    "figure for PyTorch or tf.data, or measure it with --using.";
 
 typedef struct {
     const char *name;
@@ -53,6 +59,81 @@ static const Stage stages[] = {
       NULL}},
 };
 
+/* The cores that a job's own loader needs to feed the run's accelerators. */
+typedef struct {
+    const char *name;
+    double milliseconds;
+    double cores; /* NAN where it is unknown */
+    bool given;   /* by the user, rather than predicted */
+} LoaderNeed;
+
+enum { LOADER_COUNT = 2 };
+
+static LoaderNeed loader_need(const Json *run, size_t index)
+{
+    static const char *const names[LOADER_COUNT][2] = {{"pytorch", "PyTorch"},
+                                                       {"tensorflow", "tf.data"}};
+    double milliseconds =
+        json_number(json_get(run, "summary.predicted_cpu_ms_per_image"), names[index][0]);
+    const Json *basis = json_get(json_get(run, "summary.prediction_basis"), names[index][0]);
+    return (LoaderNeed){names[index][1], milliseconds,
+                        json_number(run, "accelerators.demand_images_per_second") * milliseconds /
+                            1e3,
+                        json_equals(basis, "source", "user")};
+}
+
+/* The most that a figure of the user's asks for, or NAN. */
+static double given_cores(const Json *run)
+{
+    double cores = NAN;
+    for (size_t i = 0; i < LOADER_COUNT; i++)
+        cores = loader_need(run, i).given ? fmax(cores, loader_need(run, i).cores) : cores;
+    return cores;
+}
+
+/* A figure of the user's tells which loader the job has, so no prediction stands beside it. */
+static void needs_describe(const Json *run, Text *text)
+{
+    for (size_t i = 0; i < LOADER_COUNT; i++) {
+        LoaderNeed need = loader_need(run, i);
+        if (need.given && need.cores > 0)
+            text_format(text,
+                        "Your %s workers need %s cores to feed the accelerators, at the %s for "
+                        "an image that you gave. ",
+                        need.name, units_number(need.cores).text,
+                        units_seconds(need.milliseconds / 1e3).text);
+        else if (need.cores > 0 && isnan(given_cores(run)))
+            text_format(text, "%s's workers are predicted to need %s cores. ", need.name,
+                        units_number(need.cores).text);
+    }
+}
+
+Grade check_too_few_cores(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    (void)limits;
+    double cores = given_cores(run);
+    double cpus = json_number(run, "pipeline.cpus");
+    if (!(cores > cpus) || run_is_held_by(run, "cpu")) /* cpu-bound says it */
+        return GRADE_SILENT;
+    Text needs = {0};
+    needs_describe(run, &needs);
+    finding_message(finding, "%sThis run had %g, and its figures are for feedbench's workers.",
+                    text_string(&needs), cpus);
+    text_free(&needs);
+    finding_evidence(finding, {"cores_needed", cores}, {"cpus", cpus});
+    json_put_format(finding, "advice",
+                    "Give the job %.0f cores for loading, or make its preprocessing cheaper.",
+                    ceil(cores));
+    return GRADE_WARN;
+}
+
+static void stage_propose(const Json *run, const Stage *stage, Json *finding)
+{
+    finding_remedy(finding, &stage->remedy);
+    if (strcmp(stage->name, "read") != 0 || !(json_number(run, "workload.read_size") >= MIB))
+        finding_try(finding, "%s", stage->flags);
+}
+
 Grade check_cpu_bound(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     const Json *by_stage = json_get(run, "summary.cpu_ms_per_image_by_stage");
@@ -68,21 +149,26 @@ Grade check_cpu_bound(const Json *run, const AdviceSettings *limits, Json *findi
     double cores = json_number(run, "accelerators.demand_images_per_second") * milliseconds / 1e3;
     Text need = {0};
     if (cores > 0)
-        text_format(&need, " The accelerators need %s cores, and the run used %s.",
-                    units_number(cores).text,
-                    units_number(json_number(run, "summary.cores_used")).text);
+        text_format(
+            &need, "feedbench's own workers need %s cores for the accelerators, and used %s. ",
+            units_number(cores).text, units_number(json_number(run, "summary.cores_used")).text);
+    Text others = {0};
+    needs_describe(run, &others);
+    bool given = given_cores(run) > 0;
     json_put_string(finding, "cause", stage->name);
     finding_message(finding,
-                    "An image costs %s of CPU time, %s of it in the %s stage, so a core makes %s "
-                    "images/s.%s",
+                    "%s%sAn image costs feedbench %s of CPU time, %s of it in the %s stage, so a "
+                    "core makes %s images/s.",
+                    text_string(given ? &others : &need), given ? "" : text_string(&others),
                     units_seconds(milliseconds / 1e3).text, units_percent(share).text, stage->name,
-                    units_number(1e3 / milliseconds).text, text_string(&need));
+                    units_number(1e3 / milliseconds).text);
+    text_free(&others);
     text_free(&need);
     finding_evidence(finding, {"cpu_ms_per_image", milliseconds}, {"stage_share", share},
                      {"cores_used", json_number(run, "summary.cores_used")},
-                     {"cores_needed", cores});
-    finding_remedy(finding, &stage->remedy);
-    finding_try(finding, "%s", stage->flags);
+                     {"cores_needed", given ? given_cores(run) : cores},
+                     {"feedbench_cores_needed", cores});
+    stage_propose(run, stage, finding);
     finding_gain(finding, run_cap_by_demand(run, 1 / (1 - share / 2)),
                  "if that stage cost half as much");
     /* Something limits a run that goes as fast as it can, and the CPU is the usual thing. */
@@ -101,7 +187,15 @@ Grade check_harness_bound(const Json *run, const AdviceSettings *limits, Json *f
     finding_evidence(finding, {"readers", readers},
                      {"reader_share", json_number(run, "bottleneck.reader_share")});
     finding_remedy(finding, &(Remedy){.advice = "Give each loader more reader threads."});
-    finding_try(finding, "--readers %.0f", fmin(2 * ceil(readers), 1024));
+    /* A reader needs a file of its own. */
+    double more = fmin(2 * ceil(readers), 1024);
+    double files = json_number(run, "workload.interleave");
+    if (json_number(run, "dataset.shards") <= json_number(run, "pipeline.readers"))
+        json_put_string(finding, "advice", "Each file has a reader already: use more files.");
+    else if (more > files)
+        finding_try(finding, "--readers %.0f --interleave %.0f", more, more);
+    else
+        finding_try(finding, "--readers %.0f", more);
     return run_grade(run, limits,
                      json_equals(run, "workload.until", "decode") || run_is_starved(run, limits));
 }
@@ -120,7 +214,7 @@ Grade check_too_few_workers(const Json *run, const AdviceSettings *limits, Json 
     if (!run_is_held_by(run, "cpu") || !json_equals(run, "workload.until", "decode") ||
         !(workers > 0 && workers < cpus))
         return GRADE_SILENT;
-    finding_message(finding, "Preprocessing was the limit, with %s worker%s on %s CPUs.",
+    finding_message(finding, "Preprocessing was the limit, with %s feedbench worker%s on %s CPUs.",
                     units_count(workers).text, units_plural(workers), units_count(cpus).text);
     finding_evidence(finding, {"workers", workers}, {"cpus", cpus});
     finding_remedy(finding, &more_workers_remedy);
@@ -138,15 +232,20 @@ Grade check_too_many_workers(const Json *run, const AdviceSettings *limits, Json
     bool crowded = workers >= 2 * ceil(cpus);
     bool idle =
         workers >= IDLE_WORKERS_LEAST && used < workers / 4 && run_is_held_by(run, "accelerator");
-    if ((!crowded && !idle) || isnan(used + cpus) ||
+    /* Every loader has a worker, whatever --workers says. */
+    double enough =
+        fmax(floor(idle ? fmin(ceil(2 * used), cpus) : cpus), json_number(run, "pipeline.loaders"));
+    if ((!crowded && !idle) || isnan(used + cpus) || enough >= workers ||
         json_number(run, "pipeline.workers_settled") > 0)
         return GRADE_SILENT;
-    finding_message(finding, "%s workers shared %s CPU%s, and kept %s busy.",
+    finding_message(finding, "%s of feedbench's workers shared %s CPU%s, and kept %s busy.",
                     units_count(workers).text, units_count(ceil(cpus)).text,
                     units_plural(ceil(cpus)), units_number(used).text);
     finding_evidence(finding, {"workers", workers}, {"cpus", cpus}, {"cores_used", used});
     finding_remedy(finding, &fewer_workers_remedy);
-    workers_propose(run, idle ? fmin(ceil(2 * used), cpus) : cpus, finding);
+    if (!crowded)
+        finding_remedy(finding, &(Remedy){.advice = own_workers_advice});
+    workers_propose(run, enough, finding);
     return run_grade(run, limits, crowded) == GRADE_INFO ? GRADE_INFO : GRADE_WARN;
 }
 
@@ -170,7 +269,9 @@ Grade check_throttled(const Json *run, const AdviceSettings *limits, Json *findi
                              .system = "docker run --cpus, Kubernetes' resources.limits.cpu, or "
                                        "systemd's CPUQuota="});
     /* Workers that match the quota are meant to use it up. */
-    bool excess = json_number(run, "pipeline.workers") > ceil(json_number(run, "pipeline.cpus"));
+    bool excess =
+        json_number(run, "pipeline.workers") >
+        fmax(ceil(json_number(run, "pipeline.cpus")), json_number(run, "pipeline.loaders"));
     if (excess)
         finding_try(finding, "--workers cpus");
     return run_grade(run, limits, excess || run_is_starved(run, limits));
@@ -185,10 +286,10 @@ Grade check_numa(const Json *run, const AdviceSettings *limits, Json *finding)
                     "Workers were free to move among %s NUMA nodes, away from their memory.",
                     units_count(nodes).text);
     finding_evidence(finding, {"numa_nodes", nodes});
-    finding_remedy(finding,
-                   &(Remedy){.advice = "Keep each loader on one node, the one nearest to its GPU.",
-                             .pytorch = "Call os.sched_setaffinity in DataLoader's worker_init_fn",
-                             .system = "Start each rank with numactl --cpunodebind=N --membind=N"});
+    finding_remedy(
+        finding, &(Remedy){.advice = "Keep each loader on one node, the one nearest to its GPU.",
+                           .pytorch = "Call os.sched_setaffinity in DataLoader's worker_init_fn",
+                           .system = "Start each rank with numactl --cpunodebind=N --preferred=N"});
     finding_try(finding, "--pinning node");
     return run_grade(run, limits, run_is_held_by(run, "cpu")) == GRADE_INFO ? GRADE_INFO
                                                                             : GRADE_WARN;

@@ -1,6 +1,8 @@
 /* The sizes of reads and files, and the cost of opening them, in runs and in traces. */
 #include "advice/rules.h"
+
 #include "format/format.h"
+#include "host/kernel.h"
 
 /* Fewer files or reads than this cost nothing, however small they are. */
 #define MANY 100
@@ -62,8 +64,6 @@ Grade check_small_reads(const Json *run, const AdviceSettings *limits, Json *fin
                     units_bytes(file_bytes).text);
     finding_evidence(finding, {"read_bytes", size}, {"reads", reads}, {"cpu_share", cpu_share});
     larger_reads_propose(limits, finding);
-    if (run_is_held_by(run, "storage"))
-        finding_gain(finding, run_headroom(run), "if nothing waited for storage");
     return run_grade(run, limits, reading_is_limit(run) || cpu_share >= limits->lost_share);
 }
 
@@ -89,6 +89,8 @@ Grade check_small_reads_job(const Json *trace, const AdviceSettings *limits, Jso
 
 static void more_files_propose(const Json *run, Json *finding)
 {
+    if (json_number(run, "pipeline.interleave") >= json_number(run, "dataset.shards"))
+        return; /* all are open at once already */
     double interleave = fmin(fmax(4 * json_number(run, "workload.interleave"), 32), 4096);
     double ahead = fmax(4 * interleave, json_number(run, "workload.open_ahead"));
     finding_try(finding, "--interleave %.0f --open-ahead %.0f", interleave, ahead);
@@ -120,8 +122,6 @@ Grade check_small_files(const Json *run, const AdviceSettings *limits, Json *fin
                      {"listing_seconds", json_number(run, "dataset.listing_seconds")});
     finding_remedy(finding, &packing_remedy);
     more_files_propose(run, finding);
-    if (reading_is_limit(run))
-        finding_gain(finding, run_headroom(run), "if nothing waited for storage");
     return run_grade(run, limits, reading_is_limit(run));
 }
 
@@ -142,7 +142,9 @@ Grade check_small_files_job(const Json *trace, const AdviceSettings *limits, Jso
                      {"opens", json_number(trace, "summary.opens")},
                      {"metadata_share", json_number(trace, "job.evidence.metadata.share_of_io")});
     finding_remedy(finding, &packing_remedy);
-    finding_try(finding, "--interleave 32 --open-ahead 128");
+    double interleave =
+        fmin(fmax(4 * json_number(trace, "job.evidence.readers.files_at_once"), 32), 4096);
+    finding_try(finding, "--interleave %.0f --open-ahead %.0f", interleave, 4 * interleave);
     double lost = json_number(trace, "job.evidence.metadata.worst_process_share");
     return lost >= 2 * limits->lost_share ? GRADE_HIGH : GRADE_WARN;
 }
@@ -159,6 +161,10 @@ Grade check_slow_opens(const Json *run, const AdviceSettings *limits, Json *find
     finding_evidence(finding, {"mean_open_seconds", seconds}, {"open_share", share},
                      {"opens", json_number(run, "latency.open.count")});
     finding_remedy(finding, &metadata_remedy);
+    const Json *mount = json_get(run, "hosts.0.mounts.0");
+    if (json_type(json_get(mount, "nfs")) != JSON_OBJECT ||
+        kernel_option(json_string(mount, "options", ""), "nocto"))
+        json_put(finding, "system", NULL);
     more_files_propose(run, finding);
     finding_gain(finding, fmin(1 / (1 - share), run_headroom(run)), "if opens took no time");
     return run_grade(run, limits, true);

@@ -1,10 +1,33 @@
 /* What only a trace shows: the order of a job's reads, and the life of its workers. */
+#include "advice/proposal.h"
 #include "advice/rules.h"
 
 #define JUMPS_LEAST 100
 /* A read this large pays for the seek before it. */
 #define LARGE_READ_BYTES (4.0 * MIB)
 #define BUSY_READER_SHARE 0.5
+
+Grade check_io_minor_job(const Json *trace, const AdviceSettings *limits, Json *finding)
+{
+    (void)limits;
+    double share = job_io_share(trace);
+    if (!(share < IO_MINOR_SHARE) || json_is_true(trace, "job.incomplete"))
+        return GRADE_SILENT;
+    finding_message(finding,
+                    "No worker spent over %s of its time opening and reading the dataset, so on "
+                    "this storage no change to the files or the reads can make the job more than "
+                    "%s faster. The rest went to computing, or to waiting for the accelerators.",
+                    units_percent(share).text, units_percent(share / (1 - share)).text);
+    finding_evidence(finding, {"io_share", share});
+    finding_remedy(
+        finding,
+        &(Remedy){.advice = "If the accelerators are not busy, look at decoding and at the count "
+                            "of workers first: `feedbench sweep` on the dataset shows both. If the "
+                            "page cache served this job, trace it again on cold data.",
+                  .tensorflow = more_workers_remedy.tensorflow,
+                  .pytorch = more_workers_remedy.pytorch});
+    return GRADE_OK;
+}
 
 Grade check_random_reads_job(const Json *trace, const AdviceSettings *limits, Json *finding)
 {
@@ -80,7 +103,7 @@ Grade check_single_reader_job(const Json *trace, const AdviceSettings *limits, J
                                       .tensorflow = deeper_queue_remedy.tensorflow,
                                       .pytorch = "DataLoader(num_workers=4) or more"});
     finding_try(finding, "--interleave 8");
-    finding_gain(finding, fmin(1 / (1 - busy), 8), "with eight readers, if input is the limit");
+    finding_gain(finding, fmin(1 / (1 - busy), 8), "from overlapping those waits alone");
     if (busy >= BUSY_READER_SHARE)
         return GRADE_HIGH;
     /* In PyTorch the one reader also decodes, which the trace does not show. */

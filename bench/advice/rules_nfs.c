@@ -1,5 +1,7 @@
 /* The NFS mount under a run. */
 #include "advice/rules.h"
+
+#include "base/affix.h"
 #include "format/format.h"
 
 /* Over half of 10 Gbit/s, where one TCP connection begins to be the limit. */
@@ -74,6 +76,21 @@ Grade check_nfs_read_ahead(const Json *run, const AdviceSettings *limits, Json *
     return run_grade(run, limits, run_is_held_by(run, "storage"));
 }
 
+/* Only what the mount lacks. TCP replaces UDP, but never RDMA. */
+static void retry_options_propose(const Json *mount, Json *finding)
+{
+    Text options = {0};
+    if (starts_with(json_string(mount, "nfs.proto", ""), "udp"))
+        text_append(&options, ",proto=tcp");
+    if (!json_is_true(mount, "nfs.hard"))
+        text_append(&options, ",hard");
+    if (json_number(mount, "nfs.timeout_seconds") < 60)
+        text_append(&options, ",timeo=600");
+    if (options.length > 0)
+        json_put_format(finding, "system", "mount -o %s", text_string(&options) + 1);
+    text_free(&options);
+}
+
 Grade check_nfs_retransmissions(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     double again = json_number(run, "storage.nfs.retransmissions");
@@ -84,8 +101,9 @@ Grade check_nfs_retransmissions(const Json *run, const AdviceSettings *limits, J
         finding, "%s of %s NFS reads had to be sent again, after a timeout or a lost connection.",
         units_count(again).text, units_count(reads).text);
     finding_evidence(finding, {"retransmissions", again}, {"reads", reads});
-    finding_remedy(finding, &(Remedy){.advice = "Look for packet loss, a mismatched MTU or an "
-                                                "overloaded server; `nfsstat -rc` keeps the count.",
-                                      .system = "mount -o proto=tcp,hard,timeo=600"});
+    finding_remedy(finding,
+                   &(Remedy){.advice = "Look for packet loss, a mismatched MTU or an "
+                                       "overloaded server; `nfsstat -rc` keeps the count."});
+    retry_options_propose(nfs_mount_find(run), finding);
     return run_is_starved(run, limits) ? GRADE_HIGH : GRADE_WARN;
 }

@@ -3,6 +3,8 @@
 
 /* Enough to fill 10 Gbit/s over a round trip of 3 ms. */
 #define DEEP_QUEUE_BYTES (4.0 * MIB)
+/* With this many times --advise-queue-depth in flight, a deeper queue is no remedy. */
+#define AMPLE_QUEUES 4
 
 const Remedy deeper_queue_remedy = {
     .advice = "Keep more reads in flight, so that their waits overlap. If the rate does not rise, "
@@ -12,12 +14,17 @@ const Remedy deeper_queue_remedy = {
     .pytorch = "Raise DataLoader's num_workers: each worker has one read in flight",
 };
 
+static const Remedy nearer_remedy = {
+    .advice = "The run kept more reads in flight than a real loader does. Use storage that answers "
+              "sooner, or larger files and reads.",
+};
+
 static const Remedy bandwidth_remedy = {
-    .advice = "Use faster or local storage for this data, or store fewer bytes for each image. If "
-              "more reads in flight do raise the rate, latency was the limit after all.",
+    .advice = "Use faster or local storage for this data, or store fewer bytes for each image.",
     .tensorflow = "dataset.cache('/local/disk/path') before decoding keeps later epochs off this "
                   "storage",
-    .pytorch = "Copy the shards to a local disk first, or use WebDataset(urls, cache_dir=...)",
+    .pytorch = "Copy the shards to a local disk first; WebDataset's cache_dir keeps only those "
+               "from URLs, never from a mount",
 };
 
 static const Remedy outlier_remedy = {
@@ -27,19 +34,46 @@ static const Remedy outlier_remedy = {
     .pytorch = "DataLoader(in_order=False), from PyTorch 2.6, or a larger prefetch_factor",
 };
 
+/* Reads that overtake each other in one file make such a daemon start its download anew. */
+static void streams_propose(const Json *run, double files, Json *finding)
+{
+    json_put_string(finding, "advice",
+                    "This mount streams each file from an object store, and starts again when "
+                    "reads arrive out of order. Keep one read in flight in each file, and read "
+                    "more files at once.");
+    finding_try(finding, "--queue-depth 1 --interleave %.0f",
+                fmin(fmax(files, json_number(run, "workload.interleave")), 4096));
+}
+
+static double loaders_that_split(const Json *run)
+{
+    return json_equals(run, "workload.sharding", "all")
+               ? 1
+               : fmax(json_number(run, "pipeline.loaders"), 1);
+}
+
 /* Proposes TIMES the reads in flight: in each file if it has room for them, or else in more files.
  */
 static void depth_propose(const Json *run, double times, Json *finding)
 {
     double shards = json_number(run, "dataset.shards");
+    double own_shards = ceil(shards / loaders_that_split(run));
     double file_reads =
         json_number(run, "dataset.bytes") / shards / json_number(run, "workload.read_size");
     double depth = ceil(times * json_number(run, "workload.queue_depth"));
     double interleave = ceil(times * json_number(run, "workload.interleave"));
-    if (file_reads >= depth || (shards < interleave && file_reads > depth / times))
+    if (run_streams_objects(run))
+        streams_propose(run, fmin(interleave, own_shards), finding);
+    else if (file_reads >= depth || (own_shards < interleave && file_reads > depth / times))
         finding_try(finding, "--queue-depth %.0f", fmin(depth, 1024));
-    else if (shards > interleave / times)
+    else if (own_shards > interleave / times)
         finding_try(finding, "--interleave %.0f", fmin(interleave, 4096));
+}
+
+static bool queue_is_ample(const Json *run, const AdviceSettings *limits)
+{
+    return json_number(run, "storage.queue_depth.mean") >=
+           AMPLE_QUEUES * (double)limits->queue_depth;
 }
 
 static bool queue_is_shallow(const Json *run, const AdviceSettings *limits)
@@ -101,8 +135,10 @@ Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *f
         {"storage_share", json_number(run, "bottleneck.storage_share")},
         {"accelerator_utilization", json_number(run, "summary.accelerator_utilization")});
     finding_remedy(finding, by_latency ? &deeper_queue_remedy : &bandwidth_remedy);
-    depth_propose(run, 4, finding);
-    finding_gain(finding, run_headroom(run), "if nothing waited for storage");
+    if (!queue_is_ample(run, limits) || run_streams_objects(run))
+        depth_propose(run, 4, finding);
+    else if (by_latency)
+        finding_remedy(finding, &nearer_remedy);
     /* A run that decodes nothing and feeds nothing is meant to find the storage's limit. */
     return run_grade(run, limits,
                      json_equals(run, "workload.until", "decode") || run_is_starved(run, limits));
@@ -127,12 +163,12 @@ Grade check_shallow_queue(const Json *run, const AdviceSettings *limits, Json *f
     return run_grade(run, limits, true);
 }
 
-static void ready_order_propose(const Json *run, Json *finding)
+static void ready_order_propose(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     finding_remedy(finding, &outlier_remedy);
     if (json_equals(run, "workload.interleave_order", "strict"))
         finding_try(finding, "--interleave-order ready");
-    else
+    else if (!queue_is_ample(run, limits))
         depth_propose(run, 4, finding);
 }
 
@@ -163,7 +199,7 @@ Grade check_slow_shards(const Json *run, const AdviceSettings *limits, Json *fin
                     units_seconds(others).text);
     finding_evidence(finding, {"slowest_mean_read_seconds", seconds},
                      {"other_mean_read_seconds", others});
-    ready_order_propose(run, finding);
+    ready_order_propose(run, limits, finding);
     return run_grade(run, limits, run_is_held_by(run, "storage"));
 }
 
@@ -181,7 +217,7 @@ Grade check_tail_latency(const Json *run, const AdviceSettings *limits, Json *fi
                     units_seconds(p99).text, units_seconds(mean).text);
     finding_evidence(finding, {"p99_read_seconds", p99}, {"mean_read_seconds", mean},
                      {"max_read_seconds", json_number(run, "latency.read.max_seconds")});
-    ready_order_propose(run, finding);
+    ready_order_propose(run, limits, finding);
     /* Among hits, the reads that reach storage look like a tail. */
     return run_grade(run, limits,
                      !(json_number(run, "summary.cache_hit_ratio") >= limits->cached_share));

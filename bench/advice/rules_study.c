@@ -78,10 +78,10 @@ Grade check_too_many_workers_study(const Json *sweep, const AdviceSettings *limi
     double ratio = points_contrast(point, chosen, finding);
     if (!(most > enough && ratio < 1 + limits->lost_share))
         return GRADE_SILENT;
-    finding_message(finding, "%s workers made %s images/s, and %s already made %s.",
+    finding_message(finding, "%s of feedbench's workers made %s images/s, and %s already made %s.",
                     units_count(most).text, units_number(json_number(point, "rate.mean")).text,
                     units_count(enough).text, units_number(json_number(chosen, "rate.mean")).text);
-    finding_remedy(finding, &fewer_workers_remedy);
+    finding_remedy(finding, &(Remedy){.advice = own_workers_advice});
     finding_try(finding, "--workers %.0f", enough);
     bool harms = ratio < 1 - limits->lost_share &&
                  json_number(point, "rate.high") < json_number(chosen, "rate.low");
@@ -99,7 +99,8 @@ Grade check_too_few_workers_study(const Json *sweep, const AdviceSettings *limit
         !(json_number(chosen, "rate.low") > json_number(point, "rate.high")))
         return GRADE_SILENT;
     finding_message(finding,
-                    "The rate was still rising at %s workers, the most that were tried: it was %s "
+                    "The rate was still rising at %s of feedbench's workers, the most that were "
+                    "tried: it was %s "
                     "times that of %s.",
                     units_count(most).text,
                     units_number(1 / points_contrast(point, chosen, finding)).text,

@@ -5,6 +5,14 @@ bool run_is_held_by(const Json *run, const char *bottleneck)
     return json_equals(run, "summary.bottleneck", bottleneck);
 }
 
+bool run_streams_objects(const Json *run)
+{
+    const Json *mount = json_get(run, "hosts.0.mounts.0");
+    return json_equals(mount, "filesystem", "fuse.rclone") ||
+           json_equals(mount, "filesystem", "fuse.gcsfuse") ||
+           json_equals(mount, "source", "mountpoint-s3");
+}
+
 double run_goal(const Json *run, const AdviceSettings *limits)
 {
     double own = json_number(run, "workload.least_utilization");

@@ -5,6 +5,9 @@
 
 bool run_is_held_by(const Json *run, const char *bottleneck);
 
+/* Whether it reads through a FUSE daemon that streams each file from an object store. */
+bool run_streams_objects(const Json *run);
+
 /* The accelerators' utilization that counts as fed. */
 double run_goal(const Json *run, const AdviceSettings *limits);
 bool run_is_starved(const Json *run, const AdviceSettings *limits);

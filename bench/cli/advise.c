@@ -81,10 +81,10 @@ static const Json *job_document_find(const Json *documents)
 
 static void findings_merge(Json *findings, const Json *documents)
 {
-    for (size_t i = 0; i < FINDING_LEVEL_COUNT; i++) {
+    for (size_t i = 0; i < FINDING_RANK_COUNT; i++) {
         JSON_FOR_EACH (document, documents) {
             JSON_FOR_EACH (finding, json_get(document, "findings")) {
-                if (json_equals(finding, "level", finding_levels[i]))
+                if (finding_rank(finding) == i)
                     json_put_string(json_put(findings, NULL, json_copy(finding)), "source",
                                     json_string(document, "path", NULL));
             }

@@ -48,6 +48,14 @@ def test_the_text_shows_the_job_and_then_the_findings(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_job_that_mostly_computes_hears_that_first():
+    first, second = result("advise", TRACES / "torch-files")["findings"]
+    assert (first["id"], second["id"]) == ("io-not-the-limit", "small-files")
+    assert 1 < second["gain"]["ratio"] < 1.05
+    shown = feedbench("advise", TRACES / "torch-files").stdout
+    assert f"at most {second['gain']['ratio'] - 1:.0%} faster" in shown
+
+
 def test_thresholds_and_the_dataset_can_be_set():
     assert alarms(result("advise", TRACES / "torch-files", "--advise-small-file", "50kB")) == []
     assert "small-reads" in alarms(result("advise", TRACES / "tf-healthy",

@@ -8,17 +8,17 @@ import pytest
 from nfs_bed import nfs_run
 from product import ROOT, TRACES, generate, result, run
 
-SOURCES = "\n".join(path.read_text() for path in (ROOT / "bench" / "advice").glob("ru*.c"))
+SOURCES = "\n".join(path.read_text() for path in (ROOT / "bench" / "advice").glob("[pr][ru]*.c"))
 READS = set(re.findall(
     r'json_(?:get|number|string|equals|is_true)\(\s*(\w+),\s*"([^"]+)"', SOURCES))
 
 # Where, in a document of each kind, the rules' variables point.
 VARIABLES = {
-    "run": {"run": "", "epoch": "epochs.0",
+    "run": {"run": "", "epoch": "epochs.0", "basis": "summary.prediction_basis.pytorch",
             "host": "hosts.0", "warmest": "hosts.0", "home": "hosts.0",
             "mount": "hosts.0.mounts.0", "rank": "hosts.0.ranks.0", "laggard": "hosts.0.ranks.0",
             "slowest": "storage.slowest_shards.0", "shard": "storage.slowest_shards.0"},
-    "advice": {"trace": ""},
+    "advice": {"trace": "", "process": "job.processes.0"},
     "sweep": {"sweep": "", "axis": "axes.0", "point": "points.0", "chosen": "points.0"},
     "qualify": {"qualification": "", "cell": "read_grid.0", "best": "read_grid.0"},
 }
@@ -48,7 +48,8 @@ def data(tmp_path_factory):
 
 
 def test_every_variable_is_checked():
-    assert {variable for variable, _ in READS} == {name for v in VARIABLES.values() for name in v}
+    checked = {name for starts in VARIABLES.values() for name in starts}
+    assert {variable for variable, _ in READS} - {"finding"} == checked
 
 
 def test_a_run_has_what_the_rules_read(data, tmp_path):

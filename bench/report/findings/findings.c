@@ -30,6 +30,14 @@ static void detail_print(FILE *stream, const char *label, const char *text)
     console_wrap(stream, STYLE_PLAIN, DETAIL_COLUMN, "%s", text);
 }
 
+static void gain_print(FILE *stream, const Json *finding)
+{
+    Text text = {0};
+    finding_describe_gain(finding, &text);
+    detail_print(stream, "Gain", text.length ? text_string(&text) : NULL);
+    text_free(&text);
+}
+
 static void heading_print(FILE *stream, const Json *finding)
 {
     console_print(stream, level_style(finding), "  %-*s", TEXT_COLUMN - 2,
@@ -64,6 +72,7 @@ void findings_print_top(FILE *stream, const Json *document, bool saved)
         if (finding_is_alarm(finding)) {
             paragraph_print(stream, json_string(finding, "advice", ""));
             detail_print(stream, "Try", json_string(finding, "try", NULL));
+            gain_print(stream, finding);
         }
     }
     size_t left = json_length(findings) - shown;
@@ -74,17 +83,6 @@ void findings_print_top(FILE *stream, const Json *document, bool saved)
                      command, left);
     else
         console_wrap(stream, STYLE_DIM, 0, "%s shows what to change in a real job.", command);
-}
-
-static void gain_print(FILE *stream, const Json *gain)
-{
-    if (!(json_number(gain, "ratio") > 0))
-        return;
-    Text text = {0};
-    text_format(&text, "up to %.*f times as fast, %s", json_number(gain, "ratio") < 10,
-                json_number(gain, "ratio"), json_string(gain, "basis", ""));
-    detail_print(stream, "Gain", text_string(&text));
-    text_free(&text);
 }
 
 void findings_print_all(FILE *stream, const Json *document)
@@ -103,7 +101,7 @@ void findings_print_all(FILE *stream, const Json *document)
         if (!json_equals(document, "job.framework", "tensorflow"))
             detail_print(stream, "PyTorch", json_string(finding, "pytorch", NULL));
         detail_print(stream, "System", json_string(finding, "system", NULL));
-        gain_print(stream, json_get(finding, "gain"));
+        gain_print(stream, finding);
     }
     if (!any_flags)
         return;

@@ -1,9 +1,6 @@
 #include "report/page/parts.h"
 
 #include "base/array.h"
-#include "base/units.h"
-
-#include <string.h>
 
 static const Field finding_fields[] = {
     {"What to do", "advice", AS_TEXT},  {"Test it with", "try", AS_TEXT},
@@ -26,10 +23,10 @@ static Json *item_add(Json *items, const char *title)
     return item;
 }
 
-static void finding_add(Json *outline, const Json *finding, const char *level)
+static void finding_add(Json *outline, const Json *finding)
 {
     Json *block = outline_text(outline, BLOCK_FINDING, "%s", json_string(finding, "title", ""));
-    json_put_string(block, "level", level);
+    json_put_string(block, "level", finding_level(finding));
     json_put_string(block, "id", json_string(finding, "id", NULL));
     json_put_string(block, "message", json_string(finding, "message", NULL));
     json_put_bool(block, "folded", !finding_is_alarm(finding));
@@ -39,26 +36,20 @@ static void finding_add(Json *outline, const Json *finding, const char *level)
         if (field_is_known(field, finding))
             field_put(item_add(items, field->title), "value", field, finding);
     }
-    double gain = json_number(finding, "gain.ratio");
-    if (gain > 0)
-        json_put_format(item_add(items, "Estimated gain"), "value", "%s× %s",
-                        units_number(gain).text, json_string(finding, "gain.basis", ""));
-}
-
-/* A level that this version does not know counts as information. */
-static const char *finding_level(const Json *finding)
-{
-    bool known = finding_is_alarm(finding) || json_equals(finding, "level", "ok");
-    return known ? json_string(finding, "level", "") : "info";
+    Text gain = {0};
+    finding_describe_gain(finding, &gain);
+    if (gain.length > 0)
+        json_put_string(item_add(items, "Estimated gain"), "value", text_string(&gain));
+    text_free(&gain);
 }
 
 void part_add_findings(Json *outline, const Json *document)
 {
     outline_text(outline, BLOCK_HEADING, "Findings");
-    for (size_t i = 0; i < FINDING_LEVEL_COUNT; i++) {
+    for (size_t i = 0; i < FINDING_RANK_COUNT; i++) {
         JSON_FOR_EACH (finding, json_get(document, "findings")) {
-            if (strcmp(finding_level(finding), finding_levels[i]) == 0)
-                finding_add(outline, finding, finding_levels[i]);
+            if (finding_rank(finding) == i)
+                finding_add(outline, finding);
         }
     }
 }

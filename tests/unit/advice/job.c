@@ -10,13 +10,15 @@ static const char healthy[] =
     "'greatest_bytes':11e9},'random_reads':{'reads':0,'share_of_bytes':0},"
     "'reshuffle':{'reshuffled':true,'order_correlation':0.1,'files_compared':200},"
     "'readers':{'concurrent_processes':4,'threads_per_process':1,'files_at_once':4,"
-    "'reads_in_flight_per_file':1,'busy_readers':0.05},"
+    "'reads_in_flight_per_file':1,'busy_readers':1.6},"
     "'restarts':{'generations':1,'idle_seconds':0,'idle_share':0},"
     "'metadata':{'seconds_per_open':1e-4,'worst_process_share':0.001},"
     "'checkpoints':{'count':2,'read_pace':0.95,'stalled_share':0.001}}}}";
 
 #define E "job.evidence."
-#define ALONE E "readers.concurrent_processes=1 " E "readers.files_at_once=1 "
+#define ALONE                                                                                      \
+    E "readers.concurrent_processes=1 " E "readers.files_at_once=1 " E "readers.busy_readers=0."   \
+                                                                       "05 "
 #define JUMPS E "random_reads={'reads':9000,'share_of_bytes':0.9} "
 
 TEST(a_healthy_job_gets_no_alarm)
@@ -70,11 +72,32 @@ TEST(each_fault_fires_and_its_look_alike_does_not)
     cases_check(healthy, cases, COUNT_OF(cases));
 }
 
+#define COMPUTING E "readers.busy_readers=0.6 " E "small_files.median_bytes=1e5 "
+#define WORKER                                                                                     \
+    "job.time={'reading_seconds':10} job.processes=[{'first_read':0,'metadata_seconds':0,"
+
+TEST(a_job_that_mostly_computes_is_told_so_first)
+{
+    assert_findings(healthy, COMPUTING "job.requests.usual_bytes=8192",
+                    "ok:io-not-the-limit warn:small-files warn:small-reads");
+    static const Case cases[] = {
+        {"io-not-the-limit", "ok", COMPUTING, "more than 18% faster"},
+        {"small-files", "warn", COMPUTING, "\"ratio\":1.17647,"},
+        {"random-reads", "warn", COMPUTING JUMPS, "\"ratio\":1.17647,"},
+        {"io-not-the-limit", NULL, COMPUTING "job.incomplete=true", NULL},
+        {"io-not-the-limit", NULL, COMPUTING E "readers.busy_readers=null", NULL},
+        {"io-not-the-limit", NULL, COMPUTING WORKER "'last_read':10,'read_seconds':5}]", NULL},
+        {"io-not-the-limit", "ok", COMPUTING WORKER "'last_read':0.1,'read_seconds':0.1}]", NULL},
+    };
+    cases_check(healthy, cases, COUNT_OF(cases));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_healthy_job_gets_no_alarm),
         cmocka_unit_test(each_fault_fires_and_its_look_alike_does_not),
+        cmocka_unit_test(a_job_that_mostly_computes_is_told_so_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,6 +42,10 @@ static const char healthy[] =
     "checkpoints={'seconds':4,'reading_during':{'images_per_second':2000},"                        \
     "'reading_otherwise':{'images_per_second':4000}} "
 
+#define GIVEN                                                                                      \
+    "summary.predicted_cpu_ms_per_image={'pytorch':14.4,'tensorflow':3} "                          \
+    "summary.prediction_basis={'pytorch':{'source':'user'}} "
+
 #define CHECK(...)                                                                                 \
     cases_check(healthy, (const Case[]){__VA_ARGS__}, COUNT_OF(((const Case[]){__VA_ARGS__})))
 
@@ -153,7 +157,7 @@ TEST(small_reads_small_files_and_slow_opens_are_named)
 TEST(a_lack_of_cpu_and_a_wrong_count_of_workers_are_named)
 {
     CHECK(
-        {"cpu-bound", "high", STARVED, "need 16"},
+        {"cpu-bound", "high", STARVED, "feedbench's own workers need 16"},
         {"cpu-bound", "info", "", "\"cause\":\"decode\""},
         {"cpu-bound", "info", "summary.cpu_ms_per_image_by_stage.resize=1.6",
          "\"cause\":\"resize\""},
@@ -262,6 +266,72 @@ TEST(reasons_to_doubt_the_figures_are_named)
           {"short-run", "info", "summary.seconds=2", "lasted only"}, {"short-run", NULL, "", NULL});
 }
 
+TEST(advice_on_cores_says_whose_and_takes_the_users_figure)
+{
+    CHECK({"cpu-bound", "high", STARVED GIVEN, "Your PyTorch workers need 115 cores"},
+          {"cpu-bound", "high", STARVED GIVEN, "\"cores_needed\":115.2,"},
+          {"cpu-bound", "high", STARVED GIVEN "summary.prediction_basis={}",
+           "tf.data's workers are predicted to need 24"},
+          {"too-few-cores", "warn", FED GIVEN, "Give the job 116 cores"},
+          {"too-few-cores", NULL, FED GIVEN "pipeline.cpus=128", NULL},
+          {"too-few-cores", NULL, FED GIVEN "summary.prediction_basis={}", NULL},
+          {"too-many-workers", "info", FED GIVEN "summary.cores_used=1", "\"pytorch\":null"});
+}
+
+#define NO_FLAGS "\"try\":null"
+#define RESENT NFS "storage.nfs.retransmissions=50 "
+
+TEST(nothing_is_proposed_that_the_run_already_met)
+{
+    CHECK({"storage-bound", "warn", DEEP "storage.queue_depth.mean=222", NO_FLAGS},
+          {"too-many-workers", NULL, "pipeline.cpus=2 pipeline.loaders=8", NULL},
+          {"too-many-workers", "warn", "pipeline.cpus=2 pipeline.loaders=4", "--workers 4"},
+          {"cpu-throttled", "info",
+           "host_load.throttled_share=0.9 hosts.0.cgroup.cpu_quota=4 pipeline.cpus=4 "
+           "pipeline.loaders=8",
+           NO_FLAGS},
+          {"cpu-bound", "info", "summary.cpu_ms_per_image_by_stage.resize=1.6",
+           "\"--no-distort-color --dtype uint8\""},
+          {"cpu-bound", "info",
+           "summary.cpu_ms_per_image_by_stage.other=1.6 workload.checksum=false "
+           "workload.shuffle_buffer=0",
+           NO_FLAGS},
+          {"cpu-bound", "info", "summary.cpu_ms_per_image_by_stage.read=1.6 workload.read_size=4e6",
+           NO_FLAGS},
+          {"served-from-cache", "high", "summary.cache_hit_ratio=1 workload.evict_each_epoch=true",
+           "\"--cache direct --no-evict-each-epoch\""},
+          {"harness-bound", "warn", "summary.bottleneck='harness' pipeline.readers=10",
+           "--readers 20 --interleave 20"},
+          {"slow-opens", "warn",
+           STORAGE "latency.open={'count':1900,'mean_seconds':0.01} pipeline.interleave=64",
+           NO_FLAGS},
+          {"nfs-retransmissions", "warn",
+           RESENT "hosts.0.mounts.0.nfs={'proto':'rdma','hard':true,'timeout_seconds':60}",
+           "\"system\":null"},
+          {"nfs-retransmissions", "warn",
+           RESENT "hosts.0.mounts.0.nfs={'proto':'udp','hard':true,'timeout_seconds':1}",
+           "mount -o proto=tcp,timeo=600"});
+}
+
+TEST(an_io_remedy_states_the_most_that_it_could_gain)
+{
+    CHECK(
+        {"small-files", "info", FILES, "\"ratio\":1.07962,"},
+        {"small-files", "info", FILES FED, "\"ratio\":1.0101,"},
+        {"nfs-read-size", "warn", STORAGE NFS "hosts.0.mounts.0.nfs.rsize=32768", "\"ratio\":4,"});
+}
+
+#define RCLONE "hosts.0.mounts.0.filesystem='fuse.rclone' "
+
+TEST(a_daemon_before_an_object_store_gets_its_own_advice)
+{
+    CHECK({"hidden-cache", "warn", RCLONE, "may not have been cold"},
+          {"hidden-cache", "warn", RCLONE "dataset.bytes=1e11", NULL},
+          {"hidden-cache", "info", "hosts.0.mounts.0.filesystem='zfs' dataset.bytes=1e11", NULL},
+          {"hidden-cache", NULL, RCLONE "workload.cache='warm'", NULL},
+          {"storage-bound", "warn", STORAGE RCLONE, "--queue-depth 1 --interleave 40"});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -278,6 +348,10 @@ int main(void)
         cmocka_unit_test(accelerators_are_fed_or_told_what_holds_them_up),
         cmocka_unit_test(uneven_or_repeated_work_and_stragglers_are_named),
         cmocka_unit_test(reasons_to_doubt_the_figures_are_named),
+        cmocka_unit_test(advice_on_cores_says_whose_and_takes_the_users_figure),
+        cmocka_unit_test(nothing_is_proposed_that_the_run_already_met),
+        cmocka_unit_test(an_io_remedy_states_the_most_that_it_could_gain),
+        cmocka_unit_test(a_daemon_before_an_object_store_gets_its_own_advice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
