@@ -1,5 +1,8 @@
 #include "base/error.h"
 
+#include "base/interrupt.h"
+#include "base/watchdog.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,6 +23,9 @@ static const char *errno_name(int number)
 void error_record(Error *error, ErrorKind kind, int error_number, const char *format, ...)
 {
     if (error->kind != ERROR_NONE)
+        return;
+    if (error_number == ERROR_NUMBER_ABANDONED &&
+        !(watchdog_check(error) && interrupt_check(error)))
         return;
     error->kind = kind;
     va_list arguments;

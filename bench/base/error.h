@@ -21,6 +21,9 @@ typedef struct {
     char message[1536];
 } Error;
 
+/* Beside the errno values: a call that the watchdog gave up on. Its message is the stall's. */
+enum { ERROR_NUMBER_ABANDONED = 4096 };
+
 void error_record(Error *error, ErrorKind kind, int error_number, const char *format, ...)
     PRINTF_LIKE(4, 5);
 

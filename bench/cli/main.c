@@ -1,4 +1,5 @@
 #include "base/interrupt.h"
+#include "base/watchdog.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cluster/agreement.h"
@@ -25,6 +26,7 @@ static bool command_execute(const Arguments *arguments, char **words, Error *err
     const Command *command = arguments->command;
     const Invocation *invocation = &arguments->invocation;
     const char *hosts = arguments->common.hosts;
+    watchdog_set_timeout(invocation->workload.run.stall_timeout_ns);
     if (command_runs_on_ranks(command) && ((*hosts && !hosts_start(hosts, words + 1, error)) ||
                                            !agreement_on_workload(&invocation->workload, error) ||
                                            (*hosts && !mounts_agree(invocation, error))))
@@ -73,13 +75,14 @@ int main(int count, char **words)
     interrupt_install();
     Error error = {0};
     Arguments arguments = {0};
-    bool done = (!joins || ranks_join(words, &error)) &&
+    bool done = watchdog_start(console_warn, console_error, &error) &&
+                (!joins || ranks_join(words, &error)) &&
                 arguments_parse(typed, &arguments, &error) &&
                 arguments_execute(&arguments, words, &error);
     arguments_free(&arguments);
     if (done)
         error = (Error){0};
-    else
+    if (!watchdog_check(&error) || !done)
         error_record(&error, ERROR_DATA, 0, "the command failed"); /* unless it has said why */
     stdout_finish(&error);
     int signal = exchange_leave(&error);

@@ -1,7 +1,7 @@
 /* Asynchronous opens, reads and closes. One thread owns an engine; any thread may wake it. */
 #pragma once
 
-#include "base/error.h"
+#include "store/store.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -11,6 +11,7 @@ typedef enum { IO_OPEN, IO_READ, IO_CLOSE } IoKind;
 /* From submit until reap returns it, the engine owns a request and what it points to. */
 typedef struct IoRequest {
     IoKind kind;
+    StoreFile *file;
     const char *path; /* IO_OPEN */
     int open_flags;
     int descriptor; /* IO_READ and IO_CLOSE */
@@ -20,6 +21,10 @@ typedef struct IoRequest {
     int64_t result; /* the system call's, or minus an errno value */
     uint64_t completed_ns;
     struct IoRequest *next;
+
+    uint64_t watched_ns; /* this and what follows are the queue's */
+    struct IoRequest *older;
+    struct IoRequest *newer;
 } IoRequest;
 
 typedef struct {
