@@ -69,6 +69,13 @@ Quantity units_bytes_binary(double bytes)
     return bytes_scaled(bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB"});
 }
 
+Quantity units_bandwidth(double bytes_per_second)
+{
+    if (!isfinite(bytes_per_second))
+        return unknown;
+    return quantity_format("%s/s", units_bytes(bytes_per_second).text);
+}
+
 Quantity units_byte_rate(double bytes_per_second)
 {
     if (!isfinite(bytes_per_second))

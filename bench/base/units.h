@@ -17,6 +17,7 @@ Quantity units_number(double number);              /* three digits or more: 0.01
 Quantity units_bytes(double bytes);                /* 113 kB, 1.45 TB */
 Quantity units_bytes_binary(double bytes);         /* 256 KiB, 1.5 GiB */
 Quantity units_byte_rate(double bytes_per_second); /* 335 MB/s, always in MB/s */
+Quantity units_bandwidth(double bytes_per_second); /* 335 MB/s, 2.10 GB/s */
 Quantity units_seconds(double seconds);            /* 250 us, 10.2 ms, 4.31 s, 5m 03s, 2h 10m */
 Quantity units_percent(double share);              /* 0.952 is 95% */
 

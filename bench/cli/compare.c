@@ -63,7 +63,8 @@ const Command compare_command = {
     .summary = "Say which result is better, by how much, and what differed",
     .description = "Compares runs, sweeps or qualifications, each later file against the first. It "
                    "gives ratios with 95% intervals, calls a difference inside the noise \"same\", "
-                   "and lists what differed in workload, host, kernel and mount. The verdict and "
+                   "or says that it cannot tell, and lists what differed in workload, host, kernel "
+                   "and mount. Qualifications are judged by their storage alone. The verdict and "
                    "the thresholds are about the last file.",
     .examples =
         (const char *const[]){

@@ -49,7 +49,6 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
         const char *json = options->output.json;
         findings_print_top(delivery->stream, result,
                            output_is_stdout(json) || output_is_kept(json));
-        terminal_print_sentences(delivery->stream, STYLE_BOLD, json_get(result, "answer"));
         terminal_print_list(delivery->stream,
                             "What this test could not see:", json_get(result, "blind_spots"));
         console_blank(delivery->stream);

@@ -6,8 +6,8 @@
 #include "cli/operands.h"
 #include "cli/site.h"
 #include "console/console.h"
+#include "job/trial.h"
 #include "study/repeat.h"
-#include "study/trial.h"
 
 typedef struct {
     SiteSettings site;

@@ -1,1 +1,1 @@
-sources += files('generation.c', 'job.c')
+sources += files('estimate.c', 'generation.c', 'job.c', 'trial.c')

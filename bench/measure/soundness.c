@@ -140,11 +140,16 @@ Feeding soundness_feeding(const Json *run, double goal)
         bool failed = json_equals(run, "status", "failed") || json_equals(run, "status", "stalled");
         return result_is_sound(run) && !failed ? FEEDING_FED : FEEDING_UNKNOWN;
     }
-    /* A cache, or a checkpoint left out, can only have flattered the run. */
+    /* A cache, or a checkpoint left out, can only have flattered the run. Few steps show hunger
+     * where there was time for many. */
+    double working =
+        json_number(run, "summary.seconds") - json_number(run, "summary.first_batch_seconds");
+    bool had_time = working >= SOUND_STEPS_LEAST * json_number(run, "accelerators.step_seconds");
     Json *doubts = soundness_doubts(run);
     bool excused = isnan(utilization);
     JSON_FOR_EACH (doubt, doubts)
-        excused |= json_equals(doubt, "id", "paused") || json_equals(doubt, "id", "too-short");
+        excused |= json_equals(doubt, "id", "paused") ||
+                   (json_equals(doubt, "id", "too-short") && !had_time);
     json_free(doubts);
     return excused ? FEEDING_UNKNOWN : FEEDING_STARVED;
 }

@@ -24,5 +24,5 @@ void soundness_inherit(Json *document, const Json *result, const char *subject);
 typedef enum { FEEDING_UNKNOWN, FEEDING_STARVED, FEEDING_FED } Feeding;
 
 /* Of a run, or of a trial's sample. Accelerators are fed only in a sound run that did not fail.
- * They starved unless a pause or too few steps may be all that is wrong. */
+ * They starved unless a pause or a lack of time may be all that is wrong. */
 Feeding soundness_feeding(const Json *run, double goal);

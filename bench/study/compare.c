@@ -1,5 +1,6 @@
 #include "study/compare.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
 #include "model/result.h"
@@ -10,6 +11,7 @@
 #include <string.h>
 
 #define HIT_RATIO_TOLERANCE 0.2
+#define DATASET_TIMES_TOLERATED 1.25
 
 static const Json *best_point(const Json *sweep)
 {
@@ -24,13 +26,16 @@ static Json *headline_rate(const Json *result)
         json_get(json_equals(result, "kind", "sweep") ? best_point(result) : result, "rate"));
 }
 
+static bool are_qualifications(const Json *first, const Json *other)
+{
+    return json_equals(first, "kind", "qualify") && json_equals(other, "kind", "qualify");
+}
+
 static const char *headline_name(const Json *first, const Json *other)
 {
     if (json_equals(first, "kind", "sweep") && json_equals(other, "kind", "sweep"))
         return "Best point";
-    if (json_equals(first, "kind", "qualify") && json_equals(other, "kind", "qualify"))
-        return "Whole pipeline, cold";
-    return "Throughput";
+    return are_qualifications(first, other) ? "Whole pipeline, cold" : "Throughput";
 }
 
 static Json *input_describe(const Json *result, const char *path)
@@ -58,30 +63,47 @@ bool compare_check(const Json *result, Error *error)
     Estimate estimate = estimate_from_json(rate);
     json_free(rate);
     return (estimate.mean > 0 && estimate.reach >= 0) ||
+           json_number(result, "measurements.read_cold.bytes_per_second") > 0 ||
            error_set(error, ERROR_DATA,
                      "this result holds no rate to compare: it is incomplete, or no image was "
                      "delivered; measure again");
 }
 
-static void ratio_put(Json *json, Ratio ratio)
-{
-    json_put_string(json, "verdict", ratio_verdict(ratio));
-    json_put_rounded(json, "ratio", ratio.ratio);
-    json_put_rounded(json, "low", ratio.low);
-    json_put_rounded(json, "high", ratio.high);
-}
-
-static void metric_put(Json *metrics, const char *name, const char *unit, Estimate first,
-                       Estimate other)
+static Json *metric_put(Json *metrics, const char *name, const char *unit, Estimate first,
+                        Estimate other)
 {
     if (!isfinite(first.mean) || !isfinite(other.mean))
-        return;
+        return NULL;
     Json *metric = json_put_object(metrics, NULL);
     json_put_string(metric, "name", name);
     json_put_string(metric, "unit", unit);
     json_put_number(metric, "first", first.mean);
     json_put_number(metric, "other", other.mean);
-    ratio_put(metric, estimate_ratio(first, other));
+    Ratio ratio = estimate_ratio(first, other);
+    json_put_string(metric, "verdict", ratio_verdict(ratio));
+    json_put_rounded(metric, "ratio", ratio.ratio);
+    json_put_rounded(metric, "low", ratio.low);
+    json_put_rounded(metric, "high", ratio.high);
+    bool open = ratio_verdict(ratio) && !ratio_is_conclusive(ratio);
+    json_put_bool(metric, "conclusive", ratio_is_conclusive(ratio));
+    json_put_number(metric, "repeats_needed",
+                    open ? estimate_repeats_to_settle(first, other) : NAN);
+    return metric;
+}
+
+/* A pair, and the whole comparison, take their verdict from one metric. */
+static void verdict_adopt(Json *json, const Json *metric)
+{
+    static const char *const keys[] = {"verdict", "ratio", "low", "high", "repeats_needed"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_put_copy(json, keys[i], metric, keys[i]);
+    json_put_bool(json, "conclusive", json_is_true(metric, "conclusive"));
+    json_put_copy(json, "judged_by", metric, "name");
+}
+
+static bool metric_is_open(const Json *metric)
+{
+    return json_equals(metric, "verdict", "same") && !json_is_true(metric, "conclusive");
 }
 
 static Estimate bare(const Json *json, const char *path)
@@ -124,17 +146,78 @@ static void points_compare(Json *metrics, const Json *first, const Json *other)
     }
 }
 
-static void qualifications_compare(Json *metrics, const Json *first, const Json *other)
+/* The measurements of a qualification that are the client's rather than the storage's. */
+static bool is_of_client(const char *key)
 {
+    return strcmp(key, "pipeline") == 0 || ends_with(key, strlen(key), "_ceiling");
+}
+
+/* The figure at PATH, with the noise of the run that it came from. */
+static Estimate measurement_estimate(const Json *measurement, const char *path)
+{
+    Estimate rate = point_rate(measurement);
+    double value = json_number(measurement, path);
+    if (!(rate.mean > 0))
+        return estimate_of_figure(value);
+    return (Estimate){value, rate.reach * value / rate.mean,
+                      rate.standard_error * value / rate.mean, rate.count, NULL};
+}
+
+static Json *storage_row_put(Json *metrics, const char *key, const Json *first, const Json *other)
+{
+    const char *path = "bytes_per_second";
+    if (json_number(first, "operations_per_second") > 0)
+        path = "operations_per_second";
+    else if (strcmp(key, "small_files") == 0)
+        path = "images_per_second";
+    return metric_put(metrics, json_string(first, "title", key),
+                      starts_with(path, "bytes") ? "bytes/s" : "operations/s",
+                      measurement_estimate(first, path), measurement_estimate(other, path));
+}
+
+/* Any row that is slower is a regression. Without one, the two that every job needs, and that are
+ * measured longest, decide whether it is too noisy to tell. */
+static int storage_row_weight(const char *key, const Json *metric)
+{
+    bool main = strcmp(key, "read_cold") == 0 || strcmp(key, "write") == 0;
+    if (json_equals(metric, "verdict", "slower"))
+        return 5;
+    if (main && metric_is_open(metric) && json_number(metric, "ratio") < 1)
+        return 4;
+    if (json_equals(metric, "verdict", "faster"))
+        return 3;
+    return main ? 1 + metric_is_open(metric) : 0;
+}
+
+/* Gives the row that decides, or NULL if the two have none in common. */
+static const Json *storage_compare(Json *metrics, const Json *first, const Json *other)
+{
+    const Json *deciding = NULL;
+    int heaviest = -1;
     JSON_FOR_EACH (measurement, json_get(first, "measurements")) {
         const char *key = json_key(measurement) ? json_key(measurement) : "";
         const Json *match = json_get(json_get(other, "measurements"), key);
-        const char *title = json_string(measurement, "title", key);
-        if (strcmp(key, "write") == 0)
-            metric_put(metrics, title, "bytes/s", bare(measurement, "bytes_per_second"),
-                       bare(match, "bytes_per_second"));
-        else if (strcmp(key, "pipeline") != 0)
-            metric_put(metrics, title, "images/s", point_rate(measurement), point_rate(match));
+        const Json *row =
+            is_of_client(key) ? NULL : storage_row_put(metrics, key, measurement, match);
+        int weight = storage_row_weight(key, row);
+        bool further =
+            fabs(log(json_number(row, "ratio"))) > fabs(log(json_number(deciding, "ratio")));
+        if (row && (weight > heaviest || (weight == heaviest && further))) {
+            deciding = row;
+            heaviest = weight;
+        }
+    }
+    return deciding;
+}
+
+static void clients_compare(Json *metrics, const Json *first, const Json *other)
+{
+    JSON_FOR_EACH (measurement, json_get(first, "measurements")) {
+        const char *key = json_key(measurement) ? json_key(measurement) : "";
+        if (ends_with(key, strlen(key), "_ceiling"))
+            metric_put(metrics, json_string(measurement, "title", key), "images/s",
+                       point_rate(measurement),
+                       point_rate(json_get(json_get(other, "measurements"), key)));
     }
     const Json *match = json_first(json_get(other, "accelerators"));
     JSON_FOR_EACH (model, json_get(first, "accelerators")) {
@@ -216,38 +299,57 @@ static void warnings_put(Json *pair, const Json *first, const Json *other,
     if (fabs(hits[0] - hits[1]) > HIT_RATIO_TOLERANCE)
         json_put_format(warnings, NULL, "The page cache served %s of one and %s of the other.",
                         units_percent(hits[0]).text, units_percent(hits[1]).text);
+    double sizes[] = {json_number(first, "dataset.bytes"), json_number(other, "dataset.bytes")};
+    if (are_qualifications(first, other) &&
+        fabs(log(sizes[1] / sizes[0])) > log(DATASET_TIMES_TOLERATED))
+        json_put_format(warnings, NULL,
+                        "Their datasets were of %s and %s, and a cache favours the smaller. Give "
+                        "both the same --size.",
+                        units_bytes(sizes[0]).text, units_bytes(sizes[1]).text);
     json_put_bool(pair, "comparable", json_length(warnings) == 0);
 }
 
 /* As in "B is slower than A: 0.8 times its rate (95% interval 0.7 to 0.9)." */
-static void ratio_explain(Json *answer, const char *opening, const Json *ratio,
-                          const Json *const inputs[2])
+static void metric_explain(Json *answer, const Json *metric, bool storage,
+                           const Json *const inputs[2])
 {
-    const char *relation = "is the same, within noise, as";
-    if (json_equals(ratio, "verdict", "faster"))
-        relation = "is faster than";
-    else if (json_equals(ratio, "verdict", "slower"))
-        relation = "is slower than";
-    else if (json_number(ratio, "high") > (1 + NOISY_REACH) * json_number(ratio, "ratio"))
-        relation = "cannot be told, in this much noise, from";
-    json_put_format(answer, NULL, "%s%s %s %s: %s times its rate (95%% interval %s to %s).",
-                    opening, json_string(inputs[1], "path", ""), relation,
-                    json_string(inputs[0], "path", ""),
-                    units_number(json_number(ratio, "ratio")).text,
-                    units_number(json_number(ratio, "low")).text,
-                    units_number(json_number(ratio, "high")).text);
+    const char *first = json_string(inputs[0], "path", "");
+    const char *other = json_string(inputs[1], "path", "");
+    Text text = {0};
+    if (metric_is_open(metric))
+        text_format(&text, "In this much noise, one cannot tell %s from %s", other, first);
+    else if (json_equals(metric, "verdict", "same"))
+        text_format(&text, "%s is the same, within noise, as %s", other, first);
+    else
+        text_format(&text, "%s is %s than %s", other, json_string(metric, "verdict", ""), first);
+    if (storage)
+        text_format(&text, " in \"%s\"", json_string(metric, "name", ""));
+    text_format(&text, ": %s times its rate (95%% interval %s to %s).",
+                units_number(json_number(metric, "ratio")).text,
+                units_number(json_number(metric, "low")).text,
+                units_number(json_number(metric, "high")).text);
+    if (metric_is_open(metric))
+        text_format(&text,
+                    storage ? " About %g times the --duration would settle it."
+                            : " Measuring both with --repeat %g would settle it.",
+                    json_number(metric, "repeats_needed"));
+    json_put_string(answer, NULL, text_string(&text));
+    text_free(&text);
 }
 
-/* Two qualifications show their storage apart from their CPUs. */
-static void reading_explain(Json *answer, const Json *first, const Json *other,
-                            const Json *const inputs[2])
+/* Every other row of the storage that differs, since they may not all point one way. */
+static void storage_explain(Json *answer, const Json *metrics, const Json *deciding)
 {
-    Json *ratio = json_new_object();
-    ratio_put(ratio, estimate_ratio(point_rate(json_get(first, "measurements.read_cold")),
-                                    point_rate(json_get(other, "measurements.read_cold"))));
-    if (json_string(ratio, "verdict", NULL))
-        ratio_explain(answer, "In cold reads alone, ", ratio, inputs);
-    json_free(ratio);
+    Text text = {0};
+    JSON_FOR_EACH (metric, metrics) {
+        if (metric != deciding && !json_equals(metric, "verdict", "same"))
+            text_format(&text, "%s%s in \"%s\" (%s times)", text.length ? ", " : "It is ",
+                        json_string(metric, "verdict", ""), json_string(metric, "name", ""),
+                        units_number(json_number(metric, "ratio")).text);
+    }
+    if (text.length > 0)
+        json_put_format(answer, NULL, "%s.", text_string(&text));
+    text_free(&text);
 }
 
 static void limits_explain(Json *answer, const Json *const inputs[2])
@@ -265,6 +367,33 @@ static void limits_explain(Json *answer, const Json *const inputs[2])
             limits[0]);
 }
 
+/* Two qualifications are judged by their storage, apart from their CPUs. */
+static void pair_fill(Json *comparison, Json *pair, const Json *first, const Json *other,
+                      const Json *const inputs[2])
+{
+    Json *answer = json_get(comparison, "answer");
+    Json *metrics = json_put_array(pair, "metrics");
+    const Json *row = storage_compare(metrics, first, other);
+    if (row) {
+        metric_explain(answer, row, true, inputs);
+        storage_explain(answer, metrics, row);
+    }
+    const Json *headline = metric_put(metrics, headline_name(first, other), "images/s",
+                                      point_rate(inputs[0]), point_rate(inputs[1]));
+    if (!row && headline) {
+        metric_explain(answer, headline, false, inputs);
+        limits_explain(answer, inputs);
+    }
+    verdict_adopt(pair, row ? row : headline);
+    verdict_adopt(comparison, row ? row : headline);
+    points_compare(metrics, first, other);
+    clients_compare(metrics, first, other);
+    metric_put(metrics, "Data rate", "bytes/s", headline_bytes(first), headline_bytes(other));
+    summaries_compare(metrics, inputs[0], inputs[1]);
+    json_put(pair, "differences", setups_compare(first, other));
+    warnings_put(pair, first, other, inputs);
+}
+
 void compare_fill(Json *comparison, const Json *const *results, const char *const *paths,
                   size_t count)
 {
@@ -272,33 +401,20 @@ void compare_fill(Json *comparison, const Json *const *results, const char *cons
     json_put_copy(comparison, "compared_kind", first, "kind");
     Json *inputs = json_put_array(comparison, "inputs");
     Json *pairs = json_put_array(comparison, "comparisons");
-    Json *answer = json_put_array(comparison, "answer");
+    json_put_array(comparison, "answer");
+    for (size_t i = 0; i < count; i++)
+        soundness_inherit(comparison, results[i], paths[i]);
     Json *notes = json_put_array(comparison, "notes");
     const Json *both[2] = {json_put(inputs, NULL, input_describe(first, paths[0]))};
     bool single = json_number(both[0], "rate.count") < 2;
     for (size_t i = 1; i < count; i++) {
         both[1] = json_put(inputs, NULL, input_describe(results[i], paths[i]));
         single |= json_number(both[1], "rate.count") < 2;
-        Ratio ratio = estimate_ratio(point_rate(both[0]), point_rate(both[1]));
         Json *pair = json_put_object(pairs, NULL);
         json_put_string(pair, "path", paths[i]);
-        ratio_put(pair, ratio);
-        ratio_put(comparison, ratio);
-        Json *metrics = json_put_array(pair, "metrics");
-        metric_put(metrics, headline_name(first, results[i]), "images/s", point_rate(both[0]),
-                   point_rate(both[1]));
-        points_compare(metrics, first, results[i]);
-        qualifications_compare(metrics, first, results[i]);
-        metric_put(metrics, "Data rate", "bytes/s", headline_bytes(first),
-                   headline_bytes(results[i]));
-        summaries_compare(metrics, both[0], both[1]);
-        json_put(pair, "differences", setups_compare(first, results[i]));
-        warnings_put(pair, first, results[i], both);
-        ratio_explain(answer, "", pair, both);
-        limits_explain(answer, both);
-        reading_explain(answer, first, results[i], both);
+        pair_fill(comparison, pair, first, results[i], both);
     }
-    if (single)
+    if (single && !json_equals(first, "kind", "qualify"))
         json_put_string(notes, NULL,
                         "A result without repeats has its noise estimated from its epochs or its "
                         "timeline, and taken to be at least 3% of its rate. Measure with `run "

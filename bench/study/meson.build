@@ -1,7 +1,6 @@
 sources += files(
   'compare.c',
   'differences.c',
-  'estimate.c',
   'grid.c',
   'points.c',
   'qualify/answer.c',
@@ -16,5 +15,4 @@ sources += files(
   'spill.c',
   'sweep.c',
   'threshold.c',
-  'trial.c',
 )

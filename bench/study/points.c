@@ -39,6 +39,7 @@ void point_sum_up(Json *point)
     if (count > 1)
         json_put(point, "rate", estimate_to_json(estimate_of_repeats(rates, count)));
     json_put_copy(point, "batch_wait_p95_seconds", median, "batch_wait_p95_seconds");
+    json_put(point, "doubts", soundness_doubts(median));
 }
 
 Estimate point_rate(const Json *point)
@@ -124,13 +125,20 @@ static double point_utilization(const Json *point)
     return json_number(point, "summary.accelerator_utilization");
 }
 
+static bool point_is_fed(const Json *point, double goal)
+{
+    return soundness_feeding(point, goal) == FEEDING_FED;
+}
+
+/* No noise in the rates excuses starving accelerators that the best point feeds. */
 static bool point_meets(const Json *point, Target target, const Json *best)
 {
     if (target.utilization > 0)
-        return point_utilization(point) >= target.utilization;
+        return point_is_fed(point, target.utilization);
     if (target.images_per_second > 0)
-        return point_rate(point).mean >= target.images_per_second;
-    return estimate_is_near(point_rate(point), point_rate(best));
+        return point_rate(point).mean >= target.images_per_second && result_is_sound(point);
+    return estimate_is_near(point_rate(point), point_rate(best)) &&
+           (point_is_fed(point, UTILIZATION_GOAL) || !point_is_fed(best, UTILIZATION_GOAL));
 }
 
 static const Json *smallest_meeting(const Json *points, Target target, const Json *best)
@@ -164,5 +172,7 @@ Choice points_choose(const Json *points, Target target)
                           target.utilization > 0 ? utilization * (1 - UTILIZATION_NOISE) : 0};
     if (!choice.met)
         choice.point = smallest_meeting(points, nearest, choice.best);
+    if (!choice.point) /* the nearest were all unsound */
+        choice.point = choice.best;
     return choice;
 }

@@ -1,8 +1,8 @@
 /* What follows from measured points, as docs/study-results.md describes them. All are pure. */
 #pragma once
 
+#include "job/estimate.h"
 #include "measure/soundness.h"
-#include "study/estimate.h"
 
 /* With both 0, the aim is to be within noise of the best. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 /* The index of the sample with the median rate. */
 size_t point_median_sample(const Json *point);
 
-/* Sets a point's rate, summary and batch wait from its samples. */
+/* Sets a point's rate, summary, batch wait and doubts from its samples. */
 void point_sum_up(Json *point);
 
 /* Sets every point's speed-up and efficiency. */

@@ -33,6 +33,14 @@ static const Json *most_workers(const Json *sweep, const Json *like, double most
     return found;
 }
 
+/* Whether the best point had the most workers, and gained by the last that were added. */
+static bool is_still_rising(const Json *sweep, const Json *best)
+{
+    const Json *fewer = most_workers(sweep, best, point_workers(best) - 1);
+    return fewer && most_workers(sweep, best, INFINITY) == best &&
+           !estimate_is_near(point_rate(fewer), point_rate(best));
+}
+
 bool sweep_can_extrapolate(const Json *sweep, Choice choice)
 {
     const Json *top = most_workers(sweep, choice.best, usable_cpus(sweep));
@@ -123,7 +131,7 @@ static Json *recommendation_describe(const Json *points, Choice choice, Target t
     json_put_string(json, "rule", target.utilization > 0 ? "target-utilization" : rule);
     double aim = target.utilization > 0 ? target.utilization : target.images_per_second;
     json_put_number(json, "target", aim > 0 ? aim : NAN);
-    json_put_bool(json, "met", choice.met);
+    json_put_bool(json, "met", choice.met && result_is_sound(choice.point));
     json_put_copy(json, "bottleneck", choice.best, "summary.bottleneck");
     return json;
 }
@@ -131,7 +139,10 @@ static Json *recommendation_describe(const Json *points, Choice choice, Target t
 static void choice_explain(Json *answer, Choice choice, Target target)
 {
     Text text = {0};
-    text_append(&text, choice.met ? "Use" : "No point meets the target. The nearest is");
+    if (!result_is_sound(choice.point))
+        text_append(&text, "No setting is proven. The nearest is");
+    else
+        text_append(&text, choice.met ? "Use" : "No setting meets the target. The nearest is");
     JSON_FOR_EACH (value, json_get(choice.point, "typed")) {
         const Option *option = workload_option(json_key(value), &(size_t){0});
         bool joined = option && option->type == OPTION_SWITCH;
@@ -157,6 +168,15 @@ static void choice_explain(Json *answer, Choice choice, Target target)
     text_free(&text);
 }
 
+/* Without a target of utilization, the choice's own sentence does not tell. */
+static void hunger_explain(Json *answer, const Json *sweep, const Json *point)
+{
+    double goal = json_number(sweep, "workload.least_utilization");
+    if (soundness_feeding(point, goal > 0 ? goal : UTILIZATION_GOAL) == FEEDING_STARVED)
+        json_put_format(answer, NULL, "That does not feed the accelerators: they were %s busy.",
+                        units_percent(json_number(point, "summary.accelerator_utilization")).text);
+}
+
 static void noise_explain(Json *answer, const Json *points)
 {
     size_t noisy = 0;
@@ -172,7 +192,15 @@ static void noise_explain(Json *answer, const Json *points)
 static void limit_explain(Json *answer, const Json *sweep, const Json *best)
 {
     const Json *summary = json_get(best, "summary");
-    if (json_equals(summary, "bottleneck", "storage"))
+    bool cpus_are_full =
+        json_equals(summary, "bottleneck", "cpu") && point_workers(best) >= usable_cpus(sweep);
+    if (is_still_rising(sweep, best) && !cpus_are_full &&
+        !json_equals(summary, "bottleneck", "accelerator"))
+        json_put_format(answer, NULL,
+                        "The rate was still rising at %g workers, the most that were tried, so "
+                        "they may be too few: try --workers %g,%g.",
+                        point_workers(best), 2 * point_workers(best), 4 * point_workers(best));
+    else if (json_equals(summary, "bottleneck", "storage"))
         json_put_format(answer, NULL, "Storage is the limit, at %s: more workers will not help.",
                         units_byte_rate(json_number(best, "bytes_per_second")).text);
     else if (json_equals(summary, "bottleneck", "cpu"))
@@ -230,6 +258,8 @@ void sweep_recommend(Json *sweep, Target target)
     json_put_copy(sweep, "recommended", choice.point, "settings");
     json_put(sweep, "recommendation", recommendation_describe(points, choice, target));
     json_put_copy(sweep, "summary", choice.point, "summary");
+    json_put_array(sweep, "doubts");
+    soundness_inherit(sweep, choice.point, json_string(choice.point, "label", NULL));
     json_put(sweep, "saturation", saturation_describe(points, choice.best));
     double rate =
         target.images_per_second > 0 ? target.images_per_second : point_rate(choice.point).mean;
@@ -238,12 +268,14 @@ void sweep_recommend(Json *sweep, Target target)
     Json *extrapolation = json_put_array(sweep, "extrapolation");
     Json *answer = json_put_array(sweep, "answer");
     if (!choice.point) {
-        json_put_string(answer, NULL, "No point delivered an image, so none is recommended.");
+        json_put_string(answer, NULL, "No setting delivered an image, so none is recommended.");
         return;
     }
     if (sweep_can_extrapolate(sweep, choice))
         extrapolation_put(extrapolation, sweep, choice.best);
     choice_explain(answer, choice, target);
+    if (target.utilization == 0)
+        hunger_explain(answer, sweep, choice.point);
     noise_explain(answer, points);
     limit_explain(answer, sweep, choice.best);
     predictions_explain(answer, sweep, choice, target);

@@ -5,11 +5,11 @@
 #include "base/interrupt.h"
 #include "console/console.h"
 #include "host/host.h"
+#include "job/trial.h"
 #include "model/result.h"
 #include "study/differences.h"
 #include "study/recommend.h"
 #include "study/spill.h"
-#include "study/trial.h"
 
 #include <math.h>
 
@@ -340,14 +340,11 @@ static bool point_measure(Sweep *sweep, size_t index, Error *error)
     interrupt_check(error);
     if (!cluster_agree(error))
         return false;
-    /* Each run begins at other shards, or the server's cache would hold what the last one read. */
     uint64_t key = run_key(index, sample_count(sweep, index));
-    if (varies_seed(sweep->request))
-        point.workload.run.seed += key;
     Text label = {0};
     label_make(sweep, index, &label);
     JobRun request = run_of(sweep, &point, text_string(&label));
-    Json *run = job_run(sweep->job, &request, error);
+    Json *run = trial_run(sweep->job, &request, varies_seed(sweep->request) ? key : 0, error);
     text_free(&label);
     if (error->kind == ERROR_NONE) {
         json_put(json_get(sweep->points[index], "samples"), NULL, trial_sample(run));
@@ -400,7 +397,7 @@ static void ceiling_measure(Sweep *sweep, const Json *best, Error *error)
     if (!point.workload.run.duration_ns || point.workload.run.duration_ns > POINT_NS)
         point.workload.run.duration_ns = POINT_NS;
     JobRun request = run_of(sweep, &point, "[reading alone]");
-    Json *run = job_run(sweep->job, &request, error);
+    Json *run = trial_run(sweep->job, &request, 0, error);
     if (error->kind == ERROR_NONE) {
         Json *ceiling = json_put_object(sweep->result, "storage_ceiling");
         json_put_number(ceiling, "images_per_second", estimate_of_trial(run).mean);

@@ -14,8 +14,8 @@ static const Option options[] = {
     {"min-utilization", .type = OPTION_SHARE, FIELD(least_utilization),
      .help = "Exit with status 3 if the accelerators are busy for less than this share"},
     {"max-regression", .type = OPTION_TEXT, FIELD(regression), .value_name = "SHARE",
-     .help = "Exit with status 3 if the last file is slower than the first beyond noise, and by "
-             "more than this share, as in 5%"},
+     .help = "Exit with status 3 if the last file is slower than the first by more than this "
+             "share, as in 5%, and not shown to be the same"},
 };
 
 const OptionGroup threshold_options = {"Thresholds", options, COUNT_OF(options) - 1};
@@ -87,10 +87,12 @@ bool thresholds_apply(const Thresholds *thresholds, Json *result, Error *error)
     double most;
     if (regression_parse(thresholds, &most, error) && !isnan(most)) {
         double loss = 1 - json_number(result, "ratio");
-        bool met = loss <= most || !json_equals(result, "verdict", "slower");
-        outcome_put(result, (Outcome){"--max-regression", most, loss, met, units_contrast_percents},
+        bool same = json_equals(result, "verdict", "same") && json_is_true(result, "conclusive");
+        outcome_put(result,
+                    (Outcome){"--max-regression", most, loss, loss <= most || same,
+                              units_contrast_percents},
                     &misses);
-        if (met && loss > most)
+        if (same && loss > most)
             json_put_string(json_get(result, "answer"), NULL,
                             "The loss is above --max-regression but inside the noise, so it "
                             "passes. Measure for longer, or with --repeat, to be sure.");

@@ -9,7 +9,9 @@ static void figure_add(Table *table, const Json *metric, const char *key)
 {
     double value = json_number(metric, key);
     if (json_equals(metric, "unit", "bytes/s"))
-        table_cell(table, ALIGN_RIGHT, "%s", units_byte_rate(value).text);
+        table_cell(table, ALIGN_RIGHT, "%s", units_bandwidth(value).text);
+    else if (json_equals(metric, "unit", "operations/s"))
+        table_cell(table, ALIGN_RIGHT, "%s ops/s", units_number(value).text);
     else if (json_equals(metric, "unit", "bytes"))
         table_cell(table, ALIGN_RIGHT, "%s", units_bytes(value).text);
     else if (json_equals(metric, "unit", "share"))
@@ -39,7 +41,9 @@ static void metrics_print(FILE *stream, const Json *metrics)
             table_cell(&table, ALIGN_RIGHT, "%s to %s",
                        units_number(json_number(metric, "low")).text,
                        units_number(json_number(metric, "high")).text);
-            table_cell(&table, ALIGN_LEFT, "%s", json_string(metric, "verdict", ""));
+            table_cell(&table, ALIGN_LEFT, "%s",
+                       json_is_true(metric, "conclusive") ? json_string(metric, "verdict", "")
+                                                          : "cannot tell");
         }
     }
     table_print(&table, stream);
@@ -60,11 +64,12 @@ static void differences_print(FILE *stream, const Json *differences)
 
 void terminal_print_comparison(FILE *stream, const Json *comparison)
 {
+    terminal_print_doubts(stream, comparison);
+    terminal_print_answer(stream, comparison);
     JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
-        if (pair != json_get(comparison, "comparisons.0"))
-            console_blank(stream);
-        console_wrap(stream, STYLE_BOLD, 0, "A: %s", json_string(comparison, "inputs.0.path", ""));
-        console_wrap(stream, STYLE_BOLD, 0, "B: %s", json_string(pair, "path", ""));
+        console_blank(stream);
+        console_wrap(stream, STYLE_PLAIN, 0, "A: %s", json_string(comparison, "inputs.0.path", ""));
+        console_wrap(stream, STYLE_PLAIN, 0, "B: %s", json_string(pair, "path", ""));
         console_blank(stream);
         metrics_print(stream, json_get(pair, "metrics"));
         differences_print(stream, json_get(pair, "differences"));

@@ -22,6 +22,14 @@ void terminal_print_list(FILE *stream, const char *heading, const Json *sentence
     }
 }
 
+void terminal_print_answer(FILE *stream, const Json *result)
+{
+    const Json *answer = json_get(result, "answer");
+    JSON_FOR_EACH (sentence, answer)
+        console_wrap(stream, sentence == json_first(answer) ? STYLE_BOLD : STYLE_PLAIN, 0, "%s",
+                     json_string(sentence, "", ""));
+}
+
 void terminal_print_doubts(FILE *stream, const Json *result)
 {
     Json *doubts = soundness_doubts(result);

@@ -126,9 +126,11 @@ void terminal_print_qualification(FILE *stream, const Json *qualification)
                  json_is_true(qualification, "generated") ? "generated" : "found",
                  text_string(&dataset));
     text_free(&dataset);
+    terminal_print_doubts(stream, qualification);
     if (json_is_true(qualification, "partial"))
         console_wrap(stream, STYLE_WARN, 0, "Partial result (%s).",
                      json_string(qualification, "status", ""));
+    terminal_print_answer(stream, qualification);
     console_blank(stream);
     measurements_print(stream, qualification);
     console_blank(stream);

@@ -137,6 +137,7 @@ void terminal_print_sweep(FILE *stream, const Json *sweep)
                      "--resume and the saved result goes on from here.",
                      json_string(sweep, "status", ""), json_length(json_get(sweep, "points")),
                      json_number(sweep, "planned_points"));
+    terminal_print_answer(stream, sweep);
     console_blank(stream);
     points_print(stream, sweep);
     console_blank(stream);

@@ -7,9 +7,9 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "host/host.h"
+#include "job/trial.h"
 #include "pipeline/checkpoint.h"
 #include "pipeline/setup.h"
-#include "study/trial.h"
 
 #include <errno.h>
 #include <math.h>

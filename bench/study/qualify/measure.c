@@ -3,9 +3,9 @@
 
 #include "base/units.h"
 #include "host/host.h"
+#include "job/trial.h"
 #include "study/grid.h"
 #include "study/points.h"
-#include "study/trial.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,6 +51,7 @@ bool measure_cold_reads(Session *session, double seconds, Error *error)
                             seconds, NULL, error);
     if (run) {
         session_record(session, "read_cold", run, NULL);
+        soundness_inherit(session->result, run, "Cold reads");
         trial_put_hosts(session->result, run);
         trial_merge_notes(session->result, run);
         depth_fit(session, seconds);
@@ -153,6 +154,7 @@ bool measure_whole_pipeline(Session *session, double seconds, Error *error)
     if (!run)
         return false;
     session_record(session, "pipeline", run, NULL);
+    soundness_inherit(session->result, run, "The whole pipeline");
     json_put_copy(session->result, "summary", run, "summary");
     json_put_copy(session->result, "rate", session_measurement(session, "pipeline"), "rate");
     trial_merge_notes(session->result, run);

@@ -73,25 +73,18 @@ static void pace_set(Workload *workload, const Model *model, uint64_t count, dou
         round((double)workload->batch.prefetch_batches * batch / small), STEPS_LEAST);
 }
 
-/* Utilization leaves out the wait for the first batch, during which buffers fill that can carry a
- * short run. So it is held to what was read, where the size of a record is known, or delivered. */
-static double utilization_sustained(const Json *run, const Dataset *dataset)
+/* Without one batch a run has no utilization, yet the search must go on from a guess. */
+static double utilization_of(const Json *run)
 {
-    double images = json_number(run, "summary.images");
-    if (dataset->record_count > 0)
-        images = json_number(run, "summary.bytes") * (double)dataset->record_count /
-                 (double)dataset->total_bytes;
-    else
-        images /= UTILIZATION_GOAL;
-    double demand = json_number(run, "accelerators.demand_images_per_second");
     double utilization = json_number(run, "summary.accelerator_utilization");
-    if (isnan(utilization)) /* not even one batch came */
-        return fmin(fmax(estimate_of_trial(run).mean / demand, 0), UTILIZATION_GOAL / 2);
-    return fmin(utilization, images / json_number(run, "summary.seconds") / demand);
+    double demand = json_number(run, "accelerators.demand_images_per_second");
+    return isnan(utilization)
+               ? fmin(fmax(estimate_of_trial(run).mean / demand, 0), UTILIZATION_GOAL / 2)
+               : utilization;
 }
 
-/* False, with the reason in the hunt's JSON, if the run could not be made. */
-static bool trial_run(Session *session, Hunt *hunt, double seconds, Error *error)
+/* False, with the reason in the hunt's JSON, if the run could not be made or proves nothing. */
+static bool hunt_try(Session *session, Hunt *hunt, double seconds, Error *error)
 {
     Workload workload = session->workload;
     workload.run.until = hunt->until;
@@ -109,7 +102,16 @@ static bool trial_run(Session *session, Hunt *hunt, double seconds, Error *error
                         reason.kind != ERROR_NONE ? reason.message : error->message);
         return false;
     }
-    double utilization = utilization_sustained(run, session->dataset);
+    double utilization = utilization_of(run);
+    if (utilization >= UTILIZATION_GOAL &&
+        soundness_feeding(run, UTILIZATION_GOAL) != FEEDING_FED) {
+        Json *doubts = soundness_doubts(run);
+        if (isnan(json_number(hunt->json, "count")))
+            json_put_copy(hunt->json, "reason", doubts, "0.reason");
+        json_free(doubts);
+        json_free(run);
+        return false;
+    }
     Json *trial = json_put_object(json_get(hunt->json, "trials"), NULL);
     json_put_count(trial, "accelerators", (uint64_t)count * cluster_size());
     json_put_rounded(trial, "utilization", utilization);
@@ -161,7 +163,8 @@ static void requested_measure(Session *session, double seconds, Error *error)
         json_put_copy(json, "accelerators", run, "accelerators.count");
         json_put_count(json, "batch_size", model->batch_size);
         json_put_rounded(json, "step_seconds", model->step_seconds);
-        json_put_rounded(json, "utilization", utilization_sustained(run, session->dataset));
+        json_put_rounded(json, "utilization", utilization_of(run));
+        soundness_inherit(session->result, run, "With the accelerators");
     }
     json_free(run);
 }
@@ -206,7 +209,7 @@ bool pace_accelerators(Session *session, double seconds, Error *error)
         double cost = session_duration(session, each) + session->overhead_seconds;
         if (session_elapsed(session, error) + cost / 2 > end)
             break;
-        if (!trial_run(session, hunt, each, error))
+        if (!hunt_try(session, hunt, each, error))
             hunt->search.next = 0;
     }
     zeros_infer(hunts, COUNT_OF(hunts));

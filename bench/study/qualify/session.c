@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
-#include "study/estimate.h"
-#include "study/trial.h"
+#include "job/trial.h"
+#include "measure/soundness.h"
 
 #include <math.h>
 
@@ -60,8 +60,6 @@ Json *session_run(Session *session, Workload workload, const Dataset *dataset, c
     if (error->kind != ERROR_NONE)
         return NULL;
     workload.run.duration_ns = (uint64_t)(1e9 * session_duration(session, seconds));
-    /* Each run begins at other shards, or the server's cache would hold what the last one read. */
-    workload.run.seed += session->runs++;
     if (workload.run.epochs == 0)
         trial_stay_cold(&workload, dataset);
     batch_fit(session, &workload, dataset);
@@ -70,8 +68,7 @@ Json *session_run(Session *session, Workload workload, const Dataset *dataset, c
                 units_seconds(ceil(fmax(session->budget_seconds - start, 1))).text, label);
     JobRun request = {.workload = &workload, .dataset = dataset, .label = text_string(&title)};
     Error failure = {0};
-    Json *run =
-        workload_validate(&workload, &failure) ? job_run(session->job, &request, &failure) : NULL;
+    Json *run = trial_run(session->job, &request, session->runs++, &failure);
     text_free(&title);
     if (!run_succeeded(run, &failure, reason, error)) {
         json_free(run);
@@ -93,6 +90,7 @@ void session_record(Session *session, const char *name, const Json *run, const c
     json_put_number(json, "bytes_per_second", estimate_trial_rates(run).bytes_per_second);
     json_put(json, "rate", rate.mean > 0 ? estimate_to_json(rate) : NULL);
     json_put_copy(json, "summary", run, "summary");
+    json_put(json, "doubts", soundness_doubts(run));
     if (run)
         reason = json_number(json, "bytes_per_second") > 0
                      ? NULL

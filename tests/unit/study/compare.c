@@ -1,7 +1,7 @@
 #include "study/made_up.h"
 
+#include "job/estimate.h"
 #include "study/compare.h"
-#include "study/estimate.h"
 #include "study/threshold.h"
 
 #include <stdio.h>
@@ -148,6 +148,75 @@ TEST(a_regression_fails_only_beyond_its_limit_and_the_noise)
     assert_true(regression_passes(1.5, "0"));
 }
 
+TEST(a_wide_interval_cannot_tell_and_passes_no_loss)
+{
+    Json *runs[2];
+    for (size_t i = 0; i < 2; i++) {
+        runs[i] = run_make(1000, 3, 0, &(Random){0});
+        double rate = i ? 610 : 870;
+        JSON_FOR_EACH (summary, json_get(runs[i], "repeats.summaries"))
+            json_put_number(summary, "images_per_second", rate *= 1.11);
+    }
+    Json *comparison = pair_compare(runs[0], runs[1]);
+    assert_true(json_equals(comparison, "verdict", "same"));
+    assert_false(json_is_true(comparison, "conclusive"));
+    assert_contains(json_string(comparison, "answer.0", ""), "cannot tell");
+    assert_contains(json_string(comparison, "answer.0", ""), "--repeat 4");
+    assert_false(thresholds_apply(&(Thresholds){.regression = "10%"}, comparison, &(Error){0}));
+    json_free(comparison);
+}
+
+/* The rates of its writes, reads, small files and whole pipeline, in thousands. */
+static Json *qualification_make(const double rates[4])
+{
+    static const char *const keys[] = {"write", "read_cold", "small_files", "pipeline"};
+    Json *result = document_parse("{\"kind\": \"qualify\", \"measurements\": {}}");
+    for (size_t i = 0; i < 4; i++) {
+        Json *row = json_put_object(json_get(result, "measurements"), keys[i]);
+        json_put_number(row, "images_per_second", 1e3 * rates[i]);
+        json_put_number(row, "bytes_per_second", 1e8 * rates[i]);
+    }
+    json_put(result, "rate", estimate_to_json(estimate_of_figure(1e3 * rates[3])));
+    return result;
+}
+
+TEST(qualifications_are_judged_by_their_storage_and_any_row_can_regress)
+{
+    static const struct {
+        double rates[4];
+        const char *verdict;
+        const char *row;
+    } cases[] = {
+        {{0.31, 0.5, 1, 1.5}, "slower", "write"},  {{2, 0.5, 2, 1}, "slower", "read_cold"},
+        {{2, 2, 0.5, 1}, "slower", "small_files"}, {{1, 2, 1, 0.5}, "faster", "read_cold"},
+        {{1, 1, 1, 0.5}, "same", "write"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        Json *comparison = pair_compare(qualification_make((const double[]){1, 1, 1, 1}),
+                                        qualification_make(cases[i].rates));
+        assert_string_equal(json_string(comparison, "verdict", ""), cases[i].verdict);
+        assert_string_equal(json_string(comparison, "judged_by", ""), cases[i].row);
+        assert_true(json_is_true(comparison, "conclusive"));
+        assert_int_equal(
+            thresholds_apply(&(Thresholds){.regression = "10%"}, comparison, &(Error){0}),
+            strcmp(cases[i].verdict, "slower") != 0);
+        json_free(comparison);
+    }
+}
+
+TEST(an_unsound_figure_misses_its_threshold_in_a_comparison_too)
+{
+    Json *run = run_make(1000, 0, 0, &(Random){0});
+    Json *paused = json_copy(run);
+    json_put_number(json_get(paused, "summary"), "paused_seconds", 4);
+    assert_false(thresholds_apply(&(Thresholds){.least_rate = 1}, paused, &(Error){0}));
+    Json *comparison = pair_compare(paused, run);
+    Error error = {0};
+    assert_false(thresholds_apply(&(Thresholds){.regression = "10%"}, comparison, &error));
+    assert_contains(error.message, "not proven. a: The run was paused");
+    json_free(comparison);
+}
+
 TEST(an_unknown_figure_misses_its_threshold)
 {
     Json *run = document_parse("{\"summary\": {\"images_per_second\": null}}");
@@ -193,6 +262,9 @@ int main(void)
         cmocka_unit_test(a_short_run_is_judged_by_the_stage_that_set_its_pace),
         cmocka_unit_test(other_work_is_not_comparable_but_another_mount_is),
         cmocka_unit_test(a_regression_fails_only_beyond_its_limit_and_the_noise),
+        cmocka_unit_test(a_wide_interval_cannot_tell_and_passes_no_loss),
+        cmocka_unit_test(qualifications_are_judged_by_their_storage_and_any_row_can_regress),
+        cmocka_unit_test(an_unsound_figure_misses_its_threshold_in_a_comparison_too),
         cmocka_unit_test(an_unknown_figure_misses_its_threshold),
         cmocka_unit_test(a_narrow_miss_shows_figures_that_differ),
         cmocka_unit_test(a_bottleneck_moves_only_between_two_that_are_known),

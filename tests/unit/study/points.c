@@ -93,6 +93,35 @@ TEST(a_target_utilization_takes_the_most_accelerators_that_are_fed)
     json_free(sweep);
 }
 
+TEST(a_point_that_only_seems_fed_is_not_recommended)
+{
+    Json *sweep = sweep_begin();
+    for (int workers = 1; workers <= 2; workers++) {
+        Json *point = point_add(sweep, "workers", workers, 1000 + workers, "accelerator", NULL);
+        json_put_number(json_get(point, "summary"), "accelerator_utilization", 1);
+    }
+    const char *doubts = "[{\"id\": \"too-short\"}]";
+    json_put(json_get(sweep, "points.0"), "doubts", document_parse(doubts));
+    for (int i = 0; i < 2; i++) {
+        sweep_recommend(sweep, (Target){.utilization = 0.9 * i});
+        assert_near(json_number(sweep, "recommended.workers"), 2, 0);
+    }
+    json_put(json_get(sweep, "points.1"), "doubts", document_parse(doubts));
+    sweep_recommend(sweep, (Target){.utilization = 0.9});
+    assert_false(json_is_true(sweep, "recommendation.met") || result_is_sound(sweep));
+    json_free(sweep);
+}
+
+TEST(workers_that_wait_for_storage_may_still_be_too_few)
+{
+    Json *sweep = sweep_begin();
+    for (int workers = 1; workers <= 4; workers *= 2)
+        point_add(sweep, "workers", workers, 40 * workers, "storage", NULL);
+    sweep_recommend(sweep, (Target){0});
+    assert_contains(json_string(sweep, "answer.1", ""), "may be too few: try --workers 8,16");
+    json_free(sweep);
+}
+
 TEST(more_cores_are_estimated_up_to_the_storage_and_only_when_they_would_help)
 {
     Json *sweep = workers_sweep(INFINITY, NULL);
@@ -172,6 +201,8 @@ int main(void)
         cmocka_unit_test(noisy_sweeps_recommend_the_knee),
         cmocka_unit_test(a_target_rate_takes_the_smallest_point_that_meets_it),
         cmocka_unit_test(a_target_utilization_takes_the_most_accelerators_that_are_fed),
+        cmocka_unit_test(a_point_that_only_seems_fed_is_not_recommended),
+        cmocka_unit_test(workers_that_wait_for_storage_may_still_be_too_few),
         cmocka_unit_test(more_cores_are_estimated_up_to_the_storage_and_only_when_they_would_help),
         cmocka_unit_test(noisy_rates_are_called_so_and_give_no_estimate),
         cmocka_unit_test(the_storage_saturates_at_the_fewest_ranks_that_reach_its_speed),

@@ -31,6 +31,9 @@ Rates estimate_trial_rates(const Json *run);
 /* Whether the interval is so wide that nothing should be derived from the rate. */
 bool estimate_is_noisy(Estimate estimate);
 
+/* Of a figure that was measured once, and has no timeline to show its noise. */
+Estimate estimate_of_figure(double value);
+
 Json *estimate_to_json(Estimate estimate);
 Estimate estimate_from_json(const Json *json); /* without the basis */
 
@@ -44,6 +47,12 @@ Ratio estimate_ratio(Estimate first, Estimate other);
 
 /* "faster", "slower", "same" where the interval holds 1, or NULL where there is none. */
 const char *ratio_verdict(Ratio ratio);
+
+/* Whether the interval excludes 1, or else lies so near to it that the two are the same. */
+bool ratio_is_conclusive(Ratio ratio);
+
+/* How many repeats of each would make their ratio conclusive, if it stayed what it is. */
+double estimate_repeats_to_settle(Estimate first, Estimate other);
 
 /* Whether choosing CANDIDATE over BEST loses nothing worth having. */
 bool estimate_is_near(Estimate candidate, Estimate best);

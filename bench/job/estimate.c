@@ -1,5 +1,6 @@
-#include "study/estimate.h"
+#include "job/estimate.h"
 
+#include "base/array.h"
 #include "measure/statistics.h"
 #include "model/result.h"
 
@@ -14,11 +15,15 @@ enum { BLOCKS = 5, BLOCK_SAMPLES_LEAST = 2, EPOCHS_LEAST = 3, VALUES_MOST = 1000
  * taken to be under these shares of the rate. A single run may also be off by a stray delay. */
 #define REPEATS_FLOOR 0.01
 #define SINGLE_FLOOR 0.03
+#define FIGURE_FLOOR 0.05
 #define STRAY_SECONDS 0.02
+
+/* Two rates are the same only if neither can be more than this many times the other. */
+#define SAME_TIMES 1.25
 
 /* A loss under the first share is not worth more resources; noise excuses none over the second. */
 #define NEAR_ALWAYS 0.05
-#define NEAR_NEVER 0.15
+#define NEAR_NEVER 0.10
 
 /* SPREAD may be of another quantity than MEAN: only its relative width is used. */
 static Estimate estimate_make(double mean, Interval spread, size_t count, const char *basis,
@@ -128,6 +133,11 @@ Estimate estimate_of_trial(const Json *run)
     return estimate_of_single(run, estimate_trial_rates(run).images_per_second);
 }
 
+Estimate estimate_of_figure(double value)
+{
+    return estimate_make(value, interval_of_mean(&value, 1), 1, "floor", FIGURE_FLOOR);
+}
+
 bool estimate_is_noisy(Estimate estimate)
 {
     return estimate.reach > NOISY_REACH * estimate.mean;
@@ -151,7 +161,8 @@ Estimate estimate_from_json(const Json *json)
     double mean = json_number(json, "mean");
     return (Estimate){.mean = mean,
                       .reach = json_number(json, "high") - mean,
-                      .standard_error = json_number(json, "standard_error")};
+                      .standard_error = json_number(json, "standard_error"),
+                      .count = (size_t)fmin(fmax(json_number(json, "count"), 1), VALUES_MOST)};
 }
 
 Ratio estimate_ratio(Estimate first, Estimate other)
@@ -168,6 +179,30 @@ const char *ratio_verdict(Ratio ratio)
     if (ratio.low > 1)
         return "faster";
     return ratio.high < 1 ? "slower" : "same";
+}
+
+bool ratio_is_conclusive(Ratio ratio)
+{
+    return ratio.low > 1 || ratio.high < 1 ||
+           (ratio.low >= 1 / SAME_TIMES && ratio.high <= SAME_TIMES);
+}
+
+/* The standard deviation of one repeat, as a share of the rate. */
+static double repeat_deviation(Estimate estimate)
+{
+    return estimate.standard_error / estimate.mean * sqrt((double)estimate.count);
+}
+
+double estimate_repeats_to_settle(Estimate first, Estimate other)
+{
+    double gap = fabs(log(other.mean / first.mean));
+    double reach = fmax(gap, log(SAME_TIMES) - gap);
+    double deviation = hypot(repeat_deviation(first), repeat_deviation(other));
+    size_t repeats = MAX(MIN(first.count, other.count) + 1, EPOCHS_LEAST);
+    while (repeats < VALUES_MOST &&
+           student_t95((double)repeats - 1) * deviation / sqrt((double)repeats) >= reach)
+        repeats++;
+    return (double)repeats;
 }
 
 bool estimate_is_near(Estimate candidate, Estimate best)

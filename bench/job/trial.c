@@ -1,13 +1,15 @@
-#include "study/trial.h"
+#include "job/trial.h"
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "study/estimate.h"
+#include "measure/soundness.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { SHUFFLE_BYTES = 1000000, SHUFFLE_RECORDS_MOST = 32, FILES_MOST = 50000, NOTE_OPENING = 30 };
+
+enum { RETAKES_MOST = 2 };
 
 #define FAST_BYTES_PER_SECOND 5e9
 
@@ -35,6 +37,27 @@ Dataset *trial_subset(const Dataset *dataset, double bytes, Error *error)
     return dataset_subset(dataset, (uint64_t)fmin(bytes, most), error);
 }
 
+Json *trial_run(Job *job, const JobRun *run, uint64_t number, Error *error)
+{
+    Workload workload = *run->workload;
+    workload.run.seed += number;
+    JobRun seeded = *run;
+    seeded.workload = &workload;
+    if (!workload_validate(&workload, error))
+        return NULL;
+    for (int retakes = 0;; retakes++) {
+        Json *result = job_run(job, &seeded, error);
+        if (error->kind != ERROR_NONE || retakes == RETAKES_MOST ||
+            !(json_number(result, "summary.paused_seconds") > 0)) {
+            if (retakes > 0)
+                json_put_string(json_get(result, "notes"), NULL,
+                                "A run that had been paused was measured again.");
+            return result;
+        }
+        json_free(result);
+    }
+}
+
 Json *trial_sample(const Json *run)
 {
     Json *sample = json_new_object();
@@ -42,6 +65,7 @@ Json *trial_sample(const Json *run)
     json_put_number(sample, "bytes_per_second", estimate_trial_rates(run).bytes_per_second);
     json_put_copy(sample, "summary", run, "summary");
     json_put_copy(sample, "batch_wait_p95_seconds", run, "latency.batch_wait.p95_seconds");
+    json_put(sample, "doubts", soundness_doubts(run));
     return sample;
 }
 
