@@ -262,6 +262,8 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
             return false;
     }
     workload_drop_replaced(workload, &base);
+    if (invocation_flag(invocation, "read-size")) /* even the default one, or a list */
+        workload->read.loader_reads = false;
     if (list_left)
         return true;
     if (invocation_flag(invocation, "epochs") && !workload->run.epochs &&

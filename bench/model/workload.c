@@ -49,6 +49,8 @@ void workload_drop_replaced(Workload *workload, const Workload *base)
         workload->label.least_utilization = 0;
         workload->label.mlperf_rules = false;
     }
+    if (workload->read.read_bytes != base->read.read_bytes)
+        workload->read.loader_reads = false;
     if (base->checkpoint.bytes && !workload->checkpoint.bytes)
         workload->checkpoint.interval_ns = 0;
 }
@@ -88,6 +90,17 @@ static bool read_validate(const ReadSettings *read, Error *error)
                    error);
 }
 
+static bool mapping_validate(const ReadSettings *read, Error *error)
+{
+    return read->engine != ENGINE_MMAP ||
+           (require(read->reading != READING_AHEAD,
+                    "--engine mmap waits for each page fault, so leave out --reading ahead",
+                    error) &&
+            require(read->cache != CACHE_DIRECT,
+                    "--engine mmap reads through the page cache, so leave out --cache direct",
+                    error));
+}
+
 static bool transform_validate(const Workload *workload, Error *error)
 {
     const TransformSettings *transform = &workload->transform;
@@ -124,7 +137,10 @@ static bool checkpoint_validate(const CheckpointSettings *checkpoint, Error *err
 
 bool workload_validate(const Workload *workload, Error *error)
 {
-    return read_validate(&workload->read, error) && transform_validate(workload, error) &&
+    return read_validate(&workload->read, error) && mapping_validate(&workload->read, error) &&
+           require(workload->run.until != UNTIL_FETCH || !workload->run.checksum,
+                   "--until fetch touches no byte, so leave out --checksum", error) &&
+           transform_validate(workload, error) &&
            accelerators_validate(&workload->accelerators, error) &&
            checkpoint_validate(&workload->checkpoint, error);
 }

@@ -5,9 +5,17 @@
 #include "image/transform.h"
 #include "model/shape.h"
 
-typedef enum { UNTIL_READ, UNTIL_PARSE, UNTIL_DECODE } Until;
+typedef enum { UNTIL_FETCH, UNTIL_READ, UNTIL_PARSE, UNTIL_DECODE } Until;
 typedef enum { CACHE_COLD, CACHE_WARM, CACHE_DIRECT, CACHE_KEEP } CacheMode;
-typedef enum { ENGINE_AUTO, ENGINE_URING, ENGINE_THREADS } EngineChoice;
+typedef enum { ENGINE_AUTO, ENGINE_URING, ENGINE_THREADS, ENGINE_MMAP } EngineChoice;
+typedef enum { READING_AUTO, READING_AHEAD, READING_BLOCKING } ReadingMode;
+typedef enum {
+    MADVISE_AUTO,
+    MADVISE_NORMAL,
+    MADVISE_RANDOM,
+    MADVISE_SEQUENTIAL,
+    MADVISE_WILLNEED,
+} Madvise;
 typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP } OnError;
 typedef enum { INTERLEAVE_STRICT, INTERLEAVE_READY } InterleaveOrder;
 typedef enum { LOADERS_ONE, LOADERS_EACH } Loaders;
@@ -32,6 +40,7 @@ typedef struct {
 typedef struct {
     char split[64];
     bool loose_files;
+    Access access;
     FormatSettings format;
 } InputSettings;
 
@@ -39,7 +48,10 @@ typedef struct {
     CacheMode cache;
     uint64_t cache_limit_bytes; /* 0: none */
     bool evict_each_epoch;
+    ReadingMode reading;
+    bool loader_reads; /* blocking reads have the sizes of the format's usual loader */
     EngineChoice engine;
+    Madvise madvise;
     uint64_t readers; /* threads for each loader */
     uint64_t read_bytes;
     uint64_t queue_depth; /* reads in flight for each interleaved shard */
