@@ -6,8 +6,10 @@ sources += files(
   'histogram.c',
   'interrupt.c',
   'numbers.c',
+  'pages.c',
   'parallel.c',
   'random.c',
   'text.c',
+  'thread.c',
   'units.c',
 )

@@ -3,8 +3,8 @@
 #include "base/array.h"
 #include "cli/flags.h"
 #include "console/console.h"
+#include "meter/machine.h"
 #include "model/version.h"
-#include "pipeline/setup.h"
 
 #include <string.h>
 
@@ -105,7 +105,7 @@ void help_print_version(void)
     console_line(stdout, STYLE_PLAIN, "feedbench %s", version_number);
     console_field(stdout, "commit", "%s", version_commit);
     console_field(stdout, "SIMD", "%s", image_simd_name(SIMD_AUTO));
-    Json *libraries = setup_describe_libraries();
+    Json *libraries = machine_describe_libraries();
     JSON_FOR_EACH (library, libraries)
         console_field(stdout, json_key(library), "%s", json_string(library, "", "unknown"));
     json_free(libraries);

@@ -1,8 +1,8 @@
 /* Flags of the commands that run the pipeline, which no workload file may set. */
 #pragma once
 
+#include "meter/request.h"
 #include "model/option.h"
-#include "pipeline/pipeline.h"
 
 /* For a SiteSettings. */
 extern const OptionGroup site_options;

@@ -3,7 +3,7 @@
 #include "cluster/cluster.h"
 #include "cluster/exchange.h"
 #include "measure/run_result.h"
-#include "pipeline/pipeline.h"
+#include "meter/meter.h"
 
 #include <stdlib.h>
 
@@ -42,7 +42,7 @@ static Json *cluster_describe(const Outcome *outcome, const Json *hosts)
 /* Ranks that were stopped for another's sake count as interrupted; the job does not. */
 static void status_settle(Measurement *whole, const Dataset *dataset, Error *error)
 {
-    if (error->kind == ERROR_NONE && pipeline_found_records(whole, dataset, error))
+    if (error->kind == ERROR_NONE && meter_found_records(whole, dataset, error))
         return;
     whole->error = *error;
     if (error->kind == ERROR_INTERRUPTED)

@@ -129,14 +129,15 @@ static RunHooks hooks_make(Pace *pace)
     };
 }
 
-Measurement *pace_run(const RunRequest *request, double *idle_seconds, Error *error)
+Measurement *pace_run(const RunRequest *request, const LoadType *const *loads, double *idle_seconds,
+                      Error *error)
 {
     Pace pace = {.request = request};
     RunRequest paced = *request;
     if (exchange_transport())
         paced.hooks = hooks_make(&pace);
     bool active = request->rank < request->ranks;
-    Measurement *measurement = active ? pipeline_run(&paced, error) : NULL;
+    Measurement *measurement = active ? meter_run(&paced, loads, error) : NULL;
     if (measurement && measurement->status != RUN_COMPLETE)
         *error = measurement->error;
     while (!pace.ended)

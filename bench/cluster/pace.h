@@ -2,8 +2,9 @@
  */
 #pragma once
 
-#include "pipeline/pipeline.h"
+#include "meter/meter.h"
 
 /* Collective. Runs REQUEST, or sleeps through the run where its rank is not below its ranks. The
  * caller frees the measurement, which is NULL if the rank's clock never started. */
-Measurement *pace_run(const RunRequest *request, double *idle_seconds, Error *error);
+Measurement *pace_run(const RunRequest *request, const LoadType *const *loads, double *idle_seconds,
+                      Error *error);

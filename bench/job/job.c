@@ -7,12 +7,16 @@
 #include "cluster/outcome.h"
 #include "cluster/pace.h"
 #include "console/console.h"
+#include "meter/machine.h"
 #include "model/result.h"
-#include "pipeline/setup.h"
+#include "pipeline/checkpoint.h"
+#include "pipeline/pipeline.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static const LoadType *const loads[] = {&pipeline_load, &checkpoint_load, NULL};
 
 bool job_open(Job *job, const SiteSettings *site, const char *command_line, Error *error)
 {
@@ -98,7 +102,7 @@ bool job_check(Job *job, const JobRun *run, Error *error)
     if (!request_make(job, run, &request, error))
         return false;
     if (request.rank < request.ranks)
-        pipeline_check(&request, error);
+        meter_check(&request, loads, error);
     return cluster_agree(error);
 }
 
@@ -107,13 +111,13 @@ static Json *ranks_run(const Job *job, const RunRequest *request, const RankLayo
 {
     OutcomePlan plan = {result_start("run", job->command_line), request->workload, request->dataset,
                         layout, request->ranks};
-    Json *host = setup_describe_host(job->topology, request->dataset);
+    Json *host = machine_describe(job->topology, request->dataset);
     Json *dataset = dataset_describe(request->dataset);
     RankReport report = {.host = host, .path = json_string(dataset, "paths.0", NULL)};
     /* A rank that died of a signal at once would cost the others their partial result. */
     if (cluster_size() > 1)
         interrupt_defer();
-    Measurement *measurement = pace_run(request, &report.idle_seconds, error);
+    Measurement *measurement = pace_run(request, loads, &report.idle_seconds, error);
     if (measurement)
         measurement->setup.cpus = fmin(measurement->setup.cpus, job->cpus);
     report.measurement = measurement;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cluster/cluster.h"
-#include "pipeline/pipeline.h"
+#include "meter/request.h"
 
 typedef struct {
     Topology *topology;

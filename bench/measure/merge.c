@@ -27,10 +27,9 @@ static double greater(double one, double other)
 
 static bool is_shared(Counter counter, Shared shared)
 {
-    if (counter >= COUNTER_DEVICE_READS && counter <= COUNTER_NFS_RETRANSMISSIONS)
-        return shared == SHARED_HOST_AND_MOUNT;
-    return counter >= COUNTER_FIRST_OF_HOST && counter < LEVEL_FIRST_OF_PROCESS &&
-           shared != SHARED_NOTHING;
+    CounterScope scope = counter_info(counter).scope;
+    return scope == OF_MOUNT ? shared == SHARED_HOST_AND_MOUNT
+                             : scope == OF_HOST && shared != SHARED_NOTHING;
 }
 
 static void snapshot_merge(Snapshot *into, const Snapshot *from, Overlap overlap)
@@ -39,7 +38,7 @@ static void snapshot_merge(Snapshot *into, const Snapshot *from, Overlap overlap
         double *value = &into->of[counter];
         if (is_shared(counter, overlap.shared))
             *value = overlap.from_is_longer ? from->of[counter] : *value;
-        else if (counter == COUNTER_SECONDS || counter == COUNTER_DEVICE_BUSY_TIME)
+        else if (counter_info(counter).elapsed)
             *value = greater(*value, from->of[counter]);
         else
             *value += from->of[counter];

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Times are seconds, summed over the threads of their kind. */
+/* Times are seconds, summed over the threads of their kind. Each has a row in snapshot.c. */
 typedef enum {
     /* Totals since the clock started. */
     COUNTER_SECONDS,
@@ -79,11 +79,22 @@ typedef enum {
     LEVEL_SHUFFLE_CAPACITY,
     LEVEL_READY_BATCHES,
     COUNTER_COUNT,
-
-    COUNTER_FIRST_OF_HOST = COUNTER_HOST_CPU_BUSY,
-    LEVEL_FIRST = LEVEL_PAGE_CACHE_BYTES,
-    LEVEL_FIRST_OF_PROCESS = LEVEL_RSS_BYTES,
 } Counter;
+
+typedef enum { KIND_TOTAL = 1, KIND_LEVEL } CounterKind;
+typedef enum { IN_NUMBER, IN_BYTES, IN_SECONDS } CounterUnit; /* gauges count nanoseconds */
+
+/* Whose it is. Processes that share a host or a mount see the same values, which must not add. */
+typedef enum { OF_PROCESS, OF_HOST, OF_MOUNT } CounterScope;
+
+typedef struct {
+    CounterKind kind;
+    CounterUnit unit;
+    CounterScope scope;
+    bool elapsed; /* wall time, which for several processes is the longest and not the sum */
+} CounterInfo;
+
+CounterInfo counter_info(Counter counter);
 
 /* An unknown value is NAN. */
 typedef struct {

@@ -168,8 +168,10 @@ Json *summary_of_epoch(const Measurement *measurement, const Workload *workload,
     };
     Snapshot host_start = timeline_at(&measurement->timeline, start->of[COUNTER_SECONDS]);
     Snapshot host_end = timeline_at(&measurement->timeline, record->end.of[COUNTER_SECONDS]);
-    for (Counter counter = COUNTER_FIRST_OF_HOST; counter < LEVEL_FIRST; counter++)
-        stretch.span.of[counter] = host_end.of[counter] - host_start.of[counter];
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (counter_info(counter).kind == KIND_TOTAL && counter_info(counter).scope != OF_PROCESS)
+            stretch.span.of[counter] = host_end.of[counter] - host_start.of[counter];
+    }
     stretch.span.of[COUNTER_BYTES] = record->bytes;
     stretch.span.of[COUNTER_FETCHED_BYTES] = record->fetched_bytes;
     Json *summary = stretch_describe(measurement, workload, &stretch);

@@ -3,8 +3,9 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/pages.h"
+#include "base/random.h"
 #include "base/units.h"
-#include "pipeline/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,11 @@
 #include <unistd.h>
 
 #define WRITE_BYTES (4 * MIB)
+
+typedef struct {
+    RunContext *run;
+    Gauges *gauges;
+} Checkpointer;
 
 bool checkpoint_check(const CheckpointSettings *settings, const char *folder, Error *error)
 {
@@ -80,7 +86,7 @@ static bool checkpoint_write(const Checkpointer *checkpointer, uint64_t *buffer,
     return !failure;
 }
 
-void *checkpoint_main(void *argument)
+static void *checkpoint_main(void *argument)
 {
     const Checkpointer *checkpointer = argument;
     RunContext *run = checkpointer->run;
@@ -106,3 +112,43 @@ void *checkpoint_main(void *argument)
     control_done(&run->control, PENDING_IO);
     return NULL;
 }
+
+static void *checkpointer_open(RunContext *run, Measurement *measurement, Error *error)
+{
+    (void)measurement;
+    if (!checkpoint_check(&run->workload.checkpoint, run->site.checkpoint_folder, error))
+        return NULL;
+    Checkpointer *checkpointer = calloc(1, sizeof *checkpointer);
+    if (checkpointer)
+        checkpointer->run = run;
+    else
+        error_no_memory(error);
+    return checkpointer;
+}
+
+static bool checkpointer_prepare(void *load, Error *error)
+{
+    Checkpointer *checkpointer = load;
+    RunContext *run = checkpointer->run;
+    if (run->workload.checkpoint.bytes == 0)
+        return true;
+    checkpointer->gauges = run_gauges(run, 1, error);
+    return checkpointer->gauges && run_thread_start(run, "checkpoint", checkpoint_main,
+                                                    checkpointer, OWES(PENDING_IO), error);
+}
+
+static void checkpointer_finish(void *load, Measurement *measurement)
+{
+    const Checkpointer *checkpointer = load;
+    if (checkpointer->run->workload.checkpoint.bytes > 0 && measurement->checkpoints.count == 0)
+        measurement_note(measurement,
+                         "The run ended before a checkpoint was complete. Run for longer, "
+                         "or lower --checkpoint-interval.");
+}
+
+const LoadType checkpoint_load = {
+    .open = checkpointer_open,
+    .prepare = checkpointer_prepare,
+    .finish = checkpointer_finish,
+    .close = free,
+};

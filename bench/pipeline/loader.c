@@ -1,23 +1,22 @@
 #include "pipeline/loader.h"
 
 #include "base/array.h"
-#include "pipeline/pages.h"
+#include "base/pages.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static void epoch_begin(Loader *loader, uint64_t epoch)
 {
     if (epoch < loader->run->end_epoch && loader->shard_count > 0)
-        order_fill(&loader->run->plan.order, loader->number, epoch, loader->shards);
+        order_fill(&loader->plan->order, loader->number, epoch, loader->shards);
     loader->epoch = epoch;
 }
 
-bool loader_init(Loader *loader, RunContext *run, unsigned index)
+bool loader_init(Loader *loader, RunContext *run, const Plan *plan, unsigned index)
 {
-    const Plan *plan = &run->plan;
     *loader = (Loader){
         .run = run,
+        .plan = plan,
         .number = plan->first_loader + index,
         .worker_count = (unsigned)plan_share(plan->workers, plan->loaders, index),
         .inboxes = pages_map(plan->readers * sizeof(Inbox)),
@@ -40,25 +39,25 @@ void loader_free(Loader *loader)
     if (!loader->run)
         return;
     batches_free(&loader->batches);
-    pages_unmap(loader->inboxes, loader->run->plan.readers * sizeof(Inbox));
+    pages_unmap(loader->inboxes, loader->plan->readers * sizeof(Inbox));
     free(loader->shards);
 }
 
 static void readers_wake(Loader *loader)
 {
-    for (unsigned i = 0; i < loader->run->plan.readers; i++)
+    for (unsigned i = 0; i < loader->plan->readers; i++)
         inbox_wake(&loader->inboxes[i]);
 }
 
 void loader_reader_arrive(Loader *loader)
 {
     RunContext *run = loader->run;
-    if (++loader->readers_arrived < run->plan.readers)
+    if (++loader->readers_arrived < loader->plan->readers)
         return;
     loader->readers_arrived = 0;
-    recorder_reads_rest(run->recorder, loader->epoch, loader->epoch + 1 == run->plan.epochs);
+    recorder_reads_rest(run->recorder, loader->epoch, loader->epoch + 1 == loader->plan->epochs);
     epoch_begin(loader, loader->epoch + 1);
-    if (run->plan.readers > 1)
+    if (loader->plan->readers > 1)
         readers_wake(loader);
 }
 
@@ -84,7 +83,7 @@ void loader_stop(Loader *loader)
 Upstream loader_readers_on_storage(const Loader *loader, uint64_t now_ns)
 {
     const Gauges *gauges = loader->reader_gauges;
-    size_t count = loader->run->plan.readers;
+    size_t count = loader->plan->readers;
     return (Upstream){gauge_sum(gauges, count, COUNTER_READER_STORAGE, now_ns),
                       gauge_sum(gauges, count, COUNTER_READER_BUSY, now_ns) +
                           gauge_sum(gauges, count, COUNTER_READER_BLOCKED, now_ns)};
@@ -95,11 +94,4 @@ Upstream loader_workers_busy(const Loader *loader, uint64_t now_ns)
     return (Upstream){
         gauge_sum(loader->worker_gauges, loader->worker_count, COUNTER_WORKER_BUSY, now_ns),
         gauge_sum(loader->worker_gauges, loader->worker_count, COUNTER_WORKER_STARVED, now_ns)};
-}
-
-double upstream_share(Upstream before, Upstream after)
-{
-    double cause = (double)MAX(after.cause - before.cause, 0);
-    double all = cause + (double)MAX(after.other - before.other, 0);
-    return all > 0 ? cause / all : NAN;
 }

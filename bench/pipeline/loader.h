@@ -1,12 +1,13 @@
 /* What the readers, workers and accelerators of one loader share. */
 #pragma once
 
-#include "pipeline/context.h"
-#include "pipeline/gauges.h"
+#include "meter/load.h"
+#include "pipeline/plan.h"
 #include "pipeline/queue/parcel.h"
 
 typedef struct {
     RunContext *run;
+    const Plan *plan;
     unsigned number;       /* among those of all processes */
     unsigned first_worker; /* its number in this process */
     unsigned worker_count;
@@ -27,7 +28,7 @@ typedef struct {
 } Loader;
 
 /* INDEX is its place in this process. The caller sets the gauges. */
-bool loader_init(Loader *loader, RunContext *run, unsigned index);
+bool loader_init(Loader *loader, RunContext *run, const Plan *plan, unsigned index);
 void loader_free(Loader *loader);
 
 /* A reader has read its part of the epoch. The last one begins the next: no read of one epoch
@@ -40,14 +41,5 @@ void loader_worker_leave(Loader *loader);
 /* Wakes its readers and workers once the run is stopping. */
 void loader_stop(Loader *loader);
 
-/* What was going on upstream of a waiting thread: the totals of its states, in nanoseconds. */
-typedef struct {
-    int64_t cause;
-    int64_t other;
-} Upstream;
-
 Upstream loader_readers_on_storage(const Loader *loader, uint64_t now_ns);
 Upstream loader_workers_busy(const Loader *loader, uint64_t now_ns);
-
-/* The cause's share of the time between two readings; NAN if upstream had finished. */
-double upstream_share(Upstream before, Upstream after);

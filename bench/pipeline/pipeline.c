@@ -2,120 +2,313 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "base/units.h"
 #include "console/console.h"
-#include "pipeline/checkpoint.h"
-#include "pipeline/prepare.h"
+#include "host/host.h"
+#include "pipeline/read/reader.h"
 #include "pipeline/setup.h"
-#include "pipeline/watch.h"
 #include "pipeline/work/new_memory.h"
+#include "pipeline/work/scaler.h"
+#include "pipeline/work/worker.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
+#define STALL_WARNING_NS (5 * NS_PER_SECOND)
+#define STALL_REMINDER_NS (15 * NS_PER_SECOND)
+#define SCALE_SECONDS 0.5
+
 typedef struct {
     RunContext *run;
-    Measurement *measurement;
-    HostSampler *sampler;
-    bool hung; /* a thread still uses the run, which is therefore never freed */
+    Plan plan;
+    NewMemoryCosts new_memory; /* before the run */
+
+    /* Of one segment. */
+    Loader *loaders;
+    Reader **readers;
+    size_t reader_count;
+    Worker **workers;
+    double fetched_origin_bytes;
+    uint64_t warning_due_ns;
+
+    Snapshot scaled_at;
+    double queued_sum;
+    unsigned queued_samples;
 } Pipeline;
 
-/* Runs the run's epochs. Preparing for them is off the clock. */
-static bool segment_run(Pipeline *pipeline, Error *error)
+static void *pipeline_open(RunContext *run, Measurement *measurement, Error *error)
 {
-    RunContext *run = pipeline->run;
-    const RunHooks *hooks = &run->request.hooks;
-    PipelineThreads *threads = NULL;
-    if ((!hooks->prepare || hooks->prepare(hooks->context, error)) &&
-        prepare_caches(run, pipeline->measurement, error))
-        threads = threads_create(run, error);
-    bool started = threads && (!hooks->start || hooks->start(hooks->context, error));
-    if (started) {
-        if (run->first_epoch == 0)
-            interrupt_defer();
-        pipeline->hung = !watch_run(run, threads, pipeline->sampler, pipeline->measurement);
+    Pipeline *pipeline = calloc(1, sizeof *pipeline);
+    if (!pipeline || !setup_make(&run->request, &pipeline->plan, measurement, error)) {
+        error_no_memory(error);
+        free(pipeline);
+        return NULL;
     }
-    if (pipeline->hung) {
-        threads_abandon(threads);
-        return true;
+    pipeline->run = run;
+    const Plan *plan = &pipeline->plan;
+    const Dataset *dataset = run->request.dataset;
+    for (unsigned i = 0; i < plan->loaders; i++) {
+        uint32_t shards = order_count(&plan->order, plan->first_loader + i);
+        run->share.reporters += shards > 0 ? plan->readers : 0;
+        run->share.bytes += (double)dataset->total_bytes * shards / dataset->shard_count;
     }
-    if (threads)
-        threads_destroy(threads);
-    if (run->cache_limit)
-        cache_limit_destroy(run->cache_limit);
-    run->cache_limit = NULL;
-    return started;
+    return pipeline;
 }
 
-static bool time_is_up(const Pipeline *pipeline)
+/* Under a limit, a warm cache holds the shards that an epoch before the first read last. */
+static bool pipeline_warm_limited(void *load, CacheState *state, Error *error)
 {
-    uint64_t duration_ns = pipeline->run->workload.run.duration_ns;
-    return duration_ns > 0 && measurement_end(pipeline->measurement)->of[COUNTER_SECONDS] >=
-                                  clock_seconds(duration_ns);
-}
-
-/* Processes that share a run must agree on the time, or they would not agree on whether it is up.
- */
-static bool clock_align(Pipeline *pipeline, Error *error)
-{
-    const RunHooks *hooks = &pipeline->run->request.hooks;
-    Snapshot end = *measurement_end(pipeline->measurement);
-    double own_seconds = end.of[COUNTER_SECONDS];
-    if (hooks->pause && !hooks->pause(hooks->context, &end.of[COUNTER_SECONDS], error))
-        return false;
-    if (end.of[COUNTER_SECONDS] > own_seconds)
-        timeline_add(&pipeline->measurement->timeline, &end);
-    return true;
-}
-
-static bool segments_run(Pipeline *pipeline, Error *error)
-{
-    RunContext *run = pipeline->run;
-    Measurement *measurement = pipeline->measurement;
-    run->end_epoch = run->workload.read.evict_each_epoch ? 1 : run->plan.epochs;
-    if (!segment_run(pipeline, error))
-        return false;
-    while (measurement->status == RUN_COMPLETE && run->end_epoch < run->plan.epochs &&
-           (measurement->tally.images > 0 || run->request.ranks > 1)) {
-        bool aligned = clock_align(pipeline, &measurement->error);
-        if (aligned && time_is_up(pipeline))
+    const Pipeline *pipeline = load;
+    const RunContext *run = pipeline->run;
+    const Dataset *dataset = run->request.dataset;
+    uint32_t *shards = calloc(dataset->shard_count, sizeof *shards);
+    if (!shards)
+        return error_no_memory(error);
+    ShardOrder order = pipeline->plan.order;
+    order.split = false;
+    order_fill(&order, 0, UINT64_MAX, shards);
+    size_t first = dataset->shard_count;
+    for (uint64_t bytes = 0; first > 0; first--) {
+        bytes += dataset_shard_bytes(dataset, shards[first - 1]);
+        if (bytes > run->workload.read.cache_limit_bytes)
             break;
-        run->first_epoch = run->end_epoch++;
-        if (!aligned || !segment_run(pipeline, &measurement->error))
-            measurement->status =
-                measurement->error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED;
     }
-    interrupt_resume();
+    for (size_t i = first; i < dataset->shard_count; i++)
+        cache_limit_preload(run->cache_limit, shards[i]);
+    bool loaded = cache_evict(dataset, state, error) &&
+                  cache_load(dataset, shards + first, dataset->shard_count - first, state, error);
+    free(shards);
+    return loaded;
+}
+
+static bool loader_start(Pipeline *pipeline, unsigned index, Gauges *gauges, Error *error)
+{
+    RunContext *run = pipeline->run;
+    const Plan *plan = &pipeline->plan;
+    Loader *loader = &pipeline->loaders[index];
+    if (!loader_init(loader, run, plan, index))
+        return error_no_memory(error);
+    loader->reader_gauges = gauges + pipeline->reader_count + loader->first_worker;
+    loader->worker_gauges = loader->reader_gauges + plan->readers;
+    for (unsigned i = 0; i < plan->readers; i++) {
+        Reader *reader = pipeline->readers[pipeline->reader_count++] = reader_create(loader, i);
+        if (!run_thread_start(run, "reader", reader_main, reader, OWES(PENDING_IO), error))
+            return false;
+    }
+    for (unsigned i = 0; i < loader->worker_count; i++) {
+        Worker *worker = pipeline->workers[loader->first_worker + i] = worker_create(loader, i);
+        if (!run_thread_start(run, "worker", worker_main, worker, OWES(PENDING_WORK), error))
+            return false;
+    }
     return true;
 }
 
-bool pipeline_found_records(const Measurement *measurement, const Dataset *dataset, Error *error)
+static bool pipeline_prepare(void *load, Error *error)
 {
-    if (!measurement->epochs[0].complete || measurement->tally.images > 0)
-        return true;
-    if (measurement->damage_count == 0) {
-        char path[PATH_MAX];
-        dataset_shard_path(dataset, 0, path);
-        return error_set(error, ERROR_DATA, "%s%s no records", path,
-                         dataset->shard_count > 1 ? " and the other shards hold" : " holds");
+    Pipeline *pipeline = load;
+    RunContext *run = pipeline->run;
+    const Plan *plan = &pipeline->plan;
+    if (run->first_epoch == 0 && run->workload.run.until == UNTIL_DECODE) {
+        pipeline->new_memory = new_memory_measure();
+        host_peak_rss_reset();
     }
-    Text first = {0};
-    damage_describe(&measurement->damage[0], dataset, &first);
-    error_record(error, ERROR_DATA, 0, "every record was skipped; the first: %s",
-                 text_string(&first));
-    text_free(&first);
-    return false;
+    size_t readers = (size_t)plan->loaders * plan->readers;
+    pipeline->loaders = calloc(plan->loaders, sizeof(Loader));
+    pipeline->readers = calloc(readers, sizeof(Reader *));
+    pipeline->workers = calloc(plan->workers, sizeof(Worker *));
+    Gauges *gauges = run_gauges(run, readers + plan->workers, error);
+    if (!pipeline->loaders || !pipeline->readers || !pipeline->workers || !gauges)
+        return error_no_memory(error);
+    for (unsigned i = 0; i < plan->loaders; i++) {
+        if (!loader_start(pipeline, i, gauges, error))
+            return false;
+    }
+    pipeline->fetched_origin_bytes = host_fetched_bytes();
+    return true;
 }
 
-static void measurement_finish(const RunContext *run, Measurement *measurement)
+static void pipeline_release(void *load)
 {
+    Pipeline *pipeline = load;
+    const Plan *plan = &pipeline->plan;
+    while (pipeline->reader_count > 0)
+        reader_destroy(pipeline->readers[--pipeline->reader_count]);
+    for (size_t i = 0; pipeline->workers && i < plan->workers; i++)
+        worker_destroy(pipeline->workers[i]);
+    for (size_t i = 0; pipeline->loaders && i < plan->loaders; i++)
+        loader_free(&pipeline->loaders[i]);
+    free(pipeline->loaders);
+    free(pipeline->readers);
+    free(pipeline->workers);
+    pipeline->loaders = NULL;
+    pipeline->readers = NULL;
+    pipeline->workers = NULL;
+}
+
+static double fetched_bytes_read(const Pipeline *pipeline, const Snapshot *raw)
+{
+    const RunContext *run = pipeline->run;
+    if (run->cache_method == CACHE_METHOD_UNKNOWN ||
+        run_gauge_total(run, GAUGE_UNPROBED_BYTES, 0) > 0)
+        return NAN;
+    if (run->cache_method != CACHE_METHOD_ACCOUNTING)
+        return raw->of[COUNTER_FETCHED_BYTES];
+    /* A disk is read in whole pages, which would hide hits on small files. */
+    double paged_bytes = run_gauge_total(run, GAUGE_PAGED_BYTES, 0);
+    double useful =
+        paged_bytes > 0 && !pipeline->plan.remote ? raw->of[COUNTER_BYTES] / paged_bytes : 1;
+    return (host_fetched_bytes() - pipeline->fetched_origin_bytes) * useful;
+}
+
+static void pipeline_count(void *load, Snapshot *raw)
+{
+    const Pipeline *pipeline = load;
+    for (unsigned i = 0; i < pipeline->plan.loaders; i++) {
+        const Loader *loader = &pipeline->loaders[i];
+        uint64_t taken = loader->batches.taken;
+        uint64_t completed = loader->batches.completed;
+        raw->of[COUNTER_BATCHES] += (double)completed;
+        raw->of[LEVEL_READY_BATCHES] += (double)(completed - taken);
+        raw->of[LEVEL_QUEUED_PARCELS] += loader->queue.length;
+        raw->of[LEVEL_ACTIVE_WORKERS] += loader->queue.active_workers;
+    }
+    raw->of[LEVEL_READERS] = (double)pipeline->reader_count;
+    raw->of[COUNTER_FETCHED_BYTES] = fetched_bytes_read(pipeline, raw);
+}
+
+static void request_describe(const Pipeline *pipeline, const PendingRequest *request,
+                             uint64_t age_ns, Error *error)
+{
+    char path[PATH_MAX];
+    dataset_shard_path(pipeline->run->request.dataset, request->shard, path);
+    error_record(error, ERROR_DATA, 0, "%s: ", path);
+    if (request->kind == IO_READ)
+        error_append(error, "the read at byte %" PRIu64, request->offset);
+    else
+        error_append(error, "%s", request->kind == IO_OPEN ? "opening it" : "closing it");
+    error_append(error, " has not returned for %s", units_seconds(clock_seconds(age_ns)).text);
+}
+
+static void stall_check(Pipeline *pipeline)
+{
+    uint64_t timeout_ns = pipeline->run->workload.run.stall_timeout_ns;
+    PendingRequest oldest = {.started_ns = UINT64_MAX};
+    for (size_t i = 0; i < pipeline->reader_count; i++)
+        reader_find_oldest(pipeline->readers[i], &oldest);
+    uint64_t now_ns = clock_now_ns();
+    uint64_t age_ns = now_ns - MIN(oldest.started_ns, now_ns);
+    Error stall = {0};
+    if (timeout_ns > 0 && age_ns >= timeout_ns) {
+        request_describe(pipeline, &oldest, age_ns, &stall);
+        error_append(&stall, ", so the run was ended as stalled (--stall-timeout)");
+        control_abort(&pipeline->run->control, RUN_STALLED, &stall);
+    } else if (age_ns >= MIN(STALL_WARNING_NS, timeout_ns ? timeout_ns / 2 : UINT64_MAX) &&
+               now_ns >= pipeline->warning_due_ns) {
+        request_describe(pipeline, &oldest, age_ns, &stall);
+        console_warn("storage is stalled: %s", stall.message);
+        pipeline->warning_due_ns = now_ns + STALL_REMINDER_NS;
+    }
+}
+
+/* When every loader had completed a batch, or NAN. */
+static double first_batch_seconds(const Pipeline *pipeline)
+{
+    uint64_t latest_ns = 0;
+    for (unsigned i = 0; i < pipeline->plan.loaders; i++) {
+        uint64_t ready_ns = pipeline->loaders[i].batches.first_ready_ns;
+        if (ready_ns == 0 && pipeline->loaders[i].shard_count > 0)
+            return NAN;
+        latest_ns = MAX(latest_ns, ready_ns);
+    }
+    return latest_ns ? control_seconds(&pipeline->run->control, latest_ns) : NAN;
+}
+
+static void workers_set(Pipeline *pipeline, unsigned count)
+{
+    unsigned loaders = pipeline->plan.loaders;
+    for (unsigned i = 0; i < loaders; i++)
+        parcel_queue_set_workers(&pipeline->loaders[i].queue,
+                                 (unsigned)MAX(plan_share(count, loaders, i), 1));
+}
+
+static void workers_scale(Pipeline *pipeline, const Snapshot *now)
+{
+    pipeline->queued_sum += now->of[LEVEL_QUEUED_PARCELS];
+    pipeline->queued_samples++;
+    Snapshot span = snapshot_between(&pipeline->scaled_at, now);
+    /* Accelerators ask for work in bursts, so a fair look takes a few steps. */
+    double seconds =
+        fmax(SCALE_SECONDS, 3 * clock_seconds(pipeline->run->workload.accelerators.step_ns));
+    bool ramping = isnan(first_batch_seconds(pipeline));
+    if (!ramping && span.of[COUNTER_SECONDS] < seconds)
+        return;
+    if (!ramping)
+        workers_set(pipeline,
+                    scaler_decide(&span, pipeline->queued_sum / pipeline->queued_samples,
+                                  (unsigned)now->of[LEVEL_ACTIVE_WORKERS], pipeline->plan.workers));
+    pipeline->scaled_at = *now;
+    pipeline->queued_sum = 0;
+    pipeline->queued_samples = 0;
+}
+
+static void pipeline_tick(void *load, const Snapshot *now)
+{
+    Pipeline *pipeline = load;
+    if (now && pipeline->run->workload.batch.workers == WORKERS_AUTO)
+        workers_scale(pipeline, now);
+    if (pipeline->run->control.status == RUN_COMPLETE)
+        stall_check(pipeline);
+}
+
+static bool pipeline_take(void *load, unsigned loader, TakenBatch *taken)
+{
+    Pipeline *pipeline = load;
+    Batch batch;
+    if (!batches_take(&pipeline->loaders[loader].batches, &batch))
+        return false;
+    *taken = (TakenBatch){batch.claimed, batch.partial, batch.ready_ns};
+    return true;
+}
+
+static LoaderStates pipeline_states(void *load, unsigned index, uint64_t now_ns)
+{
+    const Loader *loader = &((const Pipeline *)load)->loaders[index];
+    return (LoaderStates){loader_workers_busy(loader, now_ns),
+                          loader_readers_on_storage(loader, now_ns)};
+}
+
+static void pipeline_stop(void *load)
+{
+    Pipeline *pipeline = load;
+    for (unsigned i = 0; i < pipeline->plan.loaders; i++)
+        loader_stop(&pipeline->loaders[i]);
+}
+
+static void pipeline_report(void *load, Measurement *measurement)
+{
+    Pipeline *pipeline = load;
+    uint64_t reads = 0;
+    for (size_t i = 0; i < pipeline->reader_count; i++)
+        reads += reader_most_reads_in_flight(pipeline->readers[i]);
+    measurement->most_reads_in_flight = MAX(measurement->most_reads_in_flight, reads);
+    for (unsigned i = 0; i < pipeline->plan.loaders && !pipeline->plan.batches.consumed; i++) {
+        Batches *batches = &pipeline->loaders[i].batches;
+        pthread_mutex_lock(&batches->mutex);
+        histogram_merge(&measurement->latency_ns[LATENCY_BATCH], &batches->gaps_ns);
+        pthread_mutex_unlock(&batches->mutex);
+    }
+    if (pipeline->run->first_epoch == 0)
+        measurement->first_batch_seconds = first_batch_seconds(pipeline);
+    pipeline->scaled_at = *measurement_end(measurement);
+}
+
+static void pipeline_finish(void *load, Measurement *measurement)
+{
+    const Pipeline *pipeline = load;
+    const RunContext *run = pipeline->run;
+    const Plan *plan = &pipeline->plan;
     const Snapshot *end = measurement_end(measurement);
-    const Plan *plan = &run->plan;
-    measurement->drain_seconds = fmin(measurement->drain_seconds, end->of[COUNTER_SECONDS]);
-    if (measurement->status == RUN_COMPLETE && run->request.ranks <= 1 &&
-        !pipeline_found_records(measurement, run->request.dataset, &measurement->error))
-        measurement->status = RUN_FAILED;
     if (measurement->tally.images == 0 && end->of[LEVEL_SHUFFLED_RECORDS] > 0)
         measurement_note(measurement,
                          "The run ended while the shuffle buffer was still filling, so no image "
@@ -125,97 +318,30 @@ static void measurement_finish(const RunContext *run, Measurement *measurement)
             measurement,
             "%s short reads returned less than was asked for; the rest was read again.",
             units_count(end->of[COUNTER_SHORT_READS]).text);
-    if (measurement->epochs_begun > EPOCH_CAPACITY)
-        measurement_note(measurement, "Only the first %d epochs are listed one by one.",
-                         EPOCH_CAPACITY);
-    if (run->workload.checkpoint.bytes > 0 && measurement->checkpoints.count == 0)
-        measurement_note(measurement,
-                         "The run ended before a checkpoint was complete. Run for longer, "
-                         "or lower --checkpoint-interval.");
     if (run->cache_method != CACHE_METHOD_UNKNOWN && isnan(end->of[COUNTER_FETCHED_BYTES]))
         measurement->meter = (CacheMeter){
             CACHE_METHOD_UNKNOWN, "the kernel would not say how much of some files was cached"};
     /* A shared host's speed wanders, so it is taken at both ends of the run. */
     if (run->workload.run.until == UNTIL_DECODE)
         measurement->setup.new_memory =
-            new_memory_mean(measurement->setup.new_memory, new_memory_measure(), 0.5);
+            new_memory_mean(pipeline->new_memory, new_memory_measure(), 0.5);
     if (!measurement->epochs[1].complete)
         measurement->reuse_projected =
             order_project_reuse(&plan->order, plan->first_loader, plan->loaders,
                                 run->request.dataset, &measurement->reuse, &(Error){0});
 }
 
-static bool pipeline_open(Pipeline *pipeline, const RunRequest *request, Error *error)
-{
-    RunContext *run = pipeline->run = calloc(1, sizeof *run);
-    pipeline->measurement = calloc(1, sizeof *pipeline->measurement);
-    if (!run || !pipeline->measurement)
-        return error_no_memory(error);
-    run->request = *request;
-    run->workload = *request->workload;
-    if (request->site)
-        run->site = *request->site;
-    run->request.workload = &run->workload;
-    run->request.site = &run->site;
-    pipeline->measurement->first_batch_seconds = NAN;
-    pipeline->measurement->drain_seconds = NAN;
-    return checkpoint_check(&run->workload.checkpoint, run->site.checkpoint_folder, error) &&
-           setup_make(&run->request, &run->plan, pipeline->measurement, error);
-}
-
-static bool instruments_create(Pipeline *pipeline, Error *error)
-{
-    RunContext *run = pipeline->run;
-    const Plan *plan = &run->plan;
-    const Dataset *dataset = run->request.dataset;
-    cache_meter_choose(dataset, run->workload.read.cache == CACHE_DIRECT,
-                       &pipeline->measurement->meter);
-    run->cache_method = pipeline->measurement->meter.method;
-    if (run->workload.read.cache_limit_bytes > 0 &&
-        (run->cache_method == CACHE_METHOD_MEMORY || run->cache_method == CACHE_METHOD_UNKNOWN))
-        measurement_note(pipeline->measurement, "--cache-limit may have no effect here: %s.",
-                         pipeline->measurement->meter.reason);
-    unsigned readers = 0;
-    for (unsigned i = 0; i < plan->loaders; i++)
-        readers += order_count(&plan->order, plan->first_loader + i) > 0 ? plan->readers : 0;
-    if (run->workload.run.until == UNTIL_DECODE)
-        pipeline->measurement->setup.new_memory = new_memory_measure();
-    host_peak_rss_reset();
-    run->recorder = recorder_create(pipeline->measurement, dataset, readers, error);
-    pipeline->sampler = run->recorder ? setup_sampler(dataset, error) : NULL;
-    return pipeline->sampler != NULL;
-}
-
-static void pipeline_close(Pipeline *pipeline)
-{
-    if (pipeline->sampler)
-        host_sampler_destroy(pipeline->sampler);
-    if (pipeline->run && !pipeline->hung) {
-        recorder_destroy(pipeline->run->recorder);
-        free(pipeline->run);
-    }
-    free(pipeline->measurement);
-}
-
-bool pipeline_check(const RunRequest *request, Error *error)
-{
-    Pipeline pipeline = {0};
-    bool possible = pipeline_open(&pipeline, request, error);
-    pipeline_close(&pipeline);
-    return possible;
-}
-
-Measurement *pipeline_run(const RunRequest *request, Error *error)
-{
-    Pipeline pipeline = {0};
-    Measurement *measurement = NULL;
-    if (pipeline_open(&pipeline, request, error) && instruments_create(&pipeline, error) &&
-        segments_run(&pipeline, error)) {
-        measurement_finish(pipeline.run, pipeline.measurement);
-        measurement = pipeline.measurement;
-        pipeline.measurement = NULL;
-    }
-    console_progress_clear();
-    pipeline_close(&pipeline);
-    return measurement;
-}
+const LoadType pipeline_load = {
+    .open = pipeline_open,
+    .warm_limited = pipeline_warm_limited,
+    .prepare = pipeline_prepare,
+    .count = pipeline_count,
+    .tick = pipeline_tick,
+    .take = pipeline_take,
+    .states = pipeline_states,
+    .stop = pipeline_stop,
+    .report = pipeline_report,
+    .release = pipeline_release,
+    .finish = pipeline_finish,
+    .close = free,
+};

@@ -1,8 +1,8 @@
 #include "pipeline/plan.h"
 
 #include "base/array.h"
+#include "base/pages.h"
 #include "base/units.h"
-#include "pipeline/pages.h"
 #include "pipeline/queue/parcel.h"
 
 #include <inttypes.h>
@@ -233,10 +233,7 @@ static bool memory_check(const RunRequest *request, const Allowance *allowance, 
 bool plan_run(const RunRequest *request, const Allowance *allowance, Plan *plan, Measurement *notes,
               Error *error)
 {
-    const RunSettings *run = &request->workload->run;
-    *plan = (Plan){.epochs = run->epochs};
-    if (plan->epochs == 0)
-        plan->epochs = run->duration_ns ? EPOCHS_ENDLESS : 1;
+    *plan = (Plan){.epochs = request_epochs(request)};
     if (!threads_plan(request, allowance, plan, notes, error))
         return false;
     plan->readers = readers_wanted(request, allowance, plan);

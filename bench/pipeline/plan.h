@@ -1,12 +1,10 @@
 /* From a workload, a dataset and a host to the threads and memory of a run. */
 #pragma once
 
-#include "pipeline/batches.h"
-#include "pipeline/pipeline.h"
+#include "meter/request.h"
+#include "pipeline/queue/batches.h"
 #include "pipeline/read/order.h"
 #include "store/engine.h"
-
-#define EPOCHS_ENDLESS UINT64_MAX
 
 /* What the host allows. */
 typedef struct {

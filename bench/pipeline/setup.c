@@ -2,65 +2,11 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "meter/machine.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-enum { DEVICES_MOST = 64 };
-
-/* One shard on each of the dataset's filesystems. */
-typedef struct {
-    size_t count;
-    const char *paths[DEVICES_MOST];
-    char storage[DEVICES_MOST][PATH_MAX];
-} DevicePaths;
-
-static DevicePaths *device_paths_list(const Dataset *dataset)
-{
-    DevicePaths *list = malloc(sizeof *list);
-    if (!list)
-        return NULL;
-    list->count = MIN(dataset_device_count(dataset), DEVICES_MOST);
-    for (size_t i = 0; i < list->count; i++) {
-        dataset_shard_path(dataset, dataset_device_shard(dataset, i), list->storage[i]);
-        list->paths[i] = list->storage[i];
-    }
-    return list;
-}
-
-HostSampler *setup_sampler(const Dataset *dataset, Error *error)
-{
-    DevicePaths *list = device_paths_list(dataset);
-    HostSampler *sampler = list ? host_sampler_create(list->paths, list->count, error) : NULL;
-    if (!sampler)
-        error_no_memory(error);
-    free(list);
-    return sampler;
-}
-
-Json *setup_describe_libraries(void)
-{
-    Json *libraries = json_new_object();
-    json_put_string(libraries, "libjpeg-turbo", image_jpeg_version());
-    json_put_string(libraries, "libpng", image_png_version());
-    json_put_string(libraries, "liburing", io_uring_library_version());
-    json_put_string(libraries, "ISA-L", format_crc_version());
-    json_put_string(libraries, "zlib", format_zlib_version());
-    json_put_string(libraries, "hwloc", topology_library_version());
-    json_put_string(libraries, "cJSON", json_library_version());
-    return libraries;
-}
-
-Json *setup_describe_host(const Topology *topology, const Dataset *dataset)
-{
-    DevicePaths *list = device_paths_list(dataset);
-    Json *host = list ? host_describe(topology, list->paths, list->count) : NULL;
-    free(list);
-    json_put(host, "libraries", setup_describe_libraries());
-    return host;
-}
 
 static bool mount_is_local(const Json *mount)
 {
@@ -138,7 +84,7 @@ bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement,
     if (!plan_run(request, &allowance, plan, measurement, error) ||
         !neighbours_fit(request->host_ranks, plan, error))
         return false;
-    Json *host = setup_describe_host(request->topology, request->dataset);
+    Json *host = machine_describe(request->topology, request->dataset);
     JSON_FOR_EACH (mount, json_get(host, "mounts"))
         plan->remote = plan->remote || !mount_is_local(mount);
     measurement->setup = (RunSetup){

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/histogram.h"
-#include "pipeline/pipeline.h"
+#include "meter/request.h"
 #include "verify/counts.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 #include "pipeline/queue/shuffle.h"
 
 #include "base/array.h"
-#include "pipeline/pages.h"
+#include "base/pages.h"
 
 bool shuffle_init(Shuffle *shuffle, size_t capacity, size_t expected_count)
 {

@@ -2,8 +2,8 @@
 #include "pipeline/read/arena.h"
 
 #include "base/array.h"
+#include "base/pages.h"
 #include "base/units.h"
-#include "pipeline/pages.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "pipeline/pages.h"
+#include "base/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@ static bool lane_is_direct(const Lane *lane)
 
 Lane *lane_create(Fetcher *fetcher, unsigned shard_capacity, unsigned number)
 {
-    const Plan *plan = &fetcher->run->plan;
+    const Plan *plan = fetcher->plan;
     Lane *lane = calloc(1, sizeof *lane);
     if (!lane)
         return NULL;
@@ -70,7 +70,7 @@ static void request_submit(Request *request, const ShardFile *file)
     atomic_store_explicit(&request->started_ns, clock_now_ns(), memory_order_release);
     request->lane->in_flight++;
     fetcher->in_flight++;
-    fetcher->run->plan.engine->submit(fetcher->engine, &request->io);
+    fetcher->plan->engine->submit(fetcher->engine, &request->io);
 }
 
 /* Returns its latency. */

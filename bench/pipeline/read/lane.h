@@ -2,13 +2,14 @@
  * into one ring of buffers. The buffers are adjacent, so a record may lie across several. */
 #pragma once
 
-#include "pipeline/context.h"
-#include "pipeline/gauges.h"
+#include "meter/context.h"
+#include "pipeline/plan.h"
 #include "pipeline/record.h"
 
 /* What a reader's lanes share. */
 typedef struct {
     RunContext *run;
+    const Plan *plan;
     Gauges *gauges;
     void *engine;
     unsigned in_flight;

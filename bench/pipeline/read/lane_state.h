@@ -64,7 +64,7 @@ struct Lane {
 
 static inline const Plan *lane_plan(const Lane *lane)
 {
-    return &lane->fetcher->run->plan;
+    return lane->fetcher->plan;
 }
 
 static inline ShardFile *file_at(const Lane *lane, uint64_t number)

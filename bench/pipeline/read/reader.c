@@ -50,6 +50,7 @@ Reader *reader_create(Loader *loader, unsigned index)
     reader->inbox = &loader->inboxes[index];
     reader->index = index;
     reader->fetcher.run = loader->run;
+    reader->fetcher.plan = loader->plan;
     reader->fetcher.gauges = &loader->reader_gauges[index];
     reader->phase = BETWEEN_EPOCHS;
     reader->epoch = loader->epoch;
@@ -75,7 +76,7 @@ void reader_destroy(Reader *reader)
 static bool places_create(Reader *reader, Error *error)
 {
     RunContext *run = reader->loader->run;
-    const Plan *plan = &run->plan;
+    const Plan *plan = reader->loader->plan;
     unsigned count = (unsigned)plan_share(plan->interleave, plan->readers, reader->index);
     unsigned ahead = (unsigned)plan_share(plan->open_ahead, plan->readers, reader->index);
     reader->places = calloc(count, sizeof(Place));
@@ -86,7 +87,8 @@ static bool places_create(Reader *reader, Error *error)
         Place *place = &reader->places[number];
         place->lane =
             lane_create(&reader->fetcher, 1 + (unsigned)plan_share(ahead, count, number), number);
-        place->stream = place->lane ? stream_create(run, place->lane, reader->arena, error) : NULL;
+        place->stream =
+            place->lane ? stream_create(run, plan, place->lane, reader->arena, error) : NULL;
         if (!place->stream)
             return error_no_memory(error);
     }
@@ -101,7 +103,7 @@ static bool reader_prepare(Reader *reader, Error *error)
 {
     const Loader *loader = reader->loader;
     const RunContext *run = loader->run;
-    const Plan *plan = &run->plan;
+    const Plan *plan = reader->loader->plan;
     topology_bind_near(run->request.topology, run->workload.batch.pinning,
                        loader->first_worker + reader->index * loader->worker_count / plan->readers,
                        plan->workers);
@@ -129,7 +131,7 @@ static bool shard_deal(Reader *reader, Lane *lane)
     if (reader->next_shard >= loader->shard_count || !lane_has_room(lane))
         return false;
     lane_assign(lane, loader->shards[reader->next_shard], reader->epoch);
-    reader->next_shard += loader->run->plan.readers;
+    reader->next_shard += loader->plan->readers;
     return true;
 }
 
@@ -240,7 +242,7 @@ typedef enum { MOVED, LACKS_RECORDS, LACKS_PARCELS } Progress;
 /* Moves about a parcel's worth of records, then lets the lanes be tended. */
 static Progress records_move(Reader *reader)
 {
-    const Plan *plan = &reader->loader->run->plan;
+    const Plan *plan = reader->loader->plan;
     Shuffle *shuffle = &reader->shuffle;
     uint64_t pushed_bytes = 0;
     for (size_t pushed = 0;
@@ -284,7 +286,7 @@ static bool lanes_pump(Reader *reader)
 static bool completions_take(Reader *reader)
 {
     const RunContext *run = reader->loader->run;
-    IoRequest *done = run->plan.engine->reap(reader->fetcher.engine);
+    IoRequest *done = reader->loader->plan->engine->reap(reader->fetcher.engine);
     for (IoRequest *request = done, *next; request; request = next) {
         next = request->next;
         if (control_stopping(&run->control))
@@ -330,7 +332,7 @@ static void reader_loop(Reader *reader)
         parcels_collect(reader);
         Progress progress = records_move(reader);
         gauge_set(gauges, LEVEL_SHUFFLED_RECORDS,
-                  run->plan.shuffle_records ? shuffle_count(&reader->shuffle) : 0);
+                  reader->loader->plan->shuffle_records ? shuffle_count(&reader->shuffle) : 0);
         bool held = lanes_pump(reader);
         bool finished = reader->phase == ALL_READ && progress == LACKS_RECORDS;
         if (!completions_take(reader) && progress != MOVED && !finished)
@@ -378,7 +380,7 @@ void *reader_main(void *argument)
     control_done(&run->control, PENDING_IO);
     control_await_dismissal(&run->control);
     if (reader->fetcher.engine)
-        run->plan.engine->destroy(reader->fetcher.engine);
+        reader->loader->plan->engine->destroy(reader->fetcher.engine);
     return NULL;
 }
 

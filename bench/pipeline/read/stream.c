@@ -15,6 +15,7 @@ typedef enum { PHASE_DETECT, PHASE_FRAME, PHASE_RETIRE } Phase;
 
 struct Stream {
     RunContext *run;
+    const Plan *plan;
     Lane *lane;
     Arena *arena;
     StreamState state;
@@ -48,11 +49,11 @@ static bool inflater_provide(Stream *stream, Error *error)
     return (stream->inflater && stream->plain) || error_no_memory(error);
 }
 
-Stream *stream_create(RunContext *run, Lane *lane, Arena *arena, Error *error)
+Stream *stream_create(RunContext *run, const Plan *plan, Lane *lane, Arena *arena, Error *error)
 {
     Stream *stream = calloc(1, sizeof *stream);
     if (stream) {
-        *stream = (Stream){.run = run, .lane = lane, .arena = arena};
+        *stream = (Stream){.run = run, .plan = plan, .lane = lane, .arena = arena};
         stream->framer = calloc(1, format_state_bytes());
     }
     bool compressed = run->request.dataset->container.compression != COMPRESSION_NONE;
@@ -224,8 +225,7 @@ static bool payload_extend(Stream *stream, const Window *window)
     bool is_view = record->blocks != NULL;
     if (!record->payload) {
         /* A record may stay in a shuffle buffer for ever, and would pin its buffer as long. */
-        is_view =
-            stream->run->plan.shuffle_records == 0 && record->payload_bytes <= window->view_bytes;
+        is_view = stream->plan->shuffle_records == 0 && record->payload_bytes <= window->view_bytes;
         record->payload = is_view ? window->data : copy_allocate(stream);
         if (!record->payload)
             return false;

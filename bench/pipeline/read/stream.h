@@ -8,7 +8,7 @@
 typedef struct Stream Stream;
 
 /* It borrows the lane and the arena. */
-Stream *stream_create(RunContext *run, Lane *lane, Arena *arena, Error *error);
+Stream *stream_create(RunContext *run, const Plan *plan, Lane *lane, Arena *arena, Error *error);
 void stream_destroy(Stream *stream);
 
 typedef enum {

@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/pages.h"
 #include "measure/statistics.h"
-#include "pipeline/pages.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/pages.h"
 #include "base/units.h"
 #include "measure/predict.h"
-#include "pipeline/pages.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -54,11 +54,11 @@ static bool worker_prepare(Worker *worker, Error *error)
     const Loader *loader = worker->loader;
     const RunContext *run = worker->run;
     topology_bind_worker(run->request.topology, run->workload.batch.pinning,
-                         loader->first_worker + worker->index, run->plan.workers);
+                         loader->first_worker + worker->index, worker->loader->plan->workers);
     if (run->workload.run.until != UNTIL_DECODE)
         return true;
     /* Any worker writes to any batch, so the batches' pages are spread over all their nodes. */
-    size_t all_bytes = run->plan.batch_touched_bytes;
+    size_t all_bytes = worker->loader->plan->batch_touched_bytes;
     size_t part_bytes = divide_up(all_bytes, loader->worker_count);
     size_t start = MIN(worker->index * part_bytes, all_bytes);
     if (loader->batches.tensors)
@@ -199,7 +199,7 @@ static bool image_decode(Worker *worker, const Record *record, uint64_t epoch,
         return false;
     if (run->request.decode_only)
         decoded->tensor_bytes = 0;
-    if (decoded->tensor_bytes > run->plan.batches.batch_bytes)
+    if (decoded->tensor_bytes > worker->loader->plan->batches.batch_bytes)
         return error_set(
             &worker->cause, ERROR_DATA,
             "its tensor takes %s, which is more than a whole batch; raise --batch-memory",

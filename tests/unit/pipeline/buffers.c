@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/units.h"
-#include "pipeline/batches.h"
+#include "pipeline/queue/batches.h"
 #include "pipeline/queue/shuffle.h"
 #include "pipeline/read/arena.h"
 

@@ -18,7 +18,8 @@ void recorder_destroy(Recorder *recorder);
 void recorder_open(Recorder *recorder, SnapshotSource *source, void *context);
 void recorder_close(Recorder *recorder, const Snapshot *end);
 
-Snapshot recorder_snapshot(const Recorder *recorder);
+/* All zeroes while it is closed. */
+Snapshot recorder_snapshot(Recorder *recorder);
 
 void recorder_epoch_begun(Recorder *recorder, uint64_t epoch);
 

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-/* After the counters of a snapshot come those that only the pipeline needs. */
+/* After the counters of a snapshot come those that only a load needs. */
 enum {
     GAUGE_PAGED_BYTES = COUNTER_COUNT, /* the bytes read, each read rounded up to whole pages */
     GAUGE_UNPROBED_BYTES, /* read from files whose residency the kernel would not tell */

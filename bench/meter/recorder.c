@@ -1,4 +1,4 @@
-#include "pipeline/recorder.h"
+#include "meter/recorder.h"
 
 #include "base/array.h"
 
@@ -114,7 +114,7 @@ static void finished_epochs_close(Recorder *recorder)
             progress->records_done < progress->records_found)
             return;
         EpochRecord *record = &recorder->measurement->epochs[recorder->first_open_epoch];
-        record->end = recorder_snapshot(recorder);
+        record->end = recorder->source(recorder->context);
         record->complete = true;
     }
 }
@@ -143,9 +143,14 @@ void recorder_close(Recorder *recorder, const Snapshot *end)
     recorder_unlock(recorder);
 }
 
-Snapshot recorder_snapshot(const Recorder *recorder)
+Snapshot recorder_snapshot(Recorder *recorder)
 {
-    return recorder->source(recorder->context);
+    Snapshot now = {0};
+    if (recorder_lock(recorder)) {
+        now = recorder->source(recorder->context);
+        recorder_unlock(recorder);
+    }
+    return now;
 }
 
 void recorder_epoch_begun(Recorder *recorder, uint64_t epoch)
@@ -197,7 +202,7 @@ void recorder_reads_rest(Recorder *recorder, uint64_t epoch, bool last)
 {
     if ((epoch >= EPOCH_CAPACITY && !last) || !recorder_lock(recorder))
         return;
-    Snapshot now = recorder_snapshot(recorder);
+    Snapshot now = recorder->source(recorder->context);
     fetched_attribute(recorder, now.of[COUNTER_FETCHED_BYTES]);
     recorder_unlock(recorder);
     if (last)
@@ -254,8 +259,10 @@ void recorder_checkpoint(Recorder *recorder, const Snapshot *span, bool whole)
         measurement->checkpoints.bytes += span->of[COUNTER_CHECKPOINT_BYTES];
         measurement->checkpoints.seconds += span->of[COUNTER_SECONDS];
     }
-    for (size_t i = 0; i < COUNTER_FIRST_OF_HOST; i++)
-        measurement->checkpoints.during.of[i] += span->of[i];
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (counter_info(counter).kind == KIND_TOTAL && counter_info(counter).scope == OF_PROCESS)
+            measurement->checkpoints.during.of[counter] += span->of[counter];
+    }
     recorder_unlock(recorder);
 }
 

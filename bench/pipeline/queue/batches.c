@@ -1,8 +1,8 @@
-#include "pipeline/batches.h"
+#include "pipeline/queue/batches.h"
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "pipeline/pages.h"
+#include "base/pages.h"
 
 #include <stdlib.h>
 

@@ -1,13 +1,47 @@
 /* A real accelerator does not wake late. So a step begins when its batch was ready and the step
  * before it was due to end, whenever this thread gets to notice that. */
-#include "pipeline/accelerator.h"
+#include "meter/accelerator.h"
 
 #include "base/array.h"
 #include "base/clock.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-void barrier_init(Barrier *barrier, unsigned members)
+/* Where accelerators meet before each step, as in synchronous training. One that has run out of
+ * batches leaves, so an uneven split cannot hang the others. */
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t released;
+    unsigned members;
+    unsigned arrived;
+    uint64_t round;
+    uint64_t latest_ns; /* of this round's arrivals */
+    uint64_t begin_ns;  /* of the step after the last round */
+} Barrier;
+
+typedef struct {
+    RunContext *run;
+    Load load;
+    unsigned loader;
+    Barrier *barrier; /* or NULL */
+    Gauges *gauges;
+    Histogram wait_ns;
+} Accelerator;
+
+struct Accelerators {
+    Barrier barrier;
+    Accelerator each[];
+};
+
+double upstream_share(Upstream before, Upstream after)
+{
+    double cause = (double)MAX(after.cause - before.cause, 0);
+    double all = cause + (double)MAX(after.other - before.other, 0);
+    return all > 0 ? cause / all : NAN;
+}
+
+static void barrier_init(Barrier *barrier, unsigned members)
 {
     *barrier = (Barrier){.members = members};
     pthread_mutex_init(&barrier->mutex, NULL);
@@ -69,31 +103,39 @@ static void stall_charge(Gauges *gauges, uint64_t stall_ns, double busy_share, d
     gauge_add(gauges, COUNTER_STALL_READER, (uint64_t)(starved_ns * (1 - storage_share)));
 }
 
-/* For a batch after the first, when the step before it ended at FREE_NS. */
-static bool batch_await(Accelerator *accelerator, uint64_t free_ns, Batch *batch)
+static bool batch_take(const Accelerator *accelerator, TakenBatch *batch)
 {
-    Loader *loader = accelerator->loader;
-    uint64_t now_ns = clock_now_ns();
-    Upstream workers = loader_workers_busy(loader, now_ns);
-    Upstream readers = loader_readers_on_storage(loader, now_ns);
+    return accelerator->load.type->take(accelerator->load.state, accelerator->loader, batch);
+}
+
+static LoaderStates loader_states(const Accelerator *accelerator, uint64_t now_ns)
+{
+    return accelerator->load.type->states(accelerator->load.state, accelerator->loader, now_ns);
+}
+
+/* For a batch after the first, when the step before it ended at FREE_NS. */
+static bool batch_await(Accelerator *accelerator, uint64_t free_ns, TakenBatch *batch)
+{
+    LoaderStates before = loader_states(accelerator, clock_now_ns());
     gauge_enter(accelerator->gauges, COUNTER_ACCELERATOR_WAIT, free_ns);
-    bool fed = batches_take(&loader->batches, batch);
-    if (!fed && !control_stopping(&loader->run->control))
+    bool fed = batch_take(accelerator, batch);
+    if (!fed && !control_stopping(&accelerator->run->control))
         return false;
-    now_ns = clock_now_ns();
+    uint64_t now_ns = clock_now_ns();
+    LoaderStates after = loader_states(accelerator, now_ns);
     uint64_t stall_ns = MAX(fed ? batch->ready_ns : now_ns, free_ns) - free_ns;
     histogram_add(&accelerator->wait_ns, stall_ns, 1);
     if (stall_ns > 0)
         stall_charge(accelerator->gauges, stall_ns,
-                     upstream_share(workers, loader_workers_busy(loader, now_ns)),
-                     upstream_share(readers, loader_readers_on_storage(loader, now_ns)));
+                     upstream_share(before.workers_busy, after.workers_busy),
+                     upstream_share(before.readers_on_storage, after.readers_on_storage));
     return fed;
 }
 
-static uint64_t step_duration_ns(const Workload *workload, const Batch *batch)
+static uint64_t step_duration_ns(const Workload *workload, const TakenBatch *batch)
 {
     double part = batch->partial && !workload->batch.batch_memory_bytes
-                      ? (double)batch->claimed / (double)workload->batch.batch_size
+                      ? (double)batch->samples / (double)workload->batch.batch_size
                       : 1;
     return (uint64_t)(part * (double)workload->accelerators.step_ns);
 }
@@ -101,12 +143,12 @@ static uint64_t step_duration_ns(const Workload *workload, const Batch *batch)
 /* Returns when it was through, or 0 if it never had a batch to wait for. */
 static uint64_t accelerator_loop(Accelerator *accelerator)
 {
-    RunContext *run = accelerator->loader->run;
+    RunContext *run = accelerator->run;
     Gauges *gauges = accelerator->gauges;
     uint64_t cpu_ns = clock_thread_cpu_ns();
     uint64_t free_ns = 0;
-    Batch batch;
-    for (bool fed = batches_take(&accelerator->loader->batches, &batch); fed;
+    TakenBatch batch;
+    for (bool fed = batch_take(accelerator, &batch); fed;
          fed = batch_await(accelerator, free_ns, &batch)) {
         uint64_t begin_ns = MAX(batch.ready_ns, free_ns);
         if (accelerator->barrier) {
@@ -127,10 +169,10 @@ static uint64_t accelerator_loop(Accelerator *accelerator)
     return left_ns;
 }
 
-void *accelerator_main(void *argument)
+static void *accelerator_main(void *argument)
 {
     Accelerator *accelerator = argument;
-    RunContext *run = accelerator->loader->run;
+    RunContext *run = accelerator->run;
     uint64_t left_ns = control_await_start(&run->control) ? accelerator_loop(accelerator) : 0;
     control_done(&run->control, PENDING_WORK);
     if (accelerator->barrier)
@@ -138,4 +180,28 @@ void *accelerator_main(void *argument)
     recorder_latency(run->recorder, LATENCY_BATCH, &accelerator->wait_ns);
     control_done(&run->control, PENDING_REPORT);
     return NULL;
+}
+
+bool accelerators_start(RunContext *run, const Load *load, unsigned loaders,
+                        Accelerators **accelerators, Error *error)
+{
+    const AcceleratorSettings *settings = &run->workload.accelerators;
+    Accelerators *all = *accelerators =
+        calloc(1, sizeof *all + settings->count * sizeof(Accelerator));
+    Gauges *gauges = all ? run_gauges(run, settings->count, error) : NULL;
+    if (!gauges)
+        return error_no_memory(error);
+    barrier_init(&all->barrier, (unsigned)settings->count);
+    for (unsigned i = 0; i < settings->count; i++) {
+        Accelerator *accelerator = &all->each[i];
+        accelerator->run = run;
+        accelerator->load = *load;
+        accelerator->loader = i % loaders;
+        accelerator->barrier = settings->synchronize ? &all->barrier : NULL;
+        accelerator->gauges = &gauges[i];
+        if (!run_thread_start(run, "accelerator", accelerator_main, accelerator, OWES(PENDING_WORK),
+                              error))
+            return false;
+    }
+    return true;
 }

@@ -1,6 +1,8 @@
-#include "pipeline/control.h"
+#include "meter/control.h"
 
 #include "base/clock.h"
+
+#include <assert.h>
 
 void control_init(Control *control)
 {
@@ -20,6 +22,7 @@ static void all_tell(Control *control)
 
 void control_abort(Control *control, RunStatus status, const Error *error)
 {
+    assert(status != RUN_COMPLETE && error->kind != ERROR_NONE);
     pthread_mutex_lock(&control->mutex);
     if (control->status == RUN_COMPLETE) {
         control->error = *error;
@@ -72,6 +75,7 @@ void control_dismiss(Control *control)
 void control_done(Control *control, Pending what)
 {
     pthread_mutex_lock(&control->mutex);
+    assert(control->pending[what] > 0);
     if (--control->pending[what] == 0)
         pthread_cond_signal(&control->changed);
     pthread_mutex_unlock(&control->mutex);

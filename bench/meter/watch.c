@@ -1,36 +1,70 @@
-#include "pipeline/watch.h"
+#include "meter/watch.h"
 
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/units.h"
 #include "console/console.h"
-#include "pipeline/progress.h"
-#include "pipeline/work/scaler.h"
+#include "meter/progress.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <sys/resource.h>
 
 #define TICK_NS (100 * NS_PER_MS)
-#define STALL_WARNING_NS (5 * NS_PER_SECOND)
-#define STALL_REMINDER_NS (15 * NS_PER_SECOND)
 #define ABORT_GRACE_NS (500 * NS_PER_MS)
-#define SCALE_SECONDS 0.5
 
 typedef struct {
     RunContext *run;
-    PipelineThreads *threads;
+    const Loads *loads;
     HostSampler *sampler;
     Measurement *measurement;
+    Gauges *gauges;
+    Snapshot origin; /* what the raw counters would have shown when the run's showed 0 */
     Snapshot host_origin;
+    uint64_t cpu_origin_ns; /* of this thread */
     uint64_t ticks;
-    uint64_t warning_due_ns;
     bool stopped;
-
-    Snapshot scaled_at;
-    double queued_sum;
-    unsigned queued_samples;
 } Watch;
+
+static double timeval_seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static Snapshot raw_read(const Watch *watch, uint64_t now_ns)
+{
+    const RunContext *run = watch->run;
+    Snapshot raw;
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        CounterInfo info = counter_info(counter);
+        raw.of[counter] = info.scope == OF_PROCESS ? run_gauge_total(run, counter, now_ns) : NAN;
+        if (info.unit == IN_SECONDS)
+            raw.of[counter] /= 1e9;
+    }
+    struct rusage usage = {0}; /* the process's, which has io_uring's kernel workers in it */
+    getrusage(RUSAGE_SELF, &usage);
+    raw.of[COUNTER_SECONDS] = clock_seconds(now_ns);
+    raw.of[COUNTER_CPU_USER] = timeval_seconds(usage.ru_utime);
+    raw.of[COUNTER_CPU_SYSTEM] = timeval_seconds(usage.ru_stime);
+    raw.of[COUNTER_MAJOR_FAULTS] = (double)usage.ru_majflt;
+    raw.of[LEVEL_RSS_BYTES] = NAN;
+    raw.of[LEVEL_PEAK_RSS_BYTES] = host_peak_rss_bytes();
+    raw.of[LEVEL_ACCELERATORS] = (double)run->workload.accelerators.count;
+    if (run->cache_limit)
+        raw.of[COUNTER_CPU_OTHER] += clock_seconds(cache_limit_cpu_ns(run->cache_limit));
+    LOADS_FOR_EACH (load, watch->loads) {
+        if (load->type->count)
+            load->type->count(load->state, &raw);
+    }
+    return raw;
+}
+
+/* The run's counters now. Those of the host are unknown. Any thread may ask. */
+static Snapshot snapshot_take(void *context)
+{
+    const Watch *watch = context;
+    Snapshot raw = raw_read(watch, clock_now_ns());
+    return snapshot_between(&watch->origin, &raw);
+}
 
 static Snapshot host_read(const Watch *watch)
 {
@@ -59,46 +93,35 @@ static Snapshot host_read(const Watch *watch)
                       }};
 }
 
-static Snapshot sample_take(const Watch *watch)
+static Snapshot sample_take(Watch *watch)
 {
-    threads_charge_caller(watch->threads);
-    Snapshot sample = threads_snapshot(watch->threads);
+    gauge_set(watch->gauges, COUNTER_CPU_OTHER, clock_thread_cpu_ns() - watch->cpu_origin_ns);
+    Snapshot sample = snapshot_take(watch);
     Snapshot raw = host_read(watch);
     Snapshot host = snapshot_between(&watch->host_origin, &raw);
-    for (Counter counter = COUNTER_FIRST_OF_HOST; counter <= LEVEL_RSS_BYTES; counter++)
-        sample.of[counter] = host.of[counter];
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (counter_info(counter).scope != OF_PROCESS)
+            sample.of[counter] = host.of[counter];
+    }
+    if (isnan(sample.of[LEVEL_RSS_BYTES]))
+        sample.of[LEVEL_RSS_BYTES] = host.of[LEVEL_RSS_BYTES];
     return sample;
 }
 
-static void request_describe(const Watch *watch, const PendingRequest *request, uint64_t age_ns,
-                             Error *error)
+static void loads_tick(const Watch *watch, const Snapshot *now)
 {
-    char path[PATH_MAX];
-    dataset_shard_path(watch->run->request.dataset, request->shard, path);
-    error_record(error, ERROR_DATA, 0, "%s: ", path);
-    if (request->kind == IO_READ)
-        error_append(error, "the read at byte %" PRIu64, request->offset);
-    else
-        error_append(error, "%s", request->kind == IO_OPEN ? "opening it" : "closing it");
-    error_append(error, " has not returned for %s", units_seconds(clock_seconds(age_ns)).text);
+    LOADS_FOR_EACH (load, watch->loads) {
+        if (load->type->tick)
+            load->type->tick(load->state, now);
+    }
 }
 
-static void stall_check(Watch *watch)
+static void loads_stop(const Watch *watch)
 {
-    uint64_t timeout_ns = watch->run->workload.run.stall_timeout_ns;
-    PendingRequest oldest = threads_oldest_request(watch->threads);
-    uint64_t now_ns = clock_now_ns();
-    uint64_t age_ns = now_ns - MIN(oldest.started_ns, now_ns);
-    Error stall = {0};
-    if (timeout_ns > 0 && age_ns >= timeout_ns) {
-        request_describe(watch, &oldest, age_ns, &stall);
-        error_append(&stall, ", so the run was ended as stalled (--stall-timeout)");
-        control_abort(&watch->run->control, RUN_STALLED, &stall);
-    } else if (age_ns >= MIN(STALL_WARNING_NS, timeout_ns ? timeout_ns / 2 : UINT64_MAX) &&
-               now_ns >= watch->warning_due_ns) {
-        request_describe(watch, &oldest, age_ns, &stall);
-        console_warn("storage is stalled: %s", stall.message);
-        watch->warning_due_ns = now_ns + STALL_REMINDER_NS;
+    control_stop(&watch->run->control);
+    LOADS_FOR_EACH (load, watch->loads) {
+        if (load->type->stop)
+            load->type->stop(load->state);
     }
 }
 
@@ -110,29 +133,6 @@ static void alarms_check(Watch *watch)
     if (!interrupt_check(&error) || (hooks->tick && !hooks->tick(hooks->context, &error)))
         control_abort(control, error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED,
                       &error);
-    if (control->status == RUN_COMPLETE)
-        stall_check(watch);
-}
-
-static void workers_scale(Watch *watch, const Snapshot *now)
-{
-    const RunContext *run = watch->run;
-    watch->queued_sum += now->of[LEVEL_QUEUED_PARCELS];
-    watch->queued_samples++;
-    Snapshot span = snapshot_between(&watch->scaled_at, now);
-    /* Accelerators ask for work in bursts, so a fair look takes a few steps. */
-    double seconds = fmax(SCALE_SECONDS, 3 * clock_seconds(run->workload.accelerators.step_ns));
-    bool ramping = isnan(threads_first_batch_seconds(watch->threads));
-    if (!ramping && span.of[COUNTER_SECONDS] < seconds)
-        return;
-    if (!ramping)
-        threads_set_workers(watch->threads,
-                            scaler_decide(&span, watch->queued_sum / watch->queued_samples,
-                                          (unsigned)now->of[LEVEL_ACTIVE_WORKERS],
-                                          run->plan.workers));
-    watch->scaled_at = *now;
-    watch->queued_sum = 0;
-    watch->queued_samples = 0;
 }
 
 static void tick_take(Watch *watch)
@@ -140,21 +140,20 @@ static void tick_take(Watch *watch)
     const RunContext *run = watch->run;
     Timeline *timeline = &watch->measurement->timeline;
     bool sampled = ++watch->ticks % (UINT64_C(1) << timeline->halvings) == 0;
-    Snapshot now = sampled ? sample_take(watch) : threads_snapshot(watch->threads);
+    Snapshot now = sampled ? sample_take(watch) : snapshot_take(watch);
     if (run->request.label)
         progress_show(run, timeline, &now, watch->measurement->setup.cpus);
     if (sampled)
         timeline_add(timeline, &now);
-    if (run->workload.batch.workers == WORKERS_AUTO)
-        workers_scale(watch, &now);
+    loads_tick(watch, &now);
 }
 
-static void threads_halt(Watch *watch)
+static void loads_halt(Watch *watch)
 {
     recorder_reading_ends(watch->run->recorder,
                           control_seconds(&watch->run->control, clock_now_ns()));
     watch->stopped = true;
-    threads_stop(watch->threads);
+    loads_stop(watch);
 }
 
 /* Until the work is done or the run is aborted. */
@@ -171,7 +170,7 @@ static void work_watch(Watch *watch)
         uint64_t now_ns = clock_now_ns();
         bool fruitless = run->request.ranks <= 1 && recorder_found_nothing(run->recorder);
         if (!watch->stopped && (now_ns >= limit_ns || fruitless)) {
-            threads_halt(watch);
+            loads_halt(watch);
         } else if (now_ns >= tick_ns) {
             tick_ns = MAX(tick_ns, now_ns - TICK_NS / 2) + TICK_NS;
             tick_take(watch);
@@ -179,7 +178,7 @@ static void work_watch(Watch *watch)
         }
     }
     if (control->status != RUN_COMPLETE)
-        threads_halt(watch);
+        loads_halt(watch);
 }
 
 /* As long as it takes while the run is sound, and only briefly once it is aborted. */
@@ -190,6 +189,7 @@ static bool pending_await(Watch *watch, Pending what)
         if (control_wait(control, what, clock_now_ns() + TICK_NS, true))
             return true;
         alarms_check(watch);
+        loads_tick(watch, NULL);
     }
     return control_wait(control, what, clock_now_ns() + ABORT_GRACE_NS, false);
 }
@@ -203,32 +203,43 @@ static void timeline_end(Timeline *timeline, const Snapshot *end)
     timeline_add(timeline, end);
 }
 
-bool watch_run(RunContext *run, PipelineThreads *threads, HostSampler *sampler,
-               Measurement *measurement)
+/* The clock goes on from where the timeline ends. */
+static void clock_start(Watch *watch)
 {
-    Watch watch = {.run = run, .threads = threads, .sampler = sampler, .measurement = measurement};
-    Timeline *timeline = &measurement->timeline;
-    Snapshot host = host_read(&watch);
+    Timeline *timeline = &watch->measurement->timeline;
+    Snapshot host = host_read(watch);
     if (timeline->count == 0) {
         Snapshot zero = snapshot_between(&host, &host);
         timeline_add(timeline, &zero);
     }
-    watch.host_origin = snapshot_between(measurement_end(measurement), &host);
-    watch.scaled_at = *measurement_end(measurement);
-    threads_start(threads, measurement_end(measurement));
+    const Snapshot *so_far = measurement_end(watch->measurement);
+    watch->host_origin = snapshot_between(so_far, &host);
+    recorder_open(watch->run->recorder, snapshot_take, watch);
+    watch->cpu_origin_ns = clock_thread_cpu_ns();
+    uint64_t now_ns = clock_now_ns();
+    Snapshot raw = raw_read(watch, now_ns);
+    watch->origin = snapshot_between(so_far, &raw);
+    control_start(&watch->run->control, now_ns - (uint64_t)(so_far->of[COUNTER_SECONDS] * 1e9));
+}
 
+bool watch_run(RunContext *run, const Loads *loads, HostSampler *sampler, Gauges *gauges,
+               Measurement *measurement)
+{
+    Watch watch = {run, loads, sampler, measurement, .gauges = gauges};
+    clock_start(&watch);
     work_watch(&watch);
     bool sound = pending_await(&watch, PENDING_WORK);
     Snapshot end = sample_take(&watch);
-    timeline_end(timeline, &end);
+    timeline_end(&measurement->timeline, &end);
     console_progress_clear();
 
-    threads_stop(threads);
+    loads_stop(&watch);
     sound = pending_await(&watch, PENDING_REPORT) && sound;
     recorder_close(run->recorder, &end);
-    threads_report(threads, measurement);
-    if (run->first_epoch == 0)
-        measurement->first_batch_seconds = threads_first_batch_seconds(threads);
+    LOADS_FOR_EACH (load, loads) {
+        if (load->type->report)
+            load->type->report(load->state, measurement);
+    }
     sound = pending_await(&watch, PENDING_IO) && sound;
     if (!sound)
         measurement_note(measurement, "Some requests never returned. The kernel may keep this "

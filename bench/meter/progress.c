@@ -1,4 +1,4 @@
-#include "pipeline/progress.h"
+#include "meter/progress.h"
 
 #include "base/clock.h"
 #include "base/units.h"
@@ -13,11 +13,7 @@
 /* By whichever limit is nearer. */
 static double share_done(const RunContext *run, const Snapshot *now)
 {
-    const Plan *plan = &run->plan;
-    const Dataset *dataset = run->request.dataset;
-    double shards = (double)order_count(&plan->order, plan->first_loader) * plan->loaders;
-    double all_bytes =
-        (double)dataset->total_bytes * shards / dataset->shard_count * (double)plan->epochs;
+    double all_bytes = run->share.bytes * (double)request_epochs(&run->request);
     double waiting = now->of[LEVEL_SHUFFLED_RECORDS];
     double delivered = now->of[COUNTER_IMAGES] / fmax(now->of[COUNTER_IMAGES] + waiting, 1);
     double share = now->of[COUNTER_BYTES] / all_bytes * delivered;
@@ -36,7 +32,7 @@ void progress_show(const RunContext *run, const Timeline *timeline, const Snapsh
     Text line = {0};
     text_format(&line, "%s %3.0f%%  %s  ", run->request.label, floor(100 * share_done(run, now)),
                 units_seconds(round(now->of[COUNTER_SECONDS] * 10) / 10).text);
-    if (now->of[COUNTER_IMAGES] == 0 && run->plan.shuffle_records > 0) {
+    if (now->of[COUNTER_IMAGES] == 0 && now->of[LEVEL_SHUFFLE_CAPACITY] > 0) {
         text_format(&line, "filling the shuffle buffer: %s records  %s",
                     units_count(now->of[LEVEL_SHUFFLED_RECORDS]).text, byte_rate.text);
     } else {

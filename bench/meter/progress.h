@@ -1,7 +1,7 @@
 /* The live line of a run. */
 #pragma once
 
-#include "pipeline/context.h"
+#include "meter/context.h"
 
 /* TIMELINE ends before NOW, and gives the recent rates. */
 void progress_show(const RunContext *run, const Timeline *timeline, const Snapshot *now,
