@@ -262,6 +262,10 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
             return false;
     }
     workload_drop_replaced(workload, &base);
+    if (invocation_flag(invocation, "shards") && invocation_flag(invocation, "shard-records"))
+        return error_set(error, ERROR_USAGE, "give --shards or --shard-records, not both");
+    if (invocation_flag(invocation, "shards"))
+        workload->shape.shard_records = 0;
     if (invocation_flag(invocation, "read-size")) /* even the default one, or a list */
         workload->read.loader_reads = false;
     if (list_left)

@@ -37,7 +37,7 @@ static void plan_announce(const Invocation *invocation, const GenerateRequest *r
     const DatasetShape *shape = &request->shape;
     if (shape->format == FORMAT_FILES && invocation_flag(invocation, "shards"))
         console_note("--shards is not used: with --format files, each record is a file.");
-    if (shape->format != FORMAT_FILES && report->files < shape->shards)
+    if (shape->format != FORMAT_FILES && !shape->shard_records && report->files < shape->shards)
         console_note(
             "Writing %s shard%s, not %s, so that each holds one %s. Raise --size for more.",
             units_count((double)report->files).text, units_plural((double)report->files),

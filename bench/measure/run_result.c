@@ -248,14 +248,17 @@ static Json *checkpoints_describe(const Measurement *measurement, const Workload
 }
 
 static Json *rules_describe(const Measurement *measurement, const Workload *workload,
-                            const Dataset *dataset)
+                            const Dataset *dataset, const Json *hosts)
 {
     if (!workload->label.mlperf_rules)
         return NULL;
     const RunSetup *setup = &measurement->setup;
     double steps_bytes = (double)MLPERF_STEPS_LEAST * setup->accelerators *
                          (double)workload->batch.batch_size * (double)dataset->mean_record_bytes;
-    double least_bytes = fmax(steps_bytes, MLPERF_MEMORY_TIMES * setup->memory_bytes);
+    double memory_bytes = 0; /* the rule counts all that is installed, whatever a cgroup allows */
+    JSON_FOR_EACH (host, hosts)
+        memory_bytes += json_number(host, "memory_bytes");
+    double least_bytes = fmax(steps_bytes, MLPERF_MEMORY_TIMES * memory_bytes);
     double utilization = snapshot_utilization(measurement_end(measurement));
     Json *json = json_new_object();
     json_put_bool(json, "unofficial", true);
@@ -303,7 +306,7 @@ void run_result_fill(Json *result, const Measurement *measurement, const Workloa
         json_put(latency, latencies[i], series_of_latency(&measurement->latency_ns[i]));
     json_put(result, "accelerators", accelerators_describe(measurement, workload));
     json_put(result, "checkpoints", checkpoints_describe(measurement, workload));
-    json_put(result, "mlperf", rules_describe(measurement, workload, dataset));
+    json_put(result, "mlperf", rules_describe(measurement, workload, dataset, hosts));
 
     Json *damage = json_put_array(result, "damage");
     for (size_t i = 0; i < measurement->damage_count; i++)

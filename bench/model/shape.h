@@ -6,6 +6,8 @@
 
 typedef enum { CONTENT_JPEG, CONTENT_RANDOM } Content;
 
+enum { SHAPE_SHARDS_MOST = 1500000 };
+
 /* A distribution is given by its values at these percentiles, and is geometric between them. */
 enum { SHAPE_PERCENTILES = 9 };
 extern const double shape_percentiles[SHAPE_PERCENTILES]; /* 0, 1, 5, 25, 50, 75, 95, 99, 100 */
@@ -29,7 +31,8 @@ typedef struct {
     uint64_t size_bytes; /* 0 when `records` decides, or neither does */
     uint64_t records;    /* likewise */
     uint64_t shards;
-    uint64_t record_bytes; /* the mean, of the image or random bytes without the container */
+    uint64_t shard_records; /* 0, or those of each shard but the last; `shards` then follows */
+    uint64_t record_bytes;  /* the mean, of the image or random bytes without the container */
     uint64_t record_deviation_bytes;
     uint64_t classes; /* 0: no labels */
     PictureShape pictures;

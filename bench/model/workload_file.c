@@ -128,6 +128,8 @@ bool workload_from_json(const Json *json, Workload *workload, Error *error)
             return false;
     }
     workload_drop_replaced(workload, &base);
+    if (json_get(json, "shards") && !json_get(json, "shard_records"))
+        workload->shape.shard_records = 0;
     return true;
 }
 

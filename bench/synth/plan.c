@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
+#include "base/units.h"
 #include "synth/generate.h"
 
 #include <inttypes.h>
@@ -103,6 +104,8 @@ void plan_record(const Plan *plan, uint64_t record, RecordFacts *facts)
 
 uint64_t plan_first_record(const Plan *plan, uint64_t file)
 {
+    if (plan->shape.shard_records > 0)
+        return MIN(file * plan->shape.shard_records, plan->shape.records);
     return share_start(plan->shape.records, file, plan->files);
 }
 
@@ -197,6 +200,16 @@ bool plan_make(const DatasetShape *shape, uint64_t seed, Plan *plan, Error *erro
         return error_set(error, ERROR_USAGE,
                          "the dataset would be past the limit of 9 PB; lower --size or --records");
     real->size_bytes = 0;
+    if (real->format == FORMAT_FILES)
+        real->shard_records = 0;
+    if (real->shard_records > 0)
+        real->shards = divide_up(real->records, real->shard_records);
+    if (real->shards > SHAPE_SHARDS_MOST)
+        return error_set(error, ERROR_USAGE,
+                         "the dataset would have %s shards, and the limit is %s; lower --size, or "
+                         "generate several folders with different --seed and read them together",
+                         units_count((double)real->shards).text,
+                         units_count(SHAPE_SHARDS_MOST).text);
     real->shards = real->format == FORMAT_FILES ? 1 : MIN(real->shards, real->records);
     real->classes = MIN(real->classes, real->records); /* loaders refuse an empty class folder */
     plan->files = real->format == FORMAT_FILES ? real->records : real->shards;

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from beds import memory_cgroup
 from product import BUILTINS, feedbench, generate, manifest, result, run
 
 BASE_BYTES = 30e6  # of the process, which a prediction for so small a run may miss
@@ -28,6 +29,23 @@ def test_a_builtin_runs_on_what_it_generates(name, tmp_path):
         assert "Unofficial" in workload["description"]
         assert (outcome["mlperf"]["unofficial"], outcome["mlperf"]["size_met"]) == (True, False)
     assert result("verify", tmp_path, "-w", name)["intact"]
+
+
+@pytest.mark.parametrize("flags, records", [
+    (("-w", "mlperf-resnet50", "--records", 2600), [1251, 1251, 98]),
+    (("-w", "mlperf-resnet50", "--records", 2600, "--shards", 2), [1300, 1300]),
+    (("-w", "mlperf-cosmoflow", "--records", 3, "--record-deviation", 0), [1, 1, 1])])
+def test_mlperf_shapes_fix_the_samples_in_a_file(tmp_path, flags, records):
+    written = manifest(generate(tmp_path, *flags, "--record-size", 100))
+    assert [shard["records"] for shard in written["shards"]] == records
+
+
+@pytest.mark.measured
+def test_mlperfs_size_rule_counts_the_hosts_memory_in_a_container(tmp_path):
+    generate(tmp_path, "-w", "mlperf-cosmoflow", "--records", 2)
+    with memory_cgroup(1 << 30) as cgroup:
+        outcome = run(tmp_path, "-w", "mlperf-cosmoflow", prefix=cgroup.prefix)
+    assert outcome["mlperf"]["least_dataset_bytes"] == 5 * outcome["hosts"][0]["memory_bytes"]
 
 
 def test_segmentation_keeps_its_sides_and_sizes_batches_to_the_budget(tmp_path):
