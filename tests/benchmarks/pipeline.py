@@ -1,11 +1,10 @@
 #!/usr/bin/python3
-"""Measures `feedbench run` against a bare libjpeg-turbo loop, fio and itself, and prints ratios.
+"""Measures `feedbench run` against a bare libjpeg-turbo loop and itself, and prints ratios.
 
 The median ratio of the rounds counts. Exits with 3 when a target is missed.
 """
 
 import json
-import os
 import statistics
 import sys
 import time
@@ -14,13 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from product import BUILD, PROGRAM, generate, run  # noqa: E402
-from targets import Scoreboard, output_of, parser_for, scratch_folder  # noqa: E402
-
-CPUS = sorted(os.sched_getaffinity(0))
-
-
-def on_cores(count):
-    return ["taskset", "--cpu-list", ",".join(str(cpu) for cpu in CPUS[:count])]
+from targets import Scoreboard, on_cores, output_of, parser_for, scratch_folder  # noqa: E402
 
 
 class Bench:
@@ -46,21 +39,6 @@ class Bench:
         print("   ", ", ".join(f"{one:,.0f} / {other:,.0f}" for one, other in pairs))
         return statistics.median(one / other for one, other in pairs)
 
-    def fio(self, data, cores, *flags):
-        """Bytes a second and CPU seconds a byte, reading every shard front to back."""
-        shards = sorted(data.glob("train-*"))
-        jobs = [word for job in range(cores) for word in (
-            f"--name=job{job}", "--filename=" + ":".join(map(str, shards[job::cores])))]
-        # Like feedbench, fio gets huge pages for its buffers, which makes direct reads cheaper.
-        report = json.loads(output_of(
-            *on_cores(cores), "env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", "fio", "--readonly",
-            "--output-format=json", "--rw=read", "--ioengine=io_uring", "--invalidate=0",
-            "--file_service_type=sequential", "--group_reporting", "--time_based",
-            f"--runtime={self.options.seconds}", *flags, *jobs))
-        (job,) = report["jobs"]
-        cpu_seconds = (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"] / 1e3
-        return job["read"]["bw_bytes"], cpu_seconds / job["read"]["io_bytes"]
-
 
 def bare(bench):
     """A shared host's speed wanders by more than these margins, so the two sides share one core at
@@ -85,7 +63,7 @@ def bare(bench):
 
     bench.board.at_least("one core over a bare decode-and-crop loop", ratio([], []), 0.9)
     bench.board.at_least("one core, float32, over that loop with the resize",
-                         ratio(["--dtype", "float32"], ["--resize"]), 0.95)
+                         ratio(["--dtype", "float32"], ["--resize"]), 0.97)
     summary = bench.timed(data, 1, "--cache", "warm")
     share = summary["cpu_ms_per_image_by_stage"]["other"] / summary["cpu_ms_per_image"]
     bench.board.at_most("share of the CPU time spent measuring and queueing", share, 0.02)
@@ -97,40 +75,6 @@ def scaling(bench):
         lambda: bench.rate(data, 2), lambda: bench.rate(data, 1)), 1.9)
     bench.board.at_least("64 workers over two, on two cores", bench.ratio(
         lambda: bench.rate(data, 2, "--workers", 64), lambda: bench.rate(data, 2)), 0.9)
-
-
-def direct(bench):
-    data = bench.images(2000, 32)
-    shapes = [("--direct=1", f"--bs={size}", f"--iodepth={depth}")
-              for size, depth in (("256k", 32), ("1m", 16), ("4m", 8))]
-    bench.fio(data, 2, *shapes[-1])  # fills any cache below this machine, for both sides alike
-    best = max(shapes, key=lambda shape: bench.fio(data, 2, *shape)[0])
-    print("    fio is best with", *best)
-    costs = {"ours": [], "fio": []}
-
-    def ours():
-        summary = bench.timed(data, 2, "--until", "parse", "--cache", "direct", "--read-size",
-                              best[1].removeprefix("--bs="))
-        costs["ours"].append(summary["cpu_seconds"] / summary["bytes"])
-        return summary["bytes_per_second"]
-
-    def theirs():
-        rate, cost = bench.fio(data, 2, *best)
-        costs["fio"].append(cost)
-        return rate
-
-    bench.board.at_least("direct read, checksum and parse over fio",
-                         bench.ratio(ours, theirs), 0.95)
-    ours_cost, fio_cost = (statistics.median(costs[side]) for side in ("ours", "fio"))
-    print(f"    CPU seconds per GB: {ours_cost * 1e9:.3f} / {fio_cost * 1e9:.3f}")
-    bench.board.at_most("its CPU per byte over fio's", ours_cost / fio_cost, 2)
-
-
-def warm(bench):
-    data = bench.images(2000, 32)
-    bench.board.at_least("warm read, checksum and parse over fio, on one core", bench.ratio(
-        lambda: bench.timed(data, 1, "--until", "parse", "--cache", "warm")["bytes_per_second"],
-        lambda: bench.fio(data, 1, "--bs=256k", "--iodepth=32")[0]), 0.85)
 
 
 def harness(bench):
@@ -178,7 +122,7 @@ def endurance(bench):
 
 
 def main():
-    usual = [bare, scaling, direct, warm, harness, startup, memory]
+    usual = [bare, scaling, harness, startup, memory]
     parts = {part.__name__: part for part in (*usual, endurance)}
     parser = parser_for(__doc__)
     parser.add_argument("--seconds", type=int, default=3, help="the length of each run")

@@ -1,6 +1,7 @@
 """What the benchmarks share: their options, their folder, and how they report on targets."""
 
 import argparse
+import os
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -9,6 +10,10 @@ from pathlib import Path
 
 def output_of(*command):
     return subprocess.run([str(word) for word in command], check=True, capture_output=True).stdout
+
+
+def on_cores(count):
+    return ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
 
 
 def parser_for(description):
