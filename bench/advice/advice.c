@@ -7,6 +7,7 @@ typedef enum {
     ABOUT_WORKERS,  /* the same, unless a sweep has measured what other counts do */
     ABOUT_LONE_RUN, /* never inside a study, which shortens its runs and batches on purpose */
     ABOUT_STUDY,    /* a sweep or a qualification */
+    ABOUT_RESULT,   /* a run or a study, whole */
     ABOUT_JOB,      /* traces */
     ABOUT_COUNT,
 } About;
@@ -31,6 +32,8 @@ static Check *const io_checks[] = {
 static const Rule rules[] = {
     {"io-not-the-limit", "I/O is not what limits this job", ABOUT_JOB, check_io_minor_job},
     {"incomplete-run", "The run did not finish", ABOUT_RUN, check_incomplete},
+    {"paused", "The run was paused", ABOUT_RESULT, check_paused},
+    {"too-short", "Too short to judge by", ABOUT_RESULT, check_too_short},
     {"served-from-cache", "Served from the page cache", ABOUT_RUN, check_served_from_cache},
     {"host-served-from-cache", "One host read from its cache", ABOUT_RUN,
      check_host_served_from_cache},
@@ -102,6 +105,7 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     subjects[ABOUT_WORKERS] = study_varies_workers(document) ? NULL : run;
     subjects[ABOUT_LONE_RUN] = is_study ? NULL : run;
     subjects[ABOUT_STUDY] = is_study ? document : NULL;
+    subjects[ABOUT_RESULT] = is_study ? document : run;
     subjects[ABOUT_JOB] = object_or_null(json_get(document, "job")) ? document : NULL;
     return run || is_study || subjects[ABOUT_JOB];
 }

@@ -39,8 +39,8 @@ Check check_storage_bound, check_shallow_queue, check_slow_shards, check_tail_la
 Check check_too_few_workers_study, check_too_many_workers_study, check_read_tuning_study;
 
 /* rules_trust.c */
-Check check_skipped_records, check_crowded_host, check_cpu_steal, check_short_run, check_incomplete,
-    check_incomplete_job;
+Check check_paused, check_too_short, check_skipped_records, check_crowded_host, check_cpu_steal,
+    check_short_run, check_incomplete, check_incomplete_job;
 
 bool study_varies_workers(const Json *sweep);
 

@@ -1,6 +1,8 @@
 /* Keeping accelerators busy: prefetch and checkpoints. */
 #include "advice/rules.h"
 
+#include "measure/soundness.h"
+
 static const Remedy checkpoint_remedy = {
     .advice = "Write checkpoints in the background, to other storage than the dataset's, or less "
               "often.",
@@ -12,7 +14,7 @@ Grade check_accelerators_fed(const Json *run, const AdviceSettings *limits, Json
 {
     double utilization = json_number(run, "summary.accelerator_utilization");
     double count = json_number(run, "accelerators.count");
-    if (!(utilization >= run_goal(run, limits) && count > 0))
+    if (soundness_feeding(run, run_goal(run, limits)) != FEEDING_FED || !(count > 0))
         return GRADE_SILENT;
     finding_message(finding, "Input kept %s accelerator%s busy for %s of the time; the goal is %s.",
                     units_count(count).text, units_plural(count), units_percent(utilization).text,

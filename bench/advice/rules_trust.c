@@ -1,10 +1,56 @@
 /* Reasons to doubt the figures. */
 #include "advice/rules.h"
 
+#include "measure/soundness.h"
+
 #define CROWDED_LOAD 0.8
 /* The host's counters move in ticks of 10 ms. */
 #define LOAD_SECONDS_LEAST 0.5
 #define GRAVE_DAMAGE_SHARE 0.01
+
+/* Takes its message from the doubts of RESULT that have one of two ids. */
+static bool doubts_tell(const Json *result, const char *id, const char *other_id, Json *finding)
+{
+    Json *doubts = soundness_doubts(result);
+    Text message = {0};
+    double count = 0;
+    double needed = NAN;
+    JSON_FOR_EACH (doubt, doubts) {
+        if (!json_equals(doubt, "id", id) && !json_equals(doubt, "id", other_id))
+            continue;
+        text_format(&message, "%s%s", count++ ? " " : "", json_string(doubt, "reason", ""));
+        needed = fmax(needed, json_number(doubt, "seconds_needed"));
+    }
+    finding_message(finding, "%s", text_string(&message));
+    finding_evidence(finding, {"doubts", count}, {"seconds_needed", needed});
+    text_free(&message);
+    json_free(doubts);
+    return count > 0;
+}
+
+Grade check_paused(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    (void)limits;
+    if (!doubts_tell(run, "paused", "paused", finding))
+        return GRADE_SILENT;
+    finding_evidence(finding, {"paused_seconds", json_number(run, "summary.paused_seconds")});
+    json_put_string(finding, "advice",
+                    "A pause says nothing of the storage or the CPUs. Let it run undisturbed.");
+    return GRADE_HIGH;
+}
+
+Grade check_too_short(const Json *run, const AdviceSettings *limits, Json *finding)
+{
+    (void)limits;
+    if (!doubts_tell(run, "too-short", "no-checkpoint", finding))
+        return GRADE_SILENT;
+    json_put_string(finding, "advice", "Raise --duration, or use a larger dataset.");
+    double needed = json_number(finding, "evidence.seconds_needed");
+    if (needed > 0 && json_equals(run, "kind", "run"))
+        finding_try(finding, "--epochs 0 --duration %.0fs%s", needed,
+                    json_equals(run, "workload.cache", "cold") ? " --cache-limit 1" : "");
+    return GRADE_HIGH;
+}
 
 Grade check_skipped_records(const Json *run, const AdviceSettings *limits, Json *finding)
 {
@@ -85,12 +131,12 @@ Grade check_short_run(const Json *run, const AdviceSettings *limits, Json *findi
     double least = limit_seconds(limits->short_run_ns);
     bool unsettled = json_type(json_get(run, "summary.steady.settled")) == JSON_BOOL &&
                      !json_is_true(run, "summary.steady.settled");
-    if (!(seconds < least || (unsettled && seconds > 0)))
+    if (!(seconds < least || (unsettled && seconds > 0)) || !result_is_sound(run))
         return GRADE_SILENT;
     if (seconds < least) {
         finding_message(finding, "The run lasted only %s%s.", units_seconds(seconds).text,
                         unsettled
-                            ? " and never settled, so ramp-up and drain weigh on its figures"
+                            ? " and never settled, so its start and end weigh on its figures"
                             : ", too little to use up a server's cache or a disk's burst credit");
     } else {
         json_put_string(finding, "title", "The rate did not settle");

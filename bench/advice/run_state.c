@@ -1,5 +1,7 @@
 #include "advice/run_state.h"
 
+#include "measure/soundness.h"
+
 bool run_is_held_by(const Json *run, const char *bottleneck)
 {
     return json_equals(run, "summary.bottleneck", bottleneck);
@@ -21,12 +23,12 @@ double run_goal(const Json *run, const AdviceSettings *limits)
 
 bool run_is_starved(const Json *run, const AdviceSettings *limits)
 {
-    return json_number(run, "summary.accelerator_utilization") < run_goal(run, limits);
+    return soundness_feeding(run, run_goal(run, limits)) == FEEDING_STARVED;
 }
 
 Grade run_grade(const Json *run, const AdviceSettings *limits, bool costs)
 {
-    if (!costs || json_number(run, "summary.accelerator_utilization") >= run_goal(run, limits))
+    if (!costs || soundness_feeding(run, run_goal(run, limits)) == FEEDING_FED)
         return GRADE_INFO;
     return run_is_starved(run, limits) ? GRADE_HIGH : GRADE_WARN;
 }

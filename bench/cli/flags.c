@@ -19,6 +19,11 @@ static const Option host_options[] = {
      .help = "Run on these hosts together, through the installed MPI launcher and so over ssh"},
 };
 
+static const Option mount_options[] = {
+    {"expect-fs", 0, OPTION_TEXT, FIELD(filesystem), .value_name = "TYPE",
+     .help = "Refuse a path that is not on such a filesystem, as in nfs, lustre or fuse"},
+};
+
 static const Option general_options[] = {
     {"quiet", 'q', OPTION_SWITCH, FIELD(quiet), .help = "Print no progress or notes"},
     {"help", 'h', OPTION_SWITCH, FIELD(help), .help = "Print the help"},
@@ -28,6 +33,7 @@ static const Option general_options[] = {
 static const OptionGroup workload_group = {"Workload", workload_options,
                                            COUNT_OF(workload_options)};
 static const OptionGroup host_group = {"Hosts", host_options, COUNT_OF(host_options)};
+static const OptionGroup mount_group = {"Mounts", mount_options, COUNT_OF(mount_options)};
 static const OptionGroup general_group = {"General", general_options, COUNT_OF(general_options)};
 
 /* Beside those for finding the data. */
@@ -93,6 +99,8 @@ void flags_gather(const Command *command, FlagList *flags)
     flags->count = 0;
     for (const OptionSection *own = command ? command->sections : NULL; own && own->group; own++)
         group_add(flags, own->group, FLAG_COMMAND, own->offset);
+    if (command && command->least_operands > 0)
+        group_add(flags, &mount_group, FLAG_COMMON, 0);
     if (command && command_runs_on_ranks(command))
         group_add(flags, &host_group, FLAG_COMMON, 0);
     if (command && command->workload_use != WORKLOAD_UNUSED) {

@@ -9,6 +9,7 @@
 typedef struct {
     char workload[PATH_MAX];
     char hosts[16384];
+    char filesystem[64];
     bool quiet;
     bool help;
     bool version;

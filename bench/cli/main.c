@@ -2,6 +2,7 @@
 #include "base/watchdog.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/mounts.h"
 #include "cluster/agreement.h"
 #include "cluster/cluster.h"
 #include "cluster/exchange.h"
@@ -12,15 +13,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static bool mounts_agree(const Invocation *invocation, Error *error)
-{
-    for (size_t i = 0; i < invocation->operand_count; i++) {
-        if (!agreement_on_mount(invocation->operands[i], error))
-            return false;
-    }
-    return true;
-}
-
 static bool command_execute(const Arguments *arguments, char **words, Error *error)
 {
     const Command *command = arguments->command;
@@ -28,10 +20,9 @@ static bool command_execute(const Arguments *arguments, char **words, Error *err
     const char *hosts = arguments->common.hosts;
     watchdog_set_timeout(invocation->workload.run.stall_timeout_ns);
     if (command_runs_on_ranks(command) && ((*hosts && !hosts_start(hosts, words + 1, error)) ||
-                                           !agreement_on_workload(&invocation->workload, error) ||
-                                           (*hosts && !mounts_agree(invocation, error))))
+                                           !agreement_on_workload(&invocation->workload, error)))
         return false;
-    return command->execute(invocation, error);
+    return mounts_check(arguments, error) && command->execute(invocation, error);
 }
 
 static bool arguments_execute(const Arguments *arguments, char **words, Error *error)

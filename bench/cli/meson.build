@@ -10,6 +10,7 @@ sources += files(
   'generate.c',
   'help.c',
   'manual.c',
+  'mounts.c',
   'operands.c',
   'output.c',
   'qualify.c',

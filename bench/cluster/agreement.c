@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "cluster/cluster.h"
-#include "host/mount.h"
 #include "measure/measurement.h"
 #include "model/version.h"
 
@@ -51,44 +50,25 @@ bool agreement_on_workload(const Workload *workload, Error *error)
 
 /* A scale-out server has many names, and a local disk another on each host, so only the path of a
  * share, as in server:/path, must be the same. */
-static const char *share_path(const Json *mount)
+static const char *share_path(const MountIdentity *mount)
 {
-    const char *path = strstr(json_string(mount, "source", ""), ":/");
+    const char *path = strstr(mount->source, ":/");
     return path ? path : "";
 }
 
-static Json *mount_summarize(const char *path)
+bool agreement_on_mount(const char *path, const MountIdentity *mount, Error *error)
 {
-    MountTable table;
-    mount_table_load("", &table);
-    const Mount *mount = mount_table_find(&table, path);
-    Text source = {0};
-    if (mount)
-        mount_public_source(mount, &source);
-    Json *summary = json_new_object();
-    json_put_string(summary, "filesystem", mount ? mount->filesystem : "unknown");
-    json_put_string(summary, "source", text_string(&source));
-    text_free(&source);
-    mount_table_free(&table);
-    return summary;
-}
-
-bool agreement_on_mount(const char *path, Error *error)
-{
-    Json *own = mount_summarize(path);
-    Json *leaders = cluster_broadcast_json(own, error);
-    if (leaders && (!json_equals(own, "filesystem", json_string(leaders, "filesystem", "")) ||
-                    strcmp(share_path(own), share_path(leaders)) != 0))
+    MountIdentity leaders = *mount;
+    if (!cluster_broadcast(&leaders, sizeof leaders, error))
+        return false;
+    if (strcmp(mount->filesystem, leaders.filesystem) != 0 ||
+        strcmp(share_path(mount), share_path(&leaders)) != 0)
         error_record(error, ERROR_USAGE, 0,
                      "%s is on %s (%s) here, but on %s (%s) on %s; mount the same storage there on "
                      "every host",
-                     path, json_string(own, "filesystem", ""), json_string(own, "source", ""),
-                     json_string(leaders, "filesystem", ""), json_string(leaders, "source", ""),
+                     path, mount->filesystem, mount->source, leaders.filesystem, leaders.source,
                      cluster_host_name(0));
-    bool agreed = leaders && cluster_agree(error);
-    json_free(leaders);
-    json_free(own);
-    return agreed;
+    return cluster_agree(error);
 }
 
 bool agreement_on_dataset(const Dataset *dataset, Error *error)

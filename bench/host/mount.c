@@ -1,11 +1,15 @@
 #include "host/mount.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/file.h"
+#include "base/interrupt.h"
+#include "base/watchdog.h"
 #include "host/kernel.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -196,4 +200,64 @@ void mount_public_source(const Mount *mount, Text *text)
         source = at;
     }
     options_append_public(text, source);
+}
+
+static void unmounted_find(const Mount *mount, const char *resolved, MountIdentity *identity)
+{
+    FILE *fstab = setmntent("/etc/fstab", "re");
+    if (!fstab)
+        return;
+    struct mntent entry;
+    char line[2 * PATH_MAX];
+    while (getmntent_r(fstab, &entry, line, sizeof line)) {
+        char *folder = entry.mnt_dir;
+        size_t length = strlen(folder);
+        while (length > 1 && folder[length - 1] == '/')
+            folder[--length] = '\0';
+        if (length > strlen(mount->path) && path_below(resolved, folder))
+            snprintf(identity->unmounted, sizeof identity->unmounted, "%s", folder);
+    }
+    endmntent(fstab);
+}
+
+typedef struct {
+    const char *path;
+    MountIdentity *identity;
+} Inquiry;
+
+static void inquiry_make(void *context)
+{
+    const Inquiry *inquiry = context;
+    char inside[PATH_MAX]; /* looking inside a folder is what wakes an automounter */
+    snprintf(inside, sizeof inside, "%s/.", inquiry->path);
+    watchdog_begin("looking for its mount", inquiry->path);
+    char *resolved = path_resolve_nearest(inside);
+    MountTable table;
+    mount_table_load("", &table);
+    const Mount *mount = resolved ? mount_table_find(&table, resolved) : NULL;
+    watchdog_end();
+    if (mount) {
+        MountIdentity *identity = inquiry->identity;
+        Text source = {0};
+        mount_public_source(mount, &source);
+        snprintf(identity->filesystem, sizeof identity->filesystem, "%s", mount->filesystem);
+        snprintf(identity->source, sizeof identity->source, "%s", text_string(&source));
+        unmounted_find(mount, resolved, identity);
+        text_free(&source);
+    }
+    mount_table_free(&table);
+    free(resolved);
+}
+
+bool mount_identify(const char *path, MountIdentity *identity, Error *error)
+{
+    *identity = (MountIdentity){.filesystem = "unknown"};
+    if (starts_with(path, "s3://")) {
+        *identity = (MountIdentity){.filesystem = "s3"};
+        snprintf(identity->source, sizeof identity->source, "s3://%.*s",
+                 (int)strcspn(path + 5, "/"), path + 5);
+        return true;
+    }
+    return watchdog_run(inquiry_make, &(Inquiry){path, identity}) ||
+           (watchdog_check(error) && interrupt_check(error));
 }

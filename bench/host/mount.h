@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -35,3 +36,13 @@ size_t mount_table_select(const MountTable *table, const char *const *paths, siz
 /* These append what is fit to publish: passwords and keys become "***". */
 void mount_public_options(const Mount *mount, Text *text);
 void mount_public_source(const Mount *mount, Text *text);
+
+/* What a path lies on, fit to publish. */
+typedef struct {
+    char filesystem[64]; /* "unknown" where no mount holds it */
+    char source[256];
+    char unmounted[PATH_MAX]; /* a folder above it that fstab would mount and is not, or "" */
+} MountIdentity;
+
+/* Fails only where the mount does not answer. */
+bool mount_identify(const char *path, MountIdentity *identity, Error *error);

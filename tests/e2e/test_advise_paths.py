@@ -49,7 +49,7 @@ def data(tmp_path_factory):
 
 def test_every_variable_is_checked():
     checked = {name for starts in VARIABLES.values() for name in starts}
-    assert {variable for variable, _ in READS} - {"finding"} == checked
+    assert {variable for variable, _ in READS} - {"finding", "doubt"} == checked
 
 
 def test_a_run_has_what_the_rules_read(data, tmp_path):

@@ -255,6 +255,11 @@ TEST(reasons_to_doubt_the_figures_are_named)
 {
     CHECK({"incomplete-run", "high", "status='stalled' error='hung'", "stalled after 12"},
           {"incomplete-run", NULL, "status='interrupted'", NULL},
+          {"paused", "high", "summary.paused_seconds=4", "paused for 4"},
+          {"accelerators-fed", NULL, FED "summary.paused_seconds=4", NULL},
+          {"too-short", "high", FED "summary.batches=4", "--duration 24s"},
+          {"accelerators-fed", NULL, FED "summary.batches=4", NULL},
+          {"too-short", "high", "checkpoints={'count':0}", "first checkpoint"},
           {"skipped-records", "warn", "summary.skipped=3", NULL},
           {"skipped-records", "high", "summary.skipped=1 summary.lost_bytes=5e6", "5 MB"},
           {"crowded-host", "warn", "summary.cores_used=4", NULL},
