@@ -15,6 +15,10 @@ typedef enum {
     ERROR_INTERRUPTED = 128, /* main adds the signal's number */
 } ErrorKind;
 
+/* These begin the cause of a record that may well be sound: it is feedbench that cannot take it. */
+#define CAUSE_UNSUPPORTED "unsupported: "
+#define CAUSE_OVER_LIMIT "over a limit: "
+
 /* Start from {0}. A message names the file, the place and the cause, then what to try. */
 typedef struct {
     ErrorKind kind;

@@ -6,10 +6,10 @@
 #include <endian.h>
 #include <string.h>
 
-enum { FORMAT_STATE_BYTES = 9 * 1024 };
+enum { FORMAT_STATE_BYTES = 12 * 1024 };
 
 #define FAULT_TOO_LARGE                                                                            \
-    "the record is larger than the limit; raise --max-record-size if it is sound"
+    CAUSE_OVER_LIMIT "the record is larger than the limit; raise --max-record-size if it is sound"
 
 extern const Format tfrecord_format;
 extern const Format webdataset_format;

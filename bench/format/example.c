@@ -5,6 +5,8 @@
 #include "format/protobuf.h"
 
 #define TAG_FEATURES WIRE_TAG(1, WIRE_BYTES)
+#define TAG_FEATURE_LISTS WIRE_TAG(2, WIRE_BYTES) /* of a SequenceExample */
+#define TAG_STEP WIRE_TAG(1, WIRE_BYTES)
 #define TAG_ENTRY WIRE_TAG(1, WIRE_BYTES)
 #define TAG_ENTRY_KEY WIRE_TAG(1, WIRE_BYTES)
 #define TAG_ENTRY_FEATURE WIRE_TAG(2, WIRE_BYTES)
@@ -45,6 +47,7 @@ typedef struct {
     uint64_t first_integer;
     Sample *sample; /* NULL, or where floats go: into column `edge` of its boxes */
     size_t edge;
+    bool sequence; /* an entry holds a list of features, one for each step */
 } Values;
 
 static inline bool key_equals(Bytes key, Bytes name)
@@ -101,14 +104,14 @@ static bool entry_index(Features *features, Bytes entry)
     return true;
 }
 
-static bool features_index(Features *features, Bytes example)
+static bool features_index(Features *features, Bytes example, uint64_t map_tag)
 {
     WireField map;
     WireField entry;
     while (example.size > 0) {
         if (!wire_field(&example, &map))
             return false;
-        while (map.tag == TAG_FEATURES && map.value.size > 0)
+        while (map.tag == map_tag && map.value.size > 0)
             if (!wire_field(&map.value, &entry) ||
                 (entry.tag == TAG_ENTRY && !entry_index(features, entry.value)))
                 return false;
@@ -168,13 +171,23 @@ static bool feature_read(Values *values, Bytes feature)
     return true;
 }
 
+static bool steps_read(Values *values, Bytes steps)
+{
+    for (WireField step; steps.size > 0;)
+        if (!wire_field(&steps, &step) ||
+            (step.tag == TAG_STEP && !feature_read(values, step.value)))
+            return false;
+    return true;
+}
+
 /* Leaves a count of 0 unless the feature is a list of the kind that LIST_TAG names. */
 static bool entry_read(Values *values, Bytes entry, uint64_t list_tag)
 {
     WireField field;
     while (entry.size > 0)
         if (!wire_field(&entry, &field) ||
-            (field.tag == TAG_ENTRY_FEATURE && !feature_read(values, field.value)))
+            (field.tag == TAG_ENTRY_FEATURE &&
+             !(values->sequence ? steps_read : feature_read)(values, field.value)))
             return false;
     if (values->list_tag != list_tag)
         values->count = 0;
@@ -206,6 +219,17 @@ static bool boxes_read(const Features *features, Sample *sample)
     return true;
 }
 
+/* A video is a SequenceExample, with its frames in a feature list. To an Example that field is
+ * unknown, and may hold anything. */
+static void frames_read(Features *features, Bytes record, Slot last_image, Values *image)
+{
+    memset(features->entries, 0, sizeof features->entries);
+    *image = (Values){.sequence = true};
+    if (!features_index(features, record, TAG_FEATURE_LISTS) ||
+        !slots_read(features, SLOT_IMAGE_NAMED, last_image, TAG_BYTES_LIST, image))
+        image->count = 0;
+}
+
 bool example_parse(const FormatSettings *settings, const uint8_t *data, size_t size, Sample *sample,
                    Error *error)
 {
@@ -214,13 +238,16 @@ bool example_parse(const FormatSettings *settings, const uint8_t *data, size_t s
     Slot last_label = features.label_key.size ? SLOT_LABEL_NAMED : SLOT_LABEL_TFDS;
     Values image = {0};
     Values label = {0};
-    if (!features_index(&features, (Bytes){data, size}) ||
+    if (!features_index(&features, (Bytes){data, size}, TAG_FEATURES) ||
         !slots_read(&features, SLOT_IMAGE_NAMED, last_image, TAG_BYTES_LIST, &image) ||
         !slots_read(&features, SLOT_LABEL_NAMED, last_label, TAG_INT64_LIST, &label) ||
         !boxes_read(&features, sample))
         return error_set(
             error, ERROR_DATA,
             "the record is not a tf.train.Example; --until read takes records of any kind");
+    if (image.count == 0)
+        frames_read(&features, (Bytes){data, size}, last_image, &image);
+    sample->more_frames = image.count > 1;
     sample->image = image.count ? image.first_string.data : NULL;
     sample->image_bytes = image.count ? image.first_string.size : 0;
     if (label.count)

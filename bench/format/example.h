@@ -1,4 +1,4 @@
-/* tf.train.Example, parsed without copying. */
+/* tf.train.Example and SequenceExample, parsed without copying. */
 #pragma once
 
 #include "format/format.h"

@@ -76,7 +76,7 @@ bool bare_parse(const FormatSettings *settings, const uint8_t *payload, size_t s
 const Format files_format = {
     .name = "files",
     .title = "image",
-    .extensions = "jpg jpeg jpe jfif png ",
+    .extensions = "jpg jpeg jpe jfif png webp ",
     .single_record = true,
     .begin = files_begin,
     .next = files_next,

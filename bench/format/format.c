@@ -49,9 +49,9 @@ size_t format_state_bytes(void)
 const char *compression_name(Compression compression)
 {
     static const char *const names[] = {
-        [COMPRESSION_NONE] = "none",
-        [COMPRESSION_GZIP] = "gzip",
-        [COMPRESSION_ZLIB] = "zlib",
+        [COMPRESSION_NONE] = "none",     [COMPRESSION_GZIP] = "gzip",   [COMPRESSION_ZLIB] = "zlib",
+        [COMPRESSION_XZ] = "xz",         [COMPRESSION_BZIP2] = "bzip2", [COMPRESSION_ZSTD] = "zstd",
+        [COMPRESSION_SNAPPY] = "snappy",
     };
     return names[compression];
 }

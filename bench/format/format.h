@@ -7,12 +7,22 @@
 #include <stdint.h>
 
 typedef enum { FORMAT_TFRECORD, FORMAT_WEBDATASET, FORMAT_FILES, FORMAT_COUNT } FormatKind;
-typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZLIB } Compression;
+typedef enum {
+    COMPRESSION_NONE,
+    COMPRESSION_GZIP,
+    COMPRESSION_ZLIB,
+    COMPRESSION_XZ, /* these are read, and never written */
+    COMPRESSION_BZIP2,
+    COMPRESSION_ZSTD,
+    COMPRESSION_SNAPPY,
+    COMPRESSION_COUNT,
+} Compression;
 
 /* Extents read front to back, or single samples in any order. */
 typedef enum { ACCESS_AUTO, ACCESS_STREAM, ACCESS_RANDOM } Access;
 
 enum { FORMAT_KEY_BYTES = 128, FORMAT_BOX_LIMIT = 256, FORMAT_DETECT_BYTES = 4096 };
+enum { FORMAT_DETECT_MOST_BYTES = 1024 * 1024 };
 
 /* How likely a member of a WebDataset sample is to be its payload, by its name. */
 typedef enum {
@@ -27,7 +37,9 @@ typedef struct {
     char image_key[FORMAT_KEY_BYTES]; /* "" tries the usual names */
     char label_key[FORMAT_KEY_BYTES];
     uint64_t max_record_bytes;
+    uint64_t max_expansion;  /* of a compressed stream; 0 for the usual limit */
     MemberRank payload_rank; /* no option: dataset_find learns it from the first sample */
+    char lesser_images[FORMAT_KEY_BYTES]; /* likewise: members, such as masks, to pass over */
 } FormatSettings;
 
 typedef struct {
@@ -36,7 +48,8 @@ typedef struct {
 } Container;
 
 /* From a file's first FORMAT_DETECT_BYTES, or all of a shorter one. Recognises TFRecord and tar,
- * plain or compressed; false for anything else. Cheap for plain files. */
+ * plain or compressed; false for anything else. Cheap for plain files. A codec that works in blocks
+ * shows nothing until the first is whole, which can take FORMAT_DETECT_MOST_BYTES. */
 bool format_detect(const uint8_t *head, size_t size, Container *container);
 
 /* For a head that format_detect refused: recognises a plain shard whose first header is damaged. */
@@ -52,11 +65,12 @@ typedef enum {
 
 /* Offsets count from the start of the uncompressed stream, or of the extent. */
 typedef struct {
-    uint64_t record_offset; /* with every event but FRAME_MORE */
-    uint64_t payload_bytes; /* FRAME_PAYLOAD */
-    int64_t label;          /* FRAME_RECORD: a label found outside the payload, or -1 */
-    const char *fault;      /* FRAME_RECORD: NULL, or a constant saying why this one is unusable */
-    const uint8_t *suspect; /* FRAME_DAMAGED: the bytes that failed a checksum, or NULL */
+    uint64_t record_offset;  /* with every event but FRAME_MORE */
+    uint64_t payload_bytes;  /* FRAME_PAYLOAD */
+    int64_t label;           /* FRAME_RECORD: a label found outside the payload, or -1 */
+    const char *fault;       /* FRAME_RECORD: NULL, or a constant saying why this one is unusable */
+    const char *label_fault; /* the same, for a stage that needs the label */
+    const uint8_t *suspect;  /* FRAME_DAMAGED: the bytes that failed a checksum, or NULL */
     size_t suspect_bytes;
     uint64_t suspect_offset;
     const uint8_t *held; /* FRAME_RECORD: NULL, or payload_bytes that the framer decoded into its
@@ -78,10 +92,21 @@ typedef struct {
 typedef struct {
     const uint8_t *image; /* NULL when the record has none */
     size_t image_bytes;
-    int64_t label; /* the caller presets the frame's label; parse replaces it if it finds one */
+    int64_t label;    /* the caller presets the frame's label; parse replaces it if it finds one */
+    bool more_frames; /* the image is the first of several; the caller presets false */
     size_t box_count;
     float boxes[FORMAT_BOX_LIMIT][4]; /* ymin, xmin, ymax, xmax */
 } Sample;
+
+/* Where a sound dataset is read otherwise than its user may expect. Each kind is said once. */
+typedef enum {
+    REMARK_SEVERAL_IMAGES,
+    REMARK_FOLDED_NAMES,
+    REMARK_NO_PAYLOAD,
+    REMARK_JOINED,
+    REMARK_FRAMES,
+    REMARK_COUNT,
+} RemarkKind;
 
 /* Errors give the cause alone: the caller knows the file, the index and the offset. */
 typedef struct {
@@ -112,6 +137,9 @@ typedef struct {
     /* Optional: improves SETTINGS by what a framer has seen of the first records. */
     void (*learn)(const void *state, FormatSettings *settings);
 
+    /* Optional: what a framer has to say of the stream so far, or NULL. */
+    const char *(*remark)(const void *state, RemarkKind kind);
+
     /* These two keep no state, and run on any thread. check verifies the payload's checksum. */
     bool (*check)(const uint8_t *payload, size_t size, Error *error);
     bool (*parse)(const FormatSettings *settings, const uint8_t *payload, size_t size,
@@ -131,7 +159,7 @@ void *format_state_create(void);
 void format_state_destroy(void *state);
 size_t format_state_bytes(void);
 
-const char *compression_name(Compression compression); /* "none", "gzip" or "zlib" */
+const char *compression_name(Compression compression); /* such as "none" or "gzip" */
 
 /* The standard CRC-32C of SIZE bytes, continued from CRC (0 to begin). */
 uint32_t crc32c_update(uint32_t crc, const void *data, size_t size);

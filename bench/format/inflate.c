@@ -2,21 +2,22 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "format/codec.h"
+#include "format/protobuf.h"
 
+#include <endian.h>
+#include <inttypes.h>
 #include <stdlib.h>
-
-#define ZLIB_CONST
-#include <zlib.h>
+#include <string.h>
 
 /* On top of the limit, so that a small or a locally empty file gets through. */
 #define EXPANSION_ALLOWANCE_BYTES (64 * MIB)
 
-enum { GZIP_WINDOW_FLAG = 16 };
-
 struct Inflater {
-    z_stream stream;
+    void *states[COMPRESSION_COUNT]; /* each is made when it is first needed */
     Compression compression;
     bool inside_member;
+    uint64_t max_expansion; /* 0 where no flag sets it */
     uint64_t in_bytes;
     uint64_t out_bytes;
 };
@@ -24,18 +25,24 @@ struct Inflater {
 Inflater *inflater_create(Error *error)
 {
     Inflater *inflater = calloc(1, sizeof *inflater);
-    if (inflater && inflateInit(&inflater->stream) == Z_OK)
-        return inflater;
-    free(inflater);
-    (void)error_no_memory(error);
-    return NULL;
+    if (!inflater)
+        (void)error_no_memory(error);
+    return inflater;
 }
 
 void inflater_destroy(Inflater *inflater)
 {
-    if (inflater)
-        inflateEnd(&inflater->stream);
+    for (Compression each = 0; inflater && each < COMPRESSION_COUNT; each++) {
+        if (inflater->states[each])
+            codec_get(each)->end(inflater->states[each]);
+        free(inflater->states[each]);
+    }
     free(inflater);
+}
+
+void inflater_limit(Inflater *inflater, uint64_t expansion)
+{
+    inflater->max_expansion = expansion;
 }
 
 void inflater_begin(Inflater *inflater, Compression compression)
@@ -46,59 +53,67 @@ void inflater_begin(Inflater *inflater, Compression compression)
     inflater->out_bytes = 0;
 }
 
-/* False when the input holds no further member. Tape-minded writers pad the last with zeros. */
-static bool member_enter(Inflater *inflater, const uint8_t *in, size_t in_size, size_t *consumed)
+static bool member_enter(Inflater *inflater, const Codec *codec, Error *error)
 {
-    while (inflater->in_bytes > 0 && *consumed < in_size && in[*consumed] == 0)
-        ++*consumed;
-    if (*consumed == in_size)
-        return false;
-    inflateReset2(&inflater->stream,
-                  MAX_WBITS + (inflater->compression == COMPRESSION_GZIP ? GZIP_WINDOW_FLAG : 0));
-    inflater->inside_member = true;
-    return true;
+    void **state = &inflater->states[inflater->compression];
+    if (!*state)
+        *state = calloc(1, codec->state_bytes);
+    inflater->inside_member = *state && codec->begin(*state);
+    return inflater->inside_member || error_no_memory(error);
 }
 
-static bool status_check(const Inflater *inflater, int status, Error *error)
+static bool expansion_check(const Inflater *inflater, Error *error)
 {
-    const char *name = compression_name(inflater->compression);
-    if (status == Z_MEM_ERROR)
-        return error_no_memory(error);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-        return error_set(error, ERROR_DATA, "the %s stream is damaged (%s)", name,
-                         inflater->stream.msg ? inflater->stream.msg : zError(status));
-    if (inflater->out_bytes >
-        EXPANSION_ALLOWANCE_BYTES + inflater->in_bytes * INFLATE_EXPANSION_LIMIT)
-        return error_set(error, ERROR_DATA,
-                         "the %s stream expands past the limit of %d to 1; decompress the file "
-                         "first if it is sound",
-                         name, INFLATE_EXPANSION_LIMIT);
-    return true;
+    uint64_t limit = inflater->max_expansion ? inflater->max_expansion : INFLATE_EXPANSION_LIMIT;
+    return inflater->out_bytes <= EXPANSION_ALLOWANCE_BYTES ||
+           (inflater->out_bytes - EXPANSION_ALLOWANCE_BYTES) / limit <= inflater->in_bytes ||
+           error_set(error, ERROR_DATA,
+                     CAUSE_OVER_LIMIT "the %s stream expands past the limit of %" PRIu64
+                                      " to 1; if it is sound, %s",
+                     compression_name(inflater->compression), limit,
+                     inflater->max_expansion ? "raise --max-expansion" : "decompress it first");
 }
 
 bool inflater_run(Inflater *inflater, const uint8_t *in, size_t in_size, size_t *consumed,
                   uint8_t *out, size_t out_size, size_t *produced, Error *error)
 {
-    z_stream *stream = &inflater->stream;
+    const Codec *codec = codec_get(inflater->compression);
+    const char *name = compression_name(inflater->compression);
     *consumed = 0;
     *produced = 0;
-    while (inflater->inside_member || member_enter(inflater, in, in_size, consumed)) {
-        uInt in_part = (uInt)MIN(in_size - *consumed, GIB);
-        uInt out_part = (uInt)MIN(out_size - *produced, EXPANSION_ALLOWANCE_BYTES);
-        stream->next_in = in_part ? in + *consumed : NULL;
-        stream->avail_in = in_part;
-        stream->next_out = out + *produced;
-        stream->avail_out = out_part;
-        int status = inflate(stream, Z_NO_FLUSH);
-        *consumed += in_part - stream->avail_in;
-        *produced += out_part - stream->avail_out;
-        inflater->in_bytes += in_part - stream->avail_in;
-        inflater->out_bytes += out_part - stream->avail_out;
-        inflater->inside_member = status != Z_STREAM_END;
-        if (!status_check(inflater, status, error))
+    if (!codec)
+        return error_set(error, ERROR_DATA,
+                         CAUSE_UNSUPPORTED "it is compressed with %s, which this feedbench was "
+                                           "built without; build it again with -D%s=enabled",
+                         name, name);
+    for (bool moved = true; moved && *produced < out_size;) {
+        if (!inflater->inside_member) {
+            /* Tape-minded writers pad the last member with zeros. */
+            while (codec->padded && inflater->in_bytes > 0 && *consumed < in_size &&
+                   in[*consumed] == 0)
+                ++*consumed;
+            if (*consumed == in_size)
+                return true;
+            if (!member_enter(inflater, codec, error))
+                return false;
+        }
+        size_t in_part = MIN(in_size - *consumed, GIB);
+        size_t out_part = MIN(out_size - *produced, EXPANSION_ALLOWANCE_BYTES);
+        CodecStep step = {in_part ? in + *consumed : NULL, in_part, NULL, out_part, NULL};
+        step.out = out + *produced;
+        CodecStatus status = codec->step(inflater->states[inflater->compression], &step);
+        *consumed += in_part - step.in_size;
+        *produced += out_part - step.out_size;
+        inflater->in_bytes += in_part - step.in_size;
+        inflater->out_bytes += out_part - step.out_size;
+        inflater->inside_member = status != CODEC_MEMBER_END;
+        if (status == CODEC_NO_MEMORY)
+            return error_no_memory(error);
+        if (status == CODEC_DAMAGED)
+            return error_set(error, ERROR_DATA, "the %s stream is damaged (%s)", name, step.damage);
+        if (!expansion_check(inflater, error))
             return false;
-        if (status == Z_BUF_ERROR) /* no progress is possible */
-            break;
+        moved = step.in_size < in_part || step.out_size < out_part || status == CODEC_MEMBER_END;
     }
     return true;
 }
@@ -112,17 +127,11 @@ bool inflater_finish(const Inflater *inflater, Error *error)
 
 Compression compression_detect(const uint8_t *head, size_t size)
 {
-    if (size < 3)
-        return COMPRESSION_NONE;
-    if (head[0] == 0x1F && head[1] == 0x8B && head[2] == Z_DEFLATED)
+    enum { METHOD_DEFLATE = 8 };
+    if (size >= 3 && head[0] == 0x1F && head[1] == 0x8B && head[2] == METHOD_DEFLATE)
         return COMPRESSION_GZIP;
     /* RFC 1950: the method, a window of at most 32 KiB, and a multiple of 31. */
-    if ((head[0] & 0x8F) == Z_DEFLATED && (head[0] << 8 | head[1]) % 31 == 0)
+    if (size >= 3 && (head[0] & 0x8F) == METHOD_DEFLATE && (head[0] << 8 | head[1]) % 31 == 0)
         return COMPRESSION_ZLIB;
     return COMPRESSION_NONE;
-}
-
-const char *format_zlib_version(void)
-{
-    return zlibVersion();
 }

@@ -11,6 +11,10 @@ typedef struct Inflater Inflater;
 Inflater *inflater_create(Error *error);
 void inflater_destroy(Inflater *inflater);
 
+/* For the streams that follow, in place of INFLATE_EXPANSION_LIMIT. It is --max-expansion, and 0
+ * changes nothing. */
+void inflater_limit(Inflater *inflater, uint64_t expansion);
+
 /* Begins a stream. One member may follow another, as in concatenated gzip files. */
 void inflater_begin(Inflater *inflater, Compression compression);
 

@@ -186,6 +186,7 @@ static TarEvent member_accept(TarReader *reader, const uint8_t *block, uint64_t 
     uint8_t type = block[TYPE_AT];
     if (type == 'S' || reader->sparse) {
         error_record(error, ERROR_DATA, 0,
+                     CAUSE_UNSUPPORTED
                      "the tar member at offset %" PRIu64
                      " is sparse; pack the tar without --sparse, or with bsdtar's --no-read-sparse",
                      reader->member_offset);
@@ -276,7 +277,12 @@ void tar_take(TarReader *reader)
 
 bool tar_finish(const TarReader *reader, Error *error)
 {
-    if (reader->offset == 0 || (reader->ended && bytes_zero(reader->block, reader->block_filled)))
+    if (reader->offset == 0)
+        return error_set(
+            error, ERROR_DATA,
+            "the file is empty, without even a tar's end marker; Python's tarfile, and "
+            "so webdataset, stops at it");
+    if (reader->ended && bytes_zero(reader->block, reader->block_filled))
         return true;
     const char *place = "before the tar's end marker";
     if (reader->block_filled > 0 || reader->extended)

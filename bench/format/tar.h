@@ -55,5 +55,5 @@ TarEvent tar_next(TarReader *reader, const uint8_t *data, size_t size, size_t *c
 /* After TAR_FILE: the caller reads the content itself. */
 void tar_take(TarReader *reader);
 
-/* At the end of the stream: fails unless it was empty or closed by an end marker. */
+/* At the end of the stream: fails unless it was closed by an end marker. */
 bool tar_finish(const TarReader *reader, Error *error);

@@ -5,11 +5,15 @@
 #include "format/tar.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { LABEL_TEXT_BYTES = 64 };
+enum { LABEL_TEXT_BYTES = 64, REMARK_BYTES = 400 };
 
 typedef struct {
     bool open;
@@ -18,8 +22,10 @@ typedef struct {
     uint64_t offset;
     int64_t label;
     const char *fault;
+    const char *label_fault;
     size_t key_length;
     char payload_field[FORMAT_KEY_BYTES];
+    char passed_field[FORMAT_KEY_BYTES]; /* an image that came before the payload */
 } OpenSample;
 
 typedef struct {
@@ -31,6 +37,10 @@ typedef struct {
     size_t label_filled;
     char label_text[LABEL_TEXT_BYTES];
     OpenSample sample;
+    bool archive_ended;
+    uint64_t samples;
+    char lesser_images[FORMAT_KEY_BYTES];
+    char remarks[REMARK_FRAMES][REMARK_BYTES]; /* of the kinds before that one */
     char key[TAR_NAME_BYTES];
     TarReader tar;
 } WebdatasetFramer;
@@ -58,7 +68,7 @@ static bool word_among(const char *word, const char *const *words)
 
 static MemberRank field_rank(const char *field)
 {
-    static const char *const images[] = {"jpg", "jpeg", "png", NULL};
+    static const char *const images[] = {"jpg", "jpeg", "jpe", "jfif", "png", "webp", NULL};
     static const char *const metadata[] = {"json", "txt",   "text", "xml", "yaml", "csv",
                                            "cls",  "index", "id",   "url", NULL};
     const char *dot = strrchr(field, '.');
@@ -66,6 +76,34 @@ static MemberRank field_rank(const char *field)
     if (word_among(extension, images))
         return dot ? MEMBER_NAMED_IMAGE : MEMBER_IMAGE;
     return word_among(extension, metadata) ? MEMBER_METADATA : MEMBER_DATA;
+}
+
+/* Of two images of one rank, the likelier to be the photograph. Masks and depths are lossless. */
+static int image_merit(const char *field)
+{
+    static const char *const lesser[] = {"mask", "seg",    "label", "annot", "depth",
+                                         "gt.",  "normal", "thumb", "cond"};
+    int merit = strcasestr(field, "png") ? 2 : 3;
+    for (size_t i = 0; i < COUNT_OF(lesser); i++)
+        if (strcasestr(field, lesser[i]))
+            return merit - 2;
+    return merit;
+}
+
+/* LIST has a slash, which no field can hold, after each. */
+static bool field_listed(const char *list, const char *field, size_t length)
+{
+    for (const char *end; (end = strchr(list, '/')); list = end + 1)
+        if ((size_t)(end - list) == length && strncasecmp(list, field, length) == 0)
+            return true;
+    return false;
+}
+
+static void field_list(char list[FORMAT_KEY_BYTES], const char *field, size_t length)
+{
+    size_t used = strlen(list);
+    if (!field_listed(list, field, length) && used + length + sizeof "/" <= FORMAT_KEY_BYTES)
+        snprintf(list + used, FORMAT_KEY_BYTES - used, "%.*s/", (int)length, field);
 }
 
 static bool field_is_named(const char *field, const char *key)
@@ -102,6 +140,34 @@ static void webdataset_learn(const void *state, FormatSettings *settings)
 {
     const WebdatasetFramer *framer = state;
     settings->payload_rank = MAX(settings->payload_rank, framer->best_rank);
+    const char *list = framer->lesser_images;
+    for (const char *end; (end = strchr(list, '/')); list = end + 1)
+        field_list(settings->lesser_images, list, (size_t)(end - list));
+}
+
+PRINTF_LIKE(3, 4)
+static void remark_make(WebdatasetFramer *framer, RemarkKind kind, const char *format, ...)
+{
+    assert(kind < COUNT_OF(framer->remarks));
+    if (framer->remarks[kind][0])
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(framer->remarks[kind], REMARK_BYTES, format, arguments);
+    va_end(arguments);
+}
+
+static const char *webdataset_remark(const void *state, RemarkKind kind)
+{
+    const WebdatasetFramer *framer = state;
+    return kind < COUNT_OF(framer->remarks) && framer->remarks[kind][0] ? framer->remarks[kind]
+                                                                        : NULL;
+}
+
+/* The open sample's key and its dot, cut to what a remark has room for. */
+static int key_shown(const WebdatasetFramer *framer)
+{
+    return (int)MIN(framer->sample.key_length, 60);
 }
 
 static void frame_fill(const WebdatasetFramer *framer, Frame *frame)
@@ -110,14 +176,22 @@ static void frame_fill(const WebdatasetFramer *framer, Frame *frame)
     *frame = (Frame){
         .record_offset = sample->open ? sample->offset : framer->tar.member_offset,
         .label = sample->label,
-        .fault = sample->fault,
+        .fault = sample->fault ? sample->fault : sample->label_fault,
+        .label_fault = sample->label_fault,
     };
 }
 
 static FrameEvent sample_close(WebdatasetFramer *framer, Frame *frame)
 {
     frame_fill(framer, frame);
+    if (!framer->sample.payload_chosen && framer->best_rank >= MEMBER_NAMED_IMAGE)
+        remark_make(framer, REMARK_NO_PAYLOAD,
+                    "the sample %.*s* has no image. As in webdataset, a sample is the members "
+                    "next to each other whose names agree up to the first dot, so pack a folder "
+                    "with `tar --sort=name`, and without stray files.",
+                    key_shown(framer), framer->key);
     framer->sample.open = false;
+    framer->samples++;
     return FRAME_RECORD;
 }
 
@@ -130,8 +204,9 @@ static void label_parse(WebdatasetFramer *framer)
     if (errno == 0 && end != framer->label_text && end[strspn(end, " \t\r\n")] == '\0')
         framer->sample.label = label;
     else
-        framer->sample.fault =
-            "the sample's label is not a whole number; --label-key names another";
+        framer->sample.label_fault = CAUSE_UNSUPPORTED
+            "the sample's label is not a whole number, as webdataset's decode() needs too; "
+            "--label-key names another member, and `--label-key none` goes without";
 }
 
 static void label_begin(WebdatasetFramer *framer)
@@ -155,6 +230,30 @@ static size_t label_read(WebdatasetFramer *framer, const uint8_t *data, size_t s
     return part;
 }
 
+/* The sample has its image, and FIELD is another. */
+static void second_image_note(WebdatasetFramer *framer, const char *field, MemberRank rank)
+{
+    const char *taken = framer->sample.payload_field;
+    int key = key_shown(framer);
+    if (isdigit((unsigned char)field[0]) && isdigit((unsigned char)taken[0])) {
+        remark_make(
+            framer, REMARK_FOLDED_NAMES,
+            "%.*s%.40s and %.*s%.40s are one sample, since a name ends at its first dot, as "
+            "in webdataset, and only the first is decoded. If each image is a sample, "
+            "take the other dots out of the names.",
+            key, framer->key, taken, key, framer->key, field);
+        return;
+    }
+    remark_make(framer, REMARK_SEVERAL_IMAGES,
+                "a sample holds several images. Its %.40s is decoded, and its %.40s is only read; "
+                "--image-key names the one to decode.",
+                taken, field);
+    int lead = rank == framer->sample.payload_rank ? image_merit(field) - image_merit(taken) : 0;
+    const char *lesser = lead > 0 ? taken : field;
+    if (lead != 0)
+        field_list(framer->lesser_images, lesser, strlen(lesser));
+}
+
 /* A stream cannot be read ahead, so the payload is the first member that ranks with the best seen
  * so far. Where that proves wrong, the sample is refused rather than misread. */
 static bool payload_choose(WebdatasetFramer *framer, const char *field)
@@ -165,17 +264,27 @@ static bool payload_choose(WebdatasetFramer *framer, const char *field)
     MemberRank least = framer->best_rank == MEMBER_UNRANKED ? MEMBER_DATA : framer->best_rank;
     framer->best_rank = MAX(framer->best_rank, rank);
     if (!sample->payload_chosen) {
-        if (named[0] ? !field_is_named(field, named) : rank < least)
+        bool lesser =
+            rank < least || field_listed(framer->settings->lesser_images, field, strlen(field));
+        if (named[0] ? !field_is_named(field, named) : lesser) {
+            if (!named[0] && rank >= MEMBER_NAMED_IMAGE)
+                snprintf(sample->passed_field, sizeof sample->passed_field, "%s", field);
             return false;
+        }
         sample->payload_chosen = true;
         sample->payload_rank = rank;
         memcpy(sample->payload_field, field, strnlen(field, FORMAT_KEY_BYTES - 1));
+        if (sample->passed_field[0])
+            second_image_note(framer, sample->passed_field, MEMBER_UNRANKED);
         return true;
     }
     if (strcasecmp(field, sample->payload_field) == 0)
         sample->fault = "the sample has two members of the same name";
     else if (!named[0] && rank > sample->payload_rank)
-        sample->fault = "several members could be the sample's image; name one with --image-key";
+        sample->fault = CAUSE_UNSUPPORTED
+            "several members could be the sample's image; name one with --image-key";
+    else if (!named[0] && rank >= MEMBER_NAMED_IMAGE)
+        second_image_note(framer, field, rank);
     return false;
 }
 
@@ -217,6 +326,13 @@ static FrameEvent tar_advance(WebdatasetFramer *framer, const uint8_t *data, siz
     TarEvent event = tar_next(tar, data, size, consumed, error);
     if (event == TAR_FILE)
         framer->waiting_field = field_find(tar->name);
+    if (event == TAR_FILE && framer->archive_ended)
+        remark_make(framer, REMARK_JOINED,
+                    "several tars were joined in this file. feedbench reads them all, but Python's "
+                    "tarfile, and so webdataset, stops after %" PRIu64
+                    " samples; `tar --concatenate` joins tars so that it reads on.",
+                    framer->samples);
+    framer->archive_ended |= event == TAR_END;
     if (event == TAR_END && framer->sample.open)
         return sample_close(framer, frame);
     if (event != TAR_DAMAGED)
@@ -265,13 +381,14 @@ static FrameEvent webdataset_finish(void *state, Frame *frame, Error *error)
 const Format webdataset_format = {
     .name = "webdataset",
     .title = "tar",
-    .extensions = "tar tgz ",
+    .extensions = "tar tgz txz tbz tbz2 tzst ",
     .stream = true,
     .choosy = true,
     .begin = webdataset_begin,
     .begin_extent = webdataset_begin_extent,
     .next = webdataset_next,
     .finish = webdataset_finish,
+    .remark = webdataset_remark,
     .learn = webdataset_learn,
     .check = bare_check,
     .parse = bare_parse,

@@ -138,9 +138,10 @@ bool crop_choose(const TransformSettings *settings, const EncodedImage *encoded,
     Random random = {encoded->seed};
     Window image = {0, 0, width, height};
     *window = image;
+    if ((settings->crop == CROP_DISTORTED_BOX || settings->check_boxes) &&
+        !check_boxes(encoded, error))
+        return false;
     if (settings->crop == CROP_DISTORTED_BOX) {
-        if (!check_boxes(encoded, error))
-            return false;
         *window = distorted_box(settings, encoded, image, &random);
     } else if (settings->crop == CROP_RANDOM_RESIZED) {
         *window = random_resized(settings, image, &random);

@@ -1,4 +1,4 @@
-/* JPEG and PNG in, 8-bit RGB out. */
+/* JPEG, PNG and WebP in, 8-bit RGB out. */
 #pragma once
 
 #include "image/crop.h"
@@ -33,7 +33,7 @@ typedef struct {
     size_t size;
     DctMethod dct;
     bool window_only; /* decode no more of a JPEG than the window needs */
-    bool strict;      /* fail on damage that the libraries would paint over */
+    bool strict;      /* fail on damage that libjpeg would paint over */
     WindowChooser *choose;
     void *context;
     DecoderMemory *memory; /* NULL to read only the header, with the quality */
@@ -43,10 +43,14 @@ typedef struct {
 bool decoder_run(const DecodeRequest *request, ImageFacts *facts, Pixels *pixels, Error *error);
 void decoder_memory_free(DecoderMemory *memory);
 
-/* What follows is shared by the two formats. */
+/* What follows is shared by the formats. */
 
 bool decode_jpeg(const DecodeRequest *request, ImageFacts *facts, Pixels *pixels, Error *error);
 bool decode_png(const DecodeRequest *request, ImageFacts *facts, Pixels *pixels, Error *error);
+bool decode_webp(const DecodeRequest *request, ImageFacts *facts, Pixels *pixels, Error *error);
+
+/* False, for an image that may be sound and is WHAT, such as "an animated WebP". */
+bool decoder_refuse(const char *what, Error *error);
 
 /* Memory for the part DECODED of an image, in rows of STRIDE bytes, or NULL. PIXELS becomes the
  * part WINDOW of the image, which lies inside DECODED. */

@@ -34,6 +34,10 @@ static void on_error(j_common_ptr jpeg)
     jpeg->err->format_message(jpeg, cause);
     if (jpeg->err->msg_code == JWRN_JPEG_EOF)
         error_record(decoder->error, ERROR_DATA, 0, "the JPEG is cut short");
+    else if (jpeg->err->msg_code == JERR_BAD_PRECISION && jpeg->err->msg_parm.i[0] == 12)
+        decoder_refuse("a 12-bit JPEG", decoder->error);
+    else if (jpeg->err->msg_code == JERR_SOF_UNSUPPORTED)
+        decoder_refuse("a lossless or hierarchical JPEG", decoder->error);
     else
         error_record(decoder->error, ERROR_DATA, 0, "the JPEG cannot be decoded (%s)", cause);
     longjmp(decoder->escape, 1);
@@ -73,8 +77,8 @@ static void limit_scans(j_common_ptr jpeg)
     JpegDecoder *decoder = (JpegDecoder *)jpeg;
     if (decoder->jpeg.input_scan_number <= JPEG_SCAN_LIMIT)
         return;
-    error_record(decoder->error, ERROR_DATA, 0, "the JPEG has more than the limit of %d scans",
-                 JPEG_SCAN_LIMIT);
+    error_record(decoder->error, ERROR_DATA, 0,
+                 CAUSE_OVER_LIMIT "the JPEG has more than the limit of %d scans", JPEG_SCAN_LIMIT);
     longjmp(decoder->escape, 1);
 }
 

@@ -52,7 +52,7 @@ static bool read_pixels(PngDecoder *decoder, const DecodeRequest *request, const
     uint8_t *rows = decoder_reserve(request->memory, whole, stride, window, pixels);
     if (!rows)
         return error_no_memory(decoder->error);
-    png_set_benign_errors(png, !request->strict);
+    png_set_benign_errors(png, 1); /* spare bytes after the last row harm no pixel */
     for (int pass = 0; pass < passes; pass++)
         for (size_t y = 0; y < whole.height; y++)
             png_read_row(png, rows + y * stride, NULL);

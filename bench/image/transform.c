@@ -69,10 +69,12 @@ static bool choose_window(void *context, const ImageFacts *facts, Window *window
 {
     const Job *job = context;
     if (facts->width > IMAGE_SIDE_LIMIT || facts->height > IMAGE_SIDE_LIMIT)
-        return error_set(error, ERROR_DATA, "the image is %ux%u, and the limit for a side is %s",
+        return error_set(error, ERROR_DATA,
+                         CAUSE_OVER_LIMIT "the image is %ux%u, and the limit for a side is %s",
                          facts->width, facts->height, units_count(IMAGE_SIDE_LIMIT).text);
     if ((uint64_t)facts->width * facts->height > job->settings->max_pixels)
         return error_set(error, ERROR_DATA,
+                         CAUSE_OVER_LIMIT
                          "the image is %ux%u, over the limit of %s pixels; if it is sound, raise "
                          "--max-pixels",
                          facts->width, facts->height,

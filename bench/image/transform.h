@@ -41,6 +41,8 @@ typedef struct {
     Dtype dtype;
     SimdChoice simd;
     uint64_t max_pixels; /* a larger image is refused from its header */
+    bool check_boxes;    /* no option: refuse the boxes that CROP_DISTORTED_BOX would, whatever the
+                            crop */
 } TransformSettings;
 
 typedef enum {
@@ -51,6 +53,7 @@ typedef enum {
     CHROMA_GREY,
     CHROMA_CMYK,
     CHROMA_PNG,
+    CHROMA_WEBP,
     CHROMA_COUNT,
 } Chroma;
 
@@ -84,7 +87,7 @@ typedef struct Transform Transform;
 Transform *transform_create(const TransformSettings *settings, Error *error);
 void transform_destroy(Transform *transform);
 
-/* Picks the window and decodes it into the transform's own memory. JPEG or PNG, by content. An
+/* Picks the window and decodes it into the transform's own memory. The content tells the format. An
  * error gives the cause alone, and leaves the transform fit for the next image. */
 bool transform_decode(Transform *transform, const EncodedImage *encoded, DecodedImage *decoded,
                       Error *error);
@@ -98,7 +101,7 @@ size_t transform_tensor_bytes(const TransformSettings *settings);
 /* Reads only the header. */
 bool image_inspect(const uint8_t *bytes, size_t size, ImageFacts *facts, Error *error);
 
-/* Whether the bytes begin as a JPEG or a PNG does. */
+/* Whether the bytes begin as a JPEG, a PNG or a WebP does. */
 bool image_recognize(const uint8_t *bytes, size_t size);
 
 const char *image_simd_name(SimdChoice choice); /* "avx2", "neon" or "c" */

@@ -10,7 +10,7 @@ const char *const percentile_keys[SHAPE_PERCENTILES] = {"min", "p1",  "p5",  "p2
 const char *const chroma_keys[CHROMA_COUNT] = {
     [CHROMA_444] = "4:4:4",   [CHROMA_422] = "4:2:2", [CHROMA_420] = "4:2:0",
     [CHROMA_OTHER] = "other", [CHROMA_GREY] = "grey", [CHROMA_CMYK] = "cmyk",
-    [CHROMA_PNG] = "png",
+    [CHROMA_PNG] = "png",     [CHROMA_WEBP] = "webp",
 };
 
 static Json *histogram_describe(const Histogram *histogram)

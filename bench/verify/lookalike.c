@@ -8,6 +8,7 @@
 #include "verify/describe.h"
 
 #include <math.h>
+#include <string.h>
 
 #define NOTABLE_SHARE 0.05
 #define CONTAINER_BYTES 4096.0 /* more than any container adds to a record */
@@ -42,7 +43,7 @@ static void chroma_put(Json *workload, const Json *pictures)
         [CHROMA_444] = SHAPE_CHROMA_444,   [CHROMA_422] = SHAPE_CHROMA_422,
         [CHROMA_420] = SHAPE_CHROMA_420,   [CHROMA_OTHER] = SHAPE_CHROMA_422,
         [CHROMA_GREY] = SHAPE_CHROMA_GREY, [CHROMA_CMYK] = SHAPE_CHROMA_444,
-        [CHROMA_PNG] = SHAPE_CHROMA_444,
+        [CHROMA_PNG] = SHAPE_CHROMA_444,   [CHROMA_WEBP] = SHAPE_CHROMA_420,
     };
     double counts[SHAPE_CHROMAS] = {0};
     for (size_t i = 0; i < CHROMA_COUNT; i++)
@@ -63,8 +64,9 @@ static Json *workload_begin(const Json *result)
         "Synthetic data with the counts and sizes of a dataset, and none of its content");
     json_put_string(workload, "source", "Measured by `feedbench verify`");
     const char *compression = json_string(result, "dataset.compression", "none");
-    if (json_equals(result, "dataset.format", "webdataset") &&
-        json_equals(result, "dataset.compression", "zlib"))
+    /* Of all that is read, `generate` writes gzip, and zlib for TFRecord. */
+    if (strcmp(compression, "none") != 0 &&
+        (strcmp(compression, "zlib") != 0 || json_equals(result, "dataset.format", "webdataset")))
         compression = "gzip";
     json_put_string(workload, "format", json_string(result, "dataset.format", NULL));
     json_put_string(workload, "compression", compression);
@@ -119,10 +121,12 @@ static Json *workload_of_pictures(const Json *result, Error *cause)
 
 static void coding_warn(const Json *pictures)
 {
-    double unlike = fmax(json_number(pictures, "progressive"), json_number(pictures, "chroma.png"));
+    double unlike =
+        fmax(json_number(pictures, "progressive"),
+             json_number(pictures, "chroma.png") + json_number(pictures, "chroma.webp"));
     double share = unlike / json_number(pictures, "count");
     if (share > NOTABLE_SHARE)
-        console_warn("at least %s of the images are PNG or progressive. The look-alike holds "
+        console_warn("at least %s of the images are PNG, WebP or progressive. The look-alike holds "
                      "baseline JPEGs, which cost less to decode",
                      units_percent(share).text);
 }

@@ -24,6 +24,7 @@ static Workload workload_for_checking(const Workload *given)
     workload.read.shuffle_shards = false;
     workload.read.shuffle_buffer = 0;
     workload.transform.crop = CROP_NONE;
+    workload.transform.check_boxes = given->transform.crop == CROP_DISTORTED_BOX;
     workload.transform.resize = RESIZE_NONE;
     workload.transform.flip = false;
     workload.transform.max_pixels = given->transform.max_pixels;

@@ -219,7 +219,7 @@ def test_a_read_for_a_checksum_that_never_returns_ends_the_check(thumbnails, mon
 def test_the_description_counts_codings_classes_and_shards(tmp_path):
     variants = verify(DATA / "tfrecord" / "variants-00000-of-00001")["description"]["pictures"]
     assert variants["chroma"] == {"4:4:4": 2, "4:2:2": 1, "4:2:0": 7, "other": 2, "grey": 1,
-                                  "cmyk": 2, "png": 1}
+                                  "cmyk": 2, "png": 1, "webp": 0}
     assert variants["progressive"] == 1
     large, small = tfrecord([(WIDE, 7)] * 6 + [(TALL, 9)]), record(example({"image": TALL}))
     described = verify(write(tmp_path, {"0.tfrecord": large, "1.tfrecord": small}))["description"]

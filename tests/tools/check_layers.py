@@ -25,10 +25,10 @@ DEPTH = {folder: depth for depth, line in enumerate(LAYERS.splitlines()) for fol
 
 LIBRARY_HEADERS = {
     "store": r"liburing(\.h|/.*)",
-    "image": r"(jpeglib|jerror|jconfig|jmorecfg|turbojpeg|(libpng\d*/)?png)\.h",
+    "image": r"(jpeglib|jerror|jconfig|jmorecfg|turbojpeg|webp/.*|(libpng\d*/)?png)\.h",
     "host": r"hwloc(\.h|/.*)",
     "json": r"(cjson/)?cJSON.*\.h",
-    "format": r"(zlib|snappy-c|zstd.*|lz4)\.h|isa-l(\.h|/.*)",
+    "format": r"(zlib|lzma|bzlib|snappy-c|zstd.*|lz4)\.h|isa-l(\.h|/.*)",
     "cluster": r"mpi\.h",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])(.+?)[>"]')

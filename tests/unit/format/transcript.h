@@ -47,7 +47,9 @@ static inline void scribe_record(Scribe *scribe)
     size_t size = scribe->payload.length;
     Sample sample = {.label = scribe->frame.label};
     Error error = {0};
-    SeenRecord seen = {.offset = scribe->frame.record_offset, .fault = scribe->frame.fault};
+    SeenRecord seen = {.offset = scribe->frame.record_offset,
+                       .fault =
+                           scribe->frame.fault ? scribe->frame.fault : scribe->frame.label_fault};
     seen.checked = scribe->format->check(payload, size, &error);
     seen.parsed = scribe->format->parse(scribe->settings, payload, size, &sample, &error);
     seen.label = sample.label;

@@ -1,0 +1,26 @@
+/* Names, by their first bytes, the kinds of file that feedbench meets and does not read. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    FOREIGN_IMAGE,    /* a picture that other loaders decode */
+    FOREIGN_DATA,     /* an array, a table, sound or video */
+    FOREIGN_ARCHIVE,  /* its samples appear once it is unpacked */
+    FOREIGN_STAND_IN, /* what a download left in place of the data */
+} ForeignRole;
+
+typedef struct {
+    const char *name;
+    ForeignRole role;
+    size_t offset;
+    const char *magic;
+    size_t magic_bytes;
+} Foreign;
+
+#define FOREIGN_LFS_POINTER "Git LFS pointer"
+
+/* NULL for bytes of no such kind. */
+const Foreign *foreign_identify(const uint8_t *bytes, size_t size);
