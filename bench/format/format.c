@@ -1,3 +1,4 @@
+#include "base/array.h"
 #include "format/container.h"
 #include "format/inflate.h"
 #include "format/tar.h"
@@ -26,18 +27,32 @@ FormatKind format_find(const char *name)
 
 const Format *format_named(const char *name)
 {
-    static const Format unknown = {.name = "unknown", .title = "unknown", .extensions = ""};
+    static const Format unknown = {
+        .name = "unknown", .title = "unknown", .extensions = "", .noun = "record"};
     FormatKind kind = format_find(name);
     return kind < FORMAT_COUNT ? format_get(kind) : &unknown;
 }
 
+bool buffer_reserve(Buffer *buffer, size_t bytes, Error *error)
+{
+    return array_reserve(&buffer->data, &buffer->capacity, MAX(bytes, 1), 1) ||
+           error_no_memory(error);
+}
+
+Buffer *state_buffers(void *state)
+{
+    return (Buffer *)((char *)state + FORMAT_STATE_BYTES);
+}
+
 void *format_state_create(void)
 {
-    return calloc(1, FORMAT_STATE_BYTES);
+    return calloc(1, FORMAT_STATE_BYTES + STATE_BUFFERS * sizeof(Buffer));
 }
 
 void format_state_destroy(void *state)
 {
+    for (size_t i = 0; state && i < STATE_BUFFERS; i++)
+        free(state_buffers(state)[i].data);
     free(state);
 }
 

@@ -33,6 +33,11 @@ typedef enum {
     MEMBER_IMAGE,       /* jpg, jpeg, png */
 } MemberRank;
 
+typedef enum { TOKEN_AUTO, TOKEN_UINT16, TOKEN_INT32, TOKEN_INT64 } TokenType; /* 2^N bytes */
+
+/* What wraps the image in each value of a key-value database. */
+typedef enum { VALUE_UNKNOWN, VALUE_BARE, VALUE_PICKLE, VALUE_MSGPACK, VALUE_DATUM } ValueCoding;
+
 typedef struct {
     char image_key[FORMAT_KEY_BYTES]; /* "" tries the usual names */
     char label_key[FORMAT_KEY_BYTES];
@@ -40,6 +45,10 @@ typedef struct {
     uint64_t max_expansion;  /* of a compressed stream; 0 for the usual limit */
     MemberRank payload_rank; /* no option: dataset_find learns it from the first sample */
     char lesser_images[FORMAT_KEY_BYTES]; /* likewise: members, such as masks, to pass over */
+    uint64_t sequence_length; /* 0 until the index of a token file gives it its default */
+    TokenType token_type;
+    unsigned token_bytes;     /* learnt by an index; 0 for data that is not tokens */
+    ValueCoding value_coding; /* likewise */
 } FormatSettings;
 
 typedef struct {
@@ -86,7 +95,11 @@ typedef struct {
     uint64_t records;      /* 0 where only framing can tell */
     int64_t label;         /* its folder's class or what an index says, or -1 */
     const void *detail;    /* the format's own, from its index */
+    const char *fault;     /* NULL, or why the rest of the shard is lost; then read nothing */
 } Extent;
+
+typedef struct IndexSource IndexSource; /* these two are in index.h */
+typedef struct ShardIndex ShardIndex;
 
 /* Views into a payload, valid while it is. */
 typedef struct {
@@ -113,10 +126,23 @@ typedef struct {
     const char *name;       /* in flags and results */
     const char *title;      /* as in "a tar file" */
     const char *extensions; /* usual for its files, each with a space after it */
-    bool single_record;     /* a file is one record, and its folder is its class */
-    bool checksummed;       /* `check` can fail */
-    bool stream;            /* its files may be compressed whole, and mixed with other streams */
-    bool choosy;            /* a framer must see a whole record before `learn` can tell anything */
+    const char *noun;       /* for one record */
+    Access usual_access;
+    bool guessed;   /* no magic number marks its files, so any other format beside them prevails */
+    bool imageless; /* there is nothing to decode, and no label */
+    bool mapped;    /* its loaders read it through a mapping, with no read-ahead */
+    bool single_record; /* a file is one record, and its folder is its class */
+    bool checksummed;   /* `check` can fail */
+    bool stream;        /* its files may be compressed whole, and mixed with other streams */
+    bool choosy;        /* a framer must see a whole record before `learn` can tell anything */
+
+    /* For a format that is no stream, and is always indexed: by a file's name and its head. */
+    bool (*recognize)(const char *name, const uint8_t *head, size_t size);
+
+    /* Finds one shard's extents. SETTINGS may learn from it, and later shards must then agree. */
+    bool (*index)(const IndexSource *source, FormatSettings *settings, ShardIndex *index,
+                  Error *error);
+    Extent (*locate)(const ShardIndex *index, uint64_t number);
 
     /* STATE is from format_state_create, and SETTINGS outlive it. LABEL is the file's own (its
      * folder's class), or -1. */

@@ -4,6 +4,7 @@
 #include "format/container.h"
 #include "format/crc.h"
 #include "format/example.h"
+#include "format/index.h"
 #include "format/protobuf.h"
 
 #include <inttypes.h>
@@ -67,7 +68,7 @@ static FrameEvent header_accept(TfrecordFramer *framer, const uint8_t *header, F
             error, "the record's length fails its CRC-32C%s",
             framer->record_offset || framer->inside ? "" : " (is this a TFRecord file?)");
     }
-    uint64_t length = load_le32(header) | (uint64_t)load_le32(header + 4) << 32;
+    uint64_t length = load_le64(header);
     if (length > INT64_MAX)
         return frame_damaged(error, "the record claims an impossible %" PRIu64 " bytes", length);
     framer->next_offset += HEADER_BYTES + length + CRC_BYTES;
@@ -144,7 +145,11 @@ const Format tfrecord_format = {
     .title = "TFRecord",
     .extensions = "tfrecord tfrecords tfrec tfr ",
     .checksummed = true,
+    .noun = "image",
+    .usual_access = ACCESS_STREAM,
     .stream = true,
+    .index = tfrecord_index,
+    .locate = index_locate,
     .begin = tfrecord_begin,
     .begin_extent = tfrecord_begin_extent,
     .next = tfrecord_next,

@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "format/container.h"
+#include "format/index.h"
 #include "format/tar.h"
 
 #include <assert.h>
@@ -382,8 +383,12 @@ const Format webdataset_format = {
     .name = "webdataset",
     .title = "tar",
     .extensions = "tar tgz txz tbz tbz2 tzst ",
+    .noun = "image",
+    .usual_access = ACCESS_STREAM,
     .stream = true,
     .choosy = true,
+    .index = webdataset_index,
+    .locate = index_locate,
     .begin = webdataset_begin,
     .begin_extent = webdataset_begin_extent,
     .next = webdataset_next,

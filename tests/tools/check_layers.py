@@ -24,7 +24,7 @@ base
 DEPTH = {folder: depth for depth, line in enumerate(LAYERS.splitlines()) for folder in line.split()}
 
 LIBRARY_HEADERS = {
-    "store": r"liburing(\.h|/.*)",
+    "store": r"lmdb\.h|liburing(\.h|/.*)",
     "image": r"(jpeglib|jerror|jconfig|jmorecfg|turbojpeg|webp/.*|(libpng\d*/)?png)\.h",
     "host": r"hwloc(\.h|/.*)",
     "json": r"(cjson/)?cJSON.*\.h",
