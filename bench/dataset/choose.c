@@ -1,5 +1,6 @@
 /* Decides which one format the dataset has, and makes shards of the files in it. */
 #include "dataset/listing.h"
+#include "image/foreign.h"
 
 enum { KIND_COUNT = FORMAT_COUNT, KIND_NONE = KIND_COUNT };
 
@@ -13,7 +14,7 @@ static unsigned entry_kind(const Entry *entry, bool loose_files)
 {
     if (verdict_is_container(entry->verdict))
         return (unsigned)(entry->verdict - VERDICT_FORMAT);
-    if (entry->verdict == VERDICT_IMAGE || (loose_files && entry->verdict == VERDICT_UNKNOWN))
+    if (entry->verdict == VERDICT_IMAGE || (loose_files && verdict_is_unread(entry->verdict)))
         return FORMAT_FILES;
     return KIND_NONE;
 }
@@ -59,14 +60,25 @@ static bool named_accept(const DatasetListing *listing, const Entry *entry, unsi
             "%s: an index, checksum or text file, not a shard; name its folder, or put "
             "the pattern in quotes, to have such files ignored",
             path);
+    if (entry->verdict == VERDICT_FOREIGN) {
+        error_record(error, ERROR_DATA, 0, "%s: not a format that feedbench reads (", path);
+        Text kinds = {0};
+        error_append(error,
+                     "%s); unpack or convert it, or add --loose-files --until read to read it as "
+                     "one record",
+                     foreign_list(listing->foreign_kinds, &kinds));
+        text_free(&kinds);
+        return false;
+    }
     if (kind != KIND_NONE)
         return true;
     if (entry->verdict == VERDICT_UNREADABLE)
         return error_set(error, ERROR_DATA, "%s: cannot be read; check its permissions", path);
-    return error_set(error, ERROR_DATA,
-                     "%s: not a TFRecord file, a tar, a JPEG or a PNG; to read it as one record, "
-                     "add --loose-files --until read",
-                     path);
+    return error_set(
+        error, ERROR_DATA,
+        "%s: not a TFRecord file, a tar, a JPEG, a PNG or a WebP; to read it as one record, "
+        "add --loose-files --until read",
+        path);
 }
 
 bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
@@ -79,7 +91,7 @@ bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind
         candidate->count++;
         candidate->bytes += entry->bytes;
         if (entry_folder(listing, entry)->origin == ORIGIN_NAMED &&
-            entry->verdict != VERDICT_UNKNOWN)
+            !verdict_is_unread(entry->verdict))
             candidate->named = true;
     }
     unsigned chosen = kind_prevailing(candidates);

@@ -38,6 +38,14 @@ static bool classes_are_wrapped(Folder *const *folders, size_t count)
     return count > 0;
 }
 
+/* Nor is a split. */
+static void class_descend(Folder *folder)
+{
+    folder->class_offset += class_length(folder) + 1;
+    if (folder->split != SPLIT_NONE && folder->class_offset == folder->split_offset)
+        folder->class_offset += class_length(folder) + 1;
+}
+
 bool listing_assign_labels(DatasetListing *listing, Error *error)
 {
     size_t count;
@@ -46,7 +54,8 @@ bool listing_assign_labels(DatasetListing *listing, Error *error)
         return false;
     while (classes_are_wrapped(folders, count))
         for (size_t i = 0; i < count; i++)
-            folders[i]->class_offset += class_length(folders[i]) + 1;
+            class_descend(folders[i]);
+    listing_note_masks(listing);
     qsort((void *)folders, count, sizeof(Folder *), class_compare);
     int64_t label = -1;
     for (size_t i = 0; i < count; i++) {

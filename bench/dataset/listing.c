@@ -114,12 +114,14 @@ Folder **listing_shard_folders(const DatasetListing *listing, size_t *count, Err
         (void)error_no_memory(error);
         return NULL;
     }
-    for (size_t i = 0; i < listing->entry_count; i++)
-        if (listing->entries[i].verdict == VERDICT_SHARD)
-            folders[listing->entries[i].folder] = entry_folder(listing, &listing->entries[i]);
     for (size_t i = 0; i < listing->folder_count; i++)
-        if (folders[i])
-            folders[(*count)++] = folders[i];
+        listing->folders[i].files = 0;
+    for (size_t i = 0; i < listing->entry_count; i++)
+        entry_folder(listing, &listing->entries[i])->files +=
+            listing->entries[i].verdict == VERDICT_SHARD;
+    for (size_t i = 0; i < listing->folder_count; i++)
+        if (listing->folders[i].files > 0)
+            folders[(*count)++] = &listing->folders[i];
     return folders;
 }
 

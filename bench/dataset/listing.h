@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataset/dataset.h"
+#include "dataset/words.h"
 
 #include <sys/types.h>
 
@@ -15,6 +16,9 @@ typedef enum {
     VERDICT_FORMAT, /* plus a FormatKind. From here on, reported as ignored unless chosen */
     VERDICT_IMAGE = VERDICT_FORMAT + FORMAT_FILES,
     VERDICT_UNKNOWN = VERDICT_FORMAT + FORMAT_COUNT,
+    VERDICT_FOREIGN, /* of a format that has a name, and is not read */
+    VERDICT_NO_SAMPLES,
+    VERDICT_MASK,
     VERDICT_SIDECAR,
     VERDICT_UNFINISHED,
     VERDICT_HIDDEN,
@@ -37,9 +41,19 @@ static inline bool verdict_is_container(Verdict verdict)
     return verdict >= VERDICT_FORMAT && verdict < VERDICT_UNKNOWN && verdict != VERDICT_IMAGE;
 }
 
+/* Whether only --loose-files would take it. */
+static inline bool verdict_is_unread(Verdict verdict)
+{
+    return verdict == VERDICT_UNKNOWN || verdict == VERDICT_FOREIGN;
+}
+
 typedef enum { ORIGIN_WALKED, ORIGIN_MATCHED, ORIGIN_NAMED } Origin;
 
-typedef enum { SPLIT_NONE, SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST, SPLIT_CUSTOM } Split;
+typedef struct {
+    const char *custom; /* a wanted split that goes by none of the usual words, or NULL */
+    bool sharded;
+    bool all;
+} SplitQuery;
 
 /* Names that share a folder: all that it holds, or those that one PATH gave. */
 typedef struct {
@@ -49,7 +63,10 @@ typedef struct {
     size_t argument;     /* which PATH led here */
     size_t typed_length; /* how much of the path the user spelt out */
     size_t class_offset; /* where in the path a class's name may begin */
+    size_t split_offset; /* where its split's name begins */
     Split split;
+    Verdict aside;  /* VERDICT_PENDING, or why its shards are left out */
+    uint32_t files; /* shards directly in it, as listing_shard_folders last counted */
     int64_t label;
 } Folder;
 
@@ -61,7 +78,7 @@ typedef struct {
     uint32_t folder;
     uint16_t device;
     uint8_t verdict;
-    unsigned compression : 2;
+    unsigned compression : 3;
     bool symbolic : 1;
     bool aliased : 1; /* another entry may be the same file */
 } Entry;
@@ -85,7 +102,8 @@ struct DatasetListing {
     size_t manifest_capacity;
     const ManifestShard **listed; /* NULL, or one for each shard */
     bool matches_manifests;
-    Json *description; /* paths, split, generated, ignored and notes */
+    _Atomic uint64_t foreign_kinds; /* the foreign_bit of each that was met */
+    Json *description;              /* paths, split, generated, ignored and notes */
 };
 
 /* Copies LENGTH bytes of PATH, and the other members of MODEL. Moves the other folders. */
@@ -111,6 +129,12 @@ static inline Folder *entry_folder(const DatasetListing *listing, const Entry *e
     return &listing->folders[entry->folder];
 }
 
+/* Its path from OFFSET bytes after what the user typed. */
+static inline const char *folder_rest(const Folder *folder, size_t offset)
+{
+    return folder->path + folder->typed_length + offset;
+}
+
 /* Returns PATH. */
 const char *entry_path(const DatasetListing *listing, const Entry *entry, char path[PATH_MAX]);
 
@@ -124,12 +148,14 @@ bool listing_load_manifests(DatasetListing *listing, Error *error);
 bool listing_classify(DatasetListing *listing, Error *error);
 bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
                            Error *error);
+bool listing_read_layout(DatasetListing *listing, const SplitQuery *query, Error *error);
 bool listing_choose_split(DatasetListing *listing, const char *wanted, FormatKind kind,
                           size_t argument_count, Error *error);
 bool listing_drop_repeats(DatasetListing *listing, Error *error);
 void listing_report_ignored(DatasetListing *listing);
 bool dataset_check_manifests(Dataset *dataset, bool allow_partial, Error *error);
 bool listing_check_series(DatasetListing *listing, Error *error);
+void listing_note_masks(DatasetListing *listing);
 bool listing_assign_labels(DatasetListing *listing, Error *error);
 bool dataset_probe_records(Dataset *dataset, Error *error);
 

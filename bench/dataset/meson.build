@@ -8,6 +8,7 @@ sources += files(
   'generated.c',
   'ignored.c',
   'labels.c',
+  'layout.c',
   'listing.c',
   'manifest.c',
   'names.c',
@@ -18,4 +19,5 @@ sources += files(
   'split.c',
   'subset.c',
   'walk.c',
+  'words.c',
 )

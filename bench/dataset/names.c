@@ -1,22 +1,14 @@
 #include "dataset/names.h"
 
+#include "base/affix.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-/* WORDS has a space after each. */
-static bool word_among(const char *word, size_t length, const char *words)
-{
-    for (const char *end; (end = strchr(words, ' ')); words = end + 1)
-        if ((size_t)(end - words) == length && strncasecmp(word, words, length) == 0)
-            return true;
-    return false;
-}
 
 static bool name_among(const char *name, const char *words)
 {
-    return word_among(name, strlen(name), words);
+    return word_among((Span){name, strlen(name)}, words);
 }
 
 const char *name_extension(const char *name)
@@ -48,14 +40,14 @@ static Verdict container_suggested(const char *name)
 {
     const char *extension = name_extension(name);
     size_t length = strlen(name);
-    if (name_among(extension, "gz gzip z zz zlib "))
+    if (name_among(extension, "gz gzip z zz zlib xz bz2 zst zstd snappy "))
         length -= strlen(extension) + 1;
     const char *dot = memrchr(name, '.', length);
     const char *inner = dot ? dot + 1 : name + length;
     size_t inner_length = length - (size_t)(inner - name);
     for (FormatKind kind = 0; kind < FORMAT_COUNT; kind++)
         if (!format_get(kind)->single_record &&
-            word_among(inner, inner_length, format_get(kind)->extensions))
+            word_among((Span){inner, inner_length}, format_get(kind)->extensions))
             return verdict_of_format(kind);
     SeriesPlace place;
     bool checkpoint = strstr(name, ".data-") != NULL; /* TensorFlow numbers those like shards */
@@ -71,7 +63,7 @@ Verdict name_suggests(const char *name)
         return VERDICT_IMAGE;
     if (name_among(extension, "idx index tfindex json jsonl txt md rst csv tsv xml yaml yml toml "
                               "ini cfg log lst html pdf py sh crc md5 sha1 sha256 sha512 sum lock "
-                              "cls ") ||
+                              "cls identifier ") ||
         name_among(name, "readme license licence notice _success md5sums sha1sums sha256sums "
                          "checksums thumbs.db "))
         return VERDICT_SIDECAR;
@@ -88,7 +80,9 @@ Verdict name_settles(const char *name)
         return VERDICT_MANIFEST;
     if (strstr(name, ".tfevents.")) /* TensorBoard's logs are sound TFRecord files */
         return VERDICT_SIDECAR;
-    if (name_among(name_extension(name), "tmp part partial crdownload gstmp incomplete "))
+    if (name_among(name_extension(name),
+                   "tmp part partial crdownload gstmp incomplete aria2 filepart ") ||
+        strstr(name, ".incomplete") || starts_with(name, "incomplete.")) /* TFDS, while it builds */
         return VERDICT_UNFINISHED;
     return VERDICT_PENDING;
 }

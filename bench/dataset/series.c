@@ -38,6 +38,19 @@ static bool series_check(DatasetListing *listing, const Member *members, size_t 
         present += i == 0 || members[i].index != members[i - 1].index;
         first_missing += members[i].index == first_missing;
     }
+    /* Such as TFDS's 1.0.0/ and 2.0.0/, or the configurations of a Hugging Face dataset. */
+    for (size_t i = 1; i < count; i++) {
+        const Folder *one = entry_folder(listing, members[i - 1].entry);
+        const Folder *other = entry_folder(listing, members[i].entry);
+        if (members[i].index != members[i - 1].index || one == other ||
+            one->argument != other->argument)
+            continue;
+        listing_note(listing,
+                     "Took both %s and %s, which each have a %s. If they are versions of one "
+                     "dataset, name the folder to measure.",
+                     one->path, other->path, members[i].entry->name);
+        return true;
+    }
     if (present >= place.total)
         return false;
     listing_note(listing, "Missing %s of a series of %s shards, first %.*s%0*" PRIu64 "%s.",

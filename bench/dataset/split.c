@@ -1,279 +1,226 @@
-/* Takes one of the training, validation and test splits, told by file names or by folders. Each
- * PATH is judged alone, so naming two splits takes both. */
+/* Takes one split, told by file names or by folders. Each PATH is judged alone, so naming two
+ * splits takes both. */
 #include "base/array.h"
+#include "base/units.h"
 #include "dataset/listing.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define BIT(split) (1U << (split))
-#define NAMED_SPLITS(splits) ((splits) & ~BIT(SPLIT_NONE))
+#define NAMED_SPLITS(splits) ((splits) & ~(SPLIT_BIT(SPLIT_NONE) | SPLIT_BIT(SPLIT_OTHER)))
 
-/* What one PATH holds, as a bit for each split. */
+enum { OTHER_NAME_LIMIT = 6 };
+
+/* What one PATH holds, by one way of telling. */
 typedef struct {
-    unsigned by_name;
-    unsigned by_folder;
+    unsigned splits; /* a bit for each */
+    uint64_t files[SPLIT_OTHER + 1];
 } Holdings;
 
 typedef struct {
+    Holdings by_name;
+    Holdings by_folder;
+    bool names_vary; /* single files have no split's word at one and the same place */
+    size_t word_offset;
+    bool uses_names;
+    unsigned kept; /* a bit for each split */
+} Argument;
+
+typedef struct {
     DatasetListing *listing;
-    const char *custom; /* a wanted split that goes by none of the usual words, or NULL */
+    SplitQuery query;
     Split wanted;
-    bool sharded;
-    bool all;
+    Span *train_prefixes; /* for each folder, what a shard's name has before "train" */
     unsigned found;
     unsigned taken;
-    unsigned left;
+    uint64_t taken_files;
+    uint64_t unmarked_files; /* among those */
+    uint64_t left_files;
+    const Entry *first_left;
+    Span other_names[OTHER_NAME_LIMIT];
+    size_t other_count;
 } Splitter;
 
-static bool word_equals(const char *word, size_t length, const char *other)
+static Split name_split(const Splitter *splitter, const Entry *entry, Span *word)
 {
-    return strlen(other) == length && strncasecmp(word, other, length) == 0;
+    return span_split((Span){entry->name, strlen(entry->name)}, splitter->query.custom, word);
 }
 
-static Split word_split(const char *word, size_t length)
+static void holdings_add(Holdings *holdings, Split split)
 {
-    static const struct {
-        const char *word;
-        Split split;
-    } words[] = {
-        {"train", SPLIT_TRAIN},           {"training", SPLIT_TRAIN},
-        {"val", SPLIT_VALIDATION},        {"valid", SPLIT_VALIDATION},
-        {"validation", SPLIT_VALIDATION}, {"eval", SPLIT_VALIDATION},
-        {"dev", SPLIT_VALIDATION},        {"test", SPLIT_TEST},
-        {"testing", SPLIT_TEST},
-    };
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (word_equals(word, length, words[i].word))
-            return words[i].split;
-    return SPLIT_NONE;
+    holdings->splits |= SPLIT_BIT(split);
+    holdings->files[split]++;
 }
 
-static bool is_letter(char character)
+/* An image may well be bullet_train.jpg, so its name counts only if all are like Train_1.jpg. */
+static void entry_survey(const Splitter *splitter, const Entry *entry, Argument *argument)
 {
-    return isalpha((unsigned char)character) || (unsigned char)character >= 0x80;
+    holdings_add(&argument->by_folder, entry_folder(splitter->listing, entry)->split);
+    if (argument->names_vary)
+        return;
+    Span word;
+    Split split = name_split(splitter, entry, &word);
+    size_t offset = (size_t)(word.text - entry->name);
+    if (!splitter->query.sharded)
+        argument->names_vary =
+            split == SPLIT_NONE || (argument->by_name.splits && offset != argument->word_offset);
+    else if (split == SPLIT_TRAIN)
+        splitter->train_prefixes[entry->folder] = (Span){entry->name, offset};
+    argument->word_offset = offset;
+    holdings_add(&argument->by_name, split);
 }
 
-static size_t word_length(const char *word)
+static bool names_prevail(const Splitter *splitter, const Argument *argument)
 {
-    size_t length = 0;
-    while (is_letter(word[length]))
-        length++;
-    return length;
+    unsigned by_name = NAMED_SPLITS(argument->by_name.splits);
+    unsigned by_folder = NAMED_SPLITS(argument->by_folder.splits);
+    if (!splitter->query.sharded)
+        return !argument->names_vary && !by_folder && __builtin_popcount(by_name) > 1;
+    if ((by_name | by_folder) & SPLIT_BIT(SPLIT_CUSTOM))
+        return by_name & SPLIT_BIT(SPLIT_CUSTOM);
+    return by_name && __builtin_popcount(by_name) >= __builtin_popcount(by_folder);
 }
 
-/* By the last word that names a split, as in imagenet2012-train.tfrecord and val2017. */
-static Split name_split(const Splitter *splitter, const char *name, size_t length)
+static unsigned splits_choose(const Splitter *splitter, const Holdings *holdings)
 {
-    size_t custom_length = splitter->custom ? strlen(splitter->custom) : 0;
-    Split split = SPLIT_NONE;
-    for (size_t at = 0; at < length; at++) {
-        if (at > 0 && is_letter(name[at - 1]))
-            continue;
-        if (splitter->custom && custom_length <= length - at &&
-            strncasecmp(name + at, splitter->custom, custom_length) == 0 &&
-            !is_letter(name[at + custom_length]))
-            return SPLIT_CUSTOM;
-        Split word = word_split(name + at, word_length(name + at));
-        split = word == SPLIT_NONE ? split : word;
-    }
-    return split;
+    unsigned held = NAMED_SPLITS(holdings->splits);
+    if (splitter->query.all || !held)
+        return ~0U;
+    bool exact = held & SPLIT_BIT(splitter->wanted);
+    Split chosen = exact ? splitter->wanted : (Split)__builtin_ctz(held);
+    bool sharded = splitter->query.sharded;
+    if (chosen == SPLIT_TRAIN)
+        return SPLIT_BIT(chosen) | (sharded ? SPLIT_BIT(SPLIT_NONE) : 0);
+    /* With no training split, what belongs to none is the training data, unless it is a few
+     * pictures for a README. */
+    bool unmarked = holdings->files[SPLIT_NONE] > (sharded ? 0 : holdings->files[chosen]);
+    return SPLIT_BIT(!exact && unmarked ? SPLIT_NONE : chosen);
 }
 
-/* A folder of single files is named for a split alone, as val, train2017 and test_images are and
- * the class test_tube is not. */
-static Split folder_split(const Splitter *splitter, const char *name, size_t length)
-{
-    static const char *const fillers[] = {"", "set", "data", "split", "images", "imgs"};
-    Split split = name_split(splitter, name, length);
-    if (splitter->sharded || split == SPLIT_NONE)
-        return split;
-    if (splitter->custom && split == SPLIT_CUSTOM)
-        return length == strlen(splitter->custom) ? split : SPLIT_NONE;
-    for (size_t at = 0, size; at < length; at += size + 1) {
-        size = word_length(name + at);
-        bool fits = word_split(name + at, size) != SPLIT_NONE;
-        for (size_t i = 0; i < COUNT_OF(fillers); i++)
-            fits |= word_equals(name + at, size, fillers[i]);
-        if (!fits)
-            return SPLIT_NONE;
-    }
-    return split;
-}
-
-static const char *folder_rest(const Folder *folder, size_t offset)
-{
-    return folder->path + folder->typed_length + offset;
-}
-
-static int folder_compare(const void *left, const void *right)
-{
-    const Folder *a = *(Folder *const *)left;
-    const Folder *b = *(Folder *const *)right;
-    if (a->argument != b->argument)
-        return a->argument < b->argument ? -1 : 1;
-    return strcmp(folder_rest(a, 0), folder_rest(b, 0));
-}
-
-/* How many of the sorted FOLDERS share the first one's component at OFFSET, and its LENGTH. */
-static size_t branch_size(Folder *const *folders, size_t count, size_t offset, size_t *length)
-{
-    const char *name = folder_rest(folders[0], offset);
-    *length = strcspn(name, "/");
-    size_t size = 1;
-    while (size < count && strncmp(folder_rest(folders[size], offset), name, *length + 1) == 0)
-        size++;
-    return size;
-}
-
-/* Among folders of single files, "train" may be a class. It is a split only where folders named
- * like splits are the majority. */
-static bool level_has_splits(const Splitter *splitter, Folder *const *folders, size_t count,
-                             size_t offset)
-{
-    int64_t lead = 0;
-    for (size_t at = 0, size, length; at < count; at += size) {
-        size = branch_size(folders + at, count - at, offset, &length);
-        Split split = folder_split(splitter, folder_rest(folders[at], offset), length);
-        if (split == SPLIT_CUSTOM)
-            return true;
-        if (length > 0)
-            lead += split == SPLIT_NONE ? -1 : 1;
-    }
-    return splitter->sharded || lead > 0;
-}
-
-/* A lone split folder may hold the real ones, as test_data/train and test_data/val do, so the
- * search goes on below it. Its depth is bounded by the length of a path. */
-static void level_mark(const Splitter *splitter, Folder *const *folders, size_t count,
-                       size_t offset)
-{
-    bool has_splits = level_has_splits(splitter, folders, count, offset);
-    for (size_t at = 0, size, length; at < count; at += size) {
-        size = branch_size(folders + at, count - at, offset, &length);
-        const char *name = folder_rest(folders[at], offset);
-        Split split = has_splits ? folder_split(splitter, name, length) : SPLIT_NONE;
-        for (size_t i = at; split != SPLIT_NONE && i < at + size; i++) {
-            folders[i]->split = split;
-            folders[i]->class_offset = folders[i]->typed_length + offset + length + 1;
-        }
-        bool classes = !splitter->sharded && size < count;
-        if (*name && !classes && (split == SPLIT_NONE || (size == count && split != SPLIT_CUSTOM)))
-            level_mark(splitter, folders + at, size, offset + length + 1);
-    }
-}
-
-static bool folders_mark(const Splitter *splitter, Error *error)
-{
-    size_t count;
-    Folder **folders = listing_shard_folders(splitter->listing, &count, error);
-    if (!folders)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        folders[i]->class_offset = folders[i]->typed_length;
-    qsort((void *)folders, count, sizeof(Folder *), folder_compare);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && folders[end]->argument == folders[first]->argument)
-            end++;
-        level_mark(splitter, folders + first, end - first, 0);
-    }
-    free((void *)folders);
-    return true;
-}
-
-/* An image's own name says nothing: it may well be bullet_train.jpg. */
-static Split entry_name_split(const Splitter *splitter, const Entry *entry)
-{
-    return splitter->sharded ? name_split(splitter, entry->name, strlen(entry->name)) : SPLIT_NONE;
-}
-
-static void entry_judge(Splitter *splitter, Entry *entry, const Holdings *holdings)
+/* NAME is set for SPLIT_OTHER. */
+static Split entry_split(const Splitter *splitter, const Entry *entry, const Argument *argument,
+                         Span *name)
 {
     const Folder *folder = entry_folder(splitter->listing, entry);
-    bool by_name = (holdings->by_name & BIT(SPLIT_CUSTOM)) ||
-                   (!(holdings->by_folder & BIT(SPLIT_CUSTOM)) &&
-                    __builtin_popcount(NAMED_SPLITS(holdings->by_name)) >=
-                        MAX(__builtin_popcount(NAMED_SPLITS(holdings->by_folder)), 1));
-    unsigned held = NAMED_SPLITS(by_name ? holdings->by_name : holdings->by_folder);
-    Split own = by_name ? entry_name_split(splitter, entry) : folder->split;
-    bool exact = (held & BIT(splitter->wanted)) != 0;
-    bool keep = splitter->all || !held || folder->origin == ORIGIN_NAMED;
-    if (!keep) {
-        Split chosen = exact ? splitter->wanted : (Split)__builtin_ctz(held);
-        /* A shard of no split is training data, and then what lies beside it is not. */
-        bool unmarked = splitter->sharded && (!exact || chosen == SPLIT_TRAIN) &&
-                        ((by_name ? holdings->by_name : holdings->by_folder) & BIT(SPLIT_NONE));
-        keep = own == SPLIT_NONE ? unmarked : own == chosen && (chosen == SPLIT_TRAIN || !unmarked);
+    if (!argument->uses_names) {
+        const char *text = folder->path + folder->split_offset;
+        if (folder->split == SPLIT_OTHER)
+            *name = (Span){text, strcspn(text, "/")};
+        bool loose_shard = folder->split == SPLIT_NONE && splitter->query.sharded;
+        return loose_shard ? name_split(splitter, entry, name) : folder->split;
     }
-    splitter->found |= BIT(own);
-    *(keep ? &splitter->taken : &splitter->left) |= BIT(own);
-    if (!keep)
-        entry->verdict = VERDICT_OTHER_SPLIT;
+    Split split = name_split(splitter, entry, name);
+    Span prefix = splitter->train_prefixes[entry->folder];
+    if (split != SPLIT_NONE || !prefix.text ||
+        strncmp(entry->name, prefix.text, prefix.length) != 0)
+        return split;
+    const char *text = entry->name + prefix.length;
+    Span rest = {text, strlen(text)};
+    return word_next(&rest, name) && name->text == text ? SPLIT_OTHER : SPLIT_NONE;
 }
 
-static bool entries_judge(Splitter *splitter, size_t argument_count, Error *error)
+static void other_name_add(Splitter *splitter, Span name)
+{
+    for (size_t i = 0; i < splitter->other_count; i++)
+        if (span_equals(splitter->other_names[i], name))
+            return;
+    if (splitter->other_count < OTHER_NAME_LIMIT)
+        splitter->other_names[splitter->other_count++] = name;
+}
+
+static void entry_judge(Splitter *splitter, Entry *entry, const Argument *argument)
+{
+    Span name = {"", 0};
+    Split own = entry_split(splitter, entry, argument, &name);
+    splitter->found |= SPLIT_BIT(own);
+    if (own == SPLIT_OTHER)
+        other_name_add(splitter, name);
+    if ((argument->kept & SPLIT_BIT(own)) ||
+        entry_folder(splitter->listing, entry)->origin == ORIGIN_NAMED) {
+        splitter->taken |= SPLIT_BIT(own);
+        splitter->taken_files++;
+        splitter->unmarked_files += own == SPLIT_NONE;
+        return;
+    }
+    entry->verdict = VERDICT_OTHER_SPLIT;
+    if (splitter->left_files++ == 0)
+        splitter->first_left = entry;
+}
+
+static void entries_judge(Splitter *splitter, Argument *arguments, size_t argument_count)
 {
     const DatasetListing *listing = splitter->listing;
-    Holdings *holdings = calloc(argument_count, sizeof *holdings);
-    if (!holdings)
-        return error_no_memory(error);
-    for (size_t i = 0; i < listing->entry_count; i++) {
-        const Entry *entry = &listing->entries[i];
-        const Folder *folder = entry_folder(listing, entry);
-        if (entry->verdict != VERDICT_SHARD)
-            continue;
-        holdings[folder->argument].by_name |= BIT(entry_name_split(splitter, entry));
-        holdings[folder->argument].by_folder |= BIT(folder->split);
-    }
-    for (size_t i = 0; i < listing->entry_count; i++) {
-        Entry *entry = &listing->entries[i];
+    Entry *end = listing->entries + listing->entry_count;
+    for (const Entry *entry = listing->entries; entry < end; entry++)
         if (entry->verdict == VERDICT_SHARD)
-            entry_judge(splitter, entry, &holdings[entry_folder(listing, entry)->argument]);
+            entry_survey(splitter, entry, &arguments[entry_folder(listing, entry)->argument]);
+    for (Argument *argument = arguments; argument < arguments + argument_count; argument++) {
+        argument->uses_names = names_prevail(splitter, argument);
+        argument->kept = splits_choose(splitter, argument->uses_names ? &argument->by_name
+                                                                      : &argument->by_folder);
     }
-    free(holdings);
-    return true;
+    for (Entry *entry = listing->entries; entry < end; entry++)
+        if (entry->verdict == VERDICT_SHARD)
+            entry_judge(splitter, entry, &arguments[entry_folder(listing, entry)->argument]);
 }
 
 static const char *splits_list(const Splitter *splitter, unsigned splits, Text *text)
 {
-    const char *const names[] = {"", "train", "validation", "test", splitter->custom};
+    const char *const names[] = {"",           "train", "trainval",
+                                 "validation", "test",  splitter->query.custom};
     for (Split split = SPLIT_TRAIN; split <= SPLIT_CUSTOM; split++)
-        if (splits & BIT(split))
+        if (splits & SPLIT_BIT(split))
             text_format(text, "%s%s", text->length ? ", " : "", names[split]);
+    for (size_t i = 0; (splits & SPLIT_BIT(SPLIT_OTHER)) && i < splitter->other_count; i++)
+        text_format(text, "%s%.*s", text->length ? ", " : "", (int)splitter->other_names[i].length,
+                    splitter->other_names[i].text);
     return text_string(text);
+}
+
+static void choice_note(const Splitter *splitter, const char *taken, const char *found)
+{
+    Text text = {0};
+    double unmarked = (double)splitter->unmarked_files;
+    if (*taken)
+        text_format(&text, "the %s split (found: %s)", taken, found);
+    else
+        text_format(&text, "the files that belong to no split (found: %s)", found);
+    if (*taken && unmarked > 0)
+        text_format(&text, " and %s file%s of no split", units_count(unmarked).text,
+                    units_plural(unmarked));
+    const Entry *left = splitter->first_left;
+    listing_note(splitter->listing,
+                 "Took %s: %s of %s files, leaving %s%s%s; --split chooses another, or all.",
+                 text_string(&text), units_count((double)splitter->taken_files).text,
+                 units_count((double)(splitter->taken_files + splitter->left_files)).text,
+                 folder_rest(entry_folder(splitter->listing, left), 0), left->name,
+                 splitter->left_files > 1 ? " and others" : "");
+    text_free(&text);
 }
 
 static bool splits_report(const Splitter *splitter, const char *wanted, Error *error)
 {
     DatasetListing *listing = splitter->listing;
     unsigned found = NAMED_SPLITS(splitter->found);
-    unsigned taken = NAMED_SPLITS(splitter->taken);
     Text found_text = {0};
     Text taken_text = {0};
-    const char *found_names = splits_list(splitter, found, &found_text);
-    const char *taken_names = splits_list(splitter, taken, &taken_text);
+    const char *found_names = splits_list(splitter, splitter->found, &found_text);
+    const char *taken_names = splits_list(splitter, splitter->taken, &taken_text);
     bool lacking =
-        splitter->found && splitter->wanted != SPLIT_NONE && !(found & BIT(splitter->wanted));
+        splitter->found && splitter->wanted != SPLIT_NONE && !(found & SPLIT_BIT(splitter->wanted));
     bool done = true;
-    if (lacking && (splitter->custom || __builtin_popcount(found) > 1))
+    if (lacking && (splitter->query.custom || __builtin_popcount(found) > 1))
         done = error_set(error, ERROR_DATA,
                          "the dataset has no split called \"%s\" (it has %s); choose another with "
                          "--split, or --split all",
                          wanted, found ? found_names : "no splits");
-    else if (splitter->left && taken)
-        listing_note(listing, "Took the %s split (found: %s); --split chooses another, or all.",
-                     taken_names, found_names);
-    else if (splitter->left)
-        listing_note(listing,
-                     "Took the shards that belong to no split (found: %s); --split chooses "
-                     "a split, or all.",
-                     found_names);
+    else if (splitter->first_left)
+        choice_note(splitter, taken_names, found_names);
     else if (lacking && found)
         listing_note(listing, "There is no %s split, so the %s split was taken.", wanted,
                      taken_names);
-    json_put_string(listing->description, "split", taken ? taken_names : NULL);
+    json_put_string(listing->description, "split", *taken_names ? taken_names : NULL);
     text_free(&found_text);
     text_free(&taken_text);
     return done;
@@ -282,16 +229,25 @@ static bool splits_report(const Splitter *splitter, const char *wanted, Error *e
 bool listing_choose_split(DatasetListing *listing, const char *wanted, FormatKind kind,
                           size_t argument_count, Error *error)
 {
+    Span word;
     Splitter splitter = {
         .listing = listing,
-        .wanted = word_split(wanted, strlen(wanted)),
-        .sharded = !format_get(kind)->single_record,
-        .all = strcasecmp(wanted, "all") == 0,
+        .wanted = span_split((Span){wanted, strlen(wanted)}, NULL, &word),
+        .query = {.sharded = !format_get(kind)->single_record,
+                  .all = strcasecmp(wanted, "all") == 0},
     };
-    if (*wanted && !splitter.all && splitter.wanted == SPLIT_NONE) {
-        splitter.custom = wanted;
+    if (!splitter.query.all && word.length < strlen(wanted)) {
+        splitter.query.custom = wanted;
         splitter.wanted = SPLIT_CUSTOM;
     }
-    return folders_mark(&splitter, error) && entries_judge(&splitter, argument_count, error) &&
-           splits_report(&splitter, wanted, error);
+    Argument *arguments = calloc(argument_count, sizeof *arguments);
+    splitter.train_prefixes = calloc(listing->folder_count + 1, sizeof(Span));
+    bool done = arguments && splitter.train_prefixes
+                    ? listing_read_layout(listing, &splitter.query, error)
+                    : error_no_memory(error);
+    if (done)
+        entries_judge(&splitter, arguments, argument_count);
+    free(splitter.train_prefixes);
+    free(arguments);
+    return done && splits_report(&splitter, wanted, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define AT(offset, magic) offset, magic, sizeof(magic) - 1
@@ -60,4 +61,22 @@ const Foreign *foreign_identify(const uint8_t *bytes, size_t size)
             memcmp(bytes + kind->offset, kind->magic, kind->magic_bytes) == 0)
             return kind;
     return NULL;
+}
+
+static_assert(COUNT_OF(kinds) <= 64, "a bit for each");
+
+uint64_t foreign_bit(const Foreign *kind)
+{
+    const Foreign *first = kinds;
+    while (strcmp(first->name, kind->name) != 0)
+        first++;
+    return UINT64_C(1) << (first - kinds);
+}
+
+const char *foreign_list(uint64_t bits, Text *text)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (bits >> i & 1)
+            text_format(text, "%s%s", text->length ? ", " : "", kinds[i].name);
+    return text_string(text);
 }

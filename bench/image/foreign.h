@@ -1,9 +1,7 @@
 /* Names, by their first bytes, the kinds of file that feedbench meets and does not read. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/text.h"
 
 typedef enum {
     FOREIGN_IMAGE,    /* a picture that other loaders decode */
@@ -24,3 +22,7 @@ typedef struct {
 
 /* NULL for bytes of no such kind. */
 const Foreign *foreign_identify(const uint8_t *bytes, size_t size);
+
+/* A set of kinds is their bits together. The list is of their names, and is TEXT's string. */
+uint64_t foreign_bit(const Foreign *kind);
+const char *foreign_list(uint64_t bits, Text *text);
