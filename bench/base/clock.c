@@ -25,6 +25,11 @@ uint64_t clock_thread_cpu_ns(void)
     return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+uint64_t clock_process_cpu_ns(void)
+{
+    return clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 void clock_sleep_until(uint64_t deadline_ns)
 {
     struct timespec deadline = timespec_from(deadline_ns);

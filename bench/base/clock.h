@@ -10,6 +10,7 @@
 
 uint64_t clock_now_ns(void);
 uint64_t clock_thread_cpu_ns(void);
+uint64_t clock_process_cpu_ns(void);
 void clock_sleep_until(uint64_t deadline_ns);
 
 static inline double clock_seconds(uint64_t ns)

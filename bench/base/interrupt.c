@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -39,9 +40,14 @@ void interrupt_install(void)
         sigaddset(&watched, SIGHUP);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a write error with a message */
 
+    sigset_t continued; /* pause_total_ns takes it */
+    sigemptyset(&continued);
+    sigaddset(&continued, SIGCONT);
+    pthread_sigmask(SIG_BLOCK, &continued, NULL);
+
     pthread_t thread;
     pthread_sigmask(SIG_BLOCK, &watched, NULL);
-    if (pthread_create(&thread, NULL, signals_take, NULL) == 0)
+    if (thread_start(&thread, "signals", signals_take, NULL) == 0)
         pthread_detach(thread);
     else
         pthread_sigmask(SIG_UNBLOCK, &watched, NULL);

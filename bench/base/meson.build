@@ -8,6 +8,7 @@ sources += files(
   'numbers.c',
   'pages.c',
   'parallel.c',
+  'pause.c',
   'random.c',
   'text.c',
   'thread.c',

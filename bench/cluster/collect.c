@@ -76,7 +76,7 @@ static void figures_put(Json *json, const RankReport *report)
     const Snapshot *end = measurement_end(measurement);
     const Histogram *reads_ns = &measurement->latency_ns[LATENCY_READ];
     double seconds = end->of[COUNTER_SECONDS] - report->idle_seconds;
-    double images = (double)measurement->tally.images;
+    double images = (double)measurement_images(measurement);
     double bytes = end->of[COUNTER_BYTES];
     double accelerators = measurement->setup.accelerators;
     json_put_string(json, "status", run_status_name(measurement->status));

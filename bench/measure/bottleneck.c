@@ -52,7 +52,9 @@ static bool stalls_tell(const Snapshot *span)
 {
     double charged = span->of[COUNTER_STALL_CPU] + span->of[COUNTER_STALL_STORAGE] +
                      span->of[COUNTER_STALL_READER];
-    return snapshot_busy_share(span) < ACCELERATOR_BOUND_UTILIZATION &&
+    double waited = span->of[COUNTER_ACCELERATOR_WAIT] + span->of[COUNTER_ACCELERATOR_MEET];
+    double compute = span->of[COUNTER_ACCELERATOR_COMPUTE];
+    return compute < ACCELERATOR_BOUND_UTILIZATION * (compute + waited) &&
            charged > span->of[COUNTER_ACCELERATOR_WAIT] / 2;
 }
 
@@ -78,7 +80,7 @@ static Verdict shares_measure(const Snapshot *span, double cpus, bool stalled)
 
 Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
 {
-    double utilization = snapshot_utilization(span);
+    double fed_share = snapshot_fed_share(span);
     bool stalled = stalls_tell(span);
     Verdict verdict = shares_measure(span, cpus, stalled);
     const char *whose = stalled ? "the accelerators' stalls" : "their time";
@@ -90,10 +92,14 @@ Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
     double seconds_least = span->of[COUNTER_IMAGES] > 0 ? SECONDS_LEAST : FRUITLESS_SECONDS_LEAST;
     if (!(span->of[COUNTER_SECONDS] >= seconds_least))
         return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "too short to tell");
-    if (utilization >= ACCELERATOR_BOUND_UTILIZATION)
+    if (span->of[COUNTER_PAUSED] > 0)
+        return verdict_give((Verdict){.cpu_share = NAN, NAN, NAN, NAN}, BOTTLENECK_INCONCLUSIVE,
+                            "the run was paused for %s",
+                            units_seconds(span->of[COUNTER_PAUSED]).text);
+    if (fed_share >= ACCELERATOR_BOUND_UTILIZATION)
         return verdict_give(verdict, BOTTLENECK_ACCELERATOR,
-                            "the accelerators were busy %s of the time",
-                            units_percent(utilization).text);
+                            "the accelerators had a batch to work on for %s of the time",
+                            units_percent(fed_share).text);
     if (isnan(verdict.cpu_share))
         return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "the workers had nothing to do");
     if (verdict.cpu_load >= SATURATED_LOAD)

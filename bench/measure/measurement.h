@@ -75,6 +75,14 @@ typedef struct {
     Snapshot during; /* the totals of the times when one of them was being written */
 } CheckpointRecord;
 
+/* The steps that accelerators finished. */
+typedef struct {
+    uint64_t count;
+    uint64_t images;
+    uint64_t least; /* these two of one accelerator */
+    uint64_t most;
+} Steps;
+
 typedef struct {
     RunStatus status;
     Error error; /* unless it is complete */
@@ -83,6 +91,8 @@ typedef struct {
     char notes[NOTE_CAPACITY][NOTE_BYTES];
 
     Tally tally;
+    Steps steps;
+    uint64_t empty_epoch;       /* the first that gave no image, counted from 1; or 0 */
     Timeline timeline;          /* from the start to the end of the run, so never empty */
     double first_batch_seconds; /* when every loader had made one, or NAN */
     double drain_seconds;       /* when reading began to run out */
@@ -106,6 +116,12 @@ typedef struct {
 static inline const Snapshot *measurement_end(const Measurement *measurement)
 {
     return &measurement->timeline.samples[measurement->timeline.count - 1];
+}
+
+/* With accelerators, only the images of finished steps count. */
+static inline uint64_t measurement_images(const Measurement *measurement)
+{
+    return measurement->setup.accelerators ? measurement->steps.images : measurement->tally.images;
 }
 
 const char *run_status_name(RunStatus status);

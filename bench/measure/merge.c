@@ -146,6 +146,14 @@ static void visits_merge(VisitLog *into, const VisitLog *from)
         visit_log_rank(into, &from->slow[i]);
 }
 
+static void steps_merge(Steps *into, const Steps *from)
+{
+    into->count += from->count;
+    into->images += from->images;
+    into->least = MIN(into->least, from->least);
+    into->most = MAX(into->most, from->most);
+}
+
 static void setup_merge(RunSetup *into, const RunSetup *from, Shared shared)
 {
     if (strcmp(into->engine, from->engine) != 0)
@@ -218,6 +226,8 @@ bool measurement_merge(Measurement *into, const Measurement *from, Shared shared
     remarks_merge(into, from);
     setup_merge(&into->setup, &from->setup, shared);
     tally_add(&into->tally, &from->tally);
+    steps_merge(&into->steps, &from->steps);
+    into->empty_epoch = MAX(into->empty_epoch, from->empty_epoch);
     for (size_t i = 0; i < LATENCY_COUNT; i++)
         histogram_merge(&into->latency_ns[i], &from->latency_ns[i]);
     into->most_reads_in_flight += from->most_reads_in_flight;

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "measure/series.h"
+#include "measure/soundness.h"
 #include "measure/statistics.h"
 #include "measure/summary.h"
 
@@ -209,9 +210,17 @@ static Json *accelerators_describe(const Measurement *measurement, const Workloa
     json_put_number(json, "step_seconds", step_seconds);
     json_put_rounded(json, "demand_images_per_second",
                      measurement->setup.accelerators * batch / step_seconds);
+    Json *steps = json_put_object(json, "steps");
+    json_put_count(steps, "least", measurement->steps.least);
+    json_put_rounded(steps, "mean",
+                     (double)measurement->steps.count / measurement->setup.accelerators);
+    json_put_count(steps, "most", measurement->steps.most);
+    json_put_rounded(json, "startup_seconds",
+                     end->of[COUNTER_ACCELERATOR_STARTUP] / measurement->setup.accelerators);
     json_put_rounded(json, "compute_seconds", end->of[COUNTER_ACCELERATOR_COMPUTE]);
     json_put_rounded(json, "stall_seconds", end->of[COUNTER_ACCELERATOR_WAIT]);
     json_put_rounded(json, "meeting_seconds", end->of[COUNTER_ACCELERATOR_MEET]);
+    json_put_rounded(json, "checkpoint_seconds", end->of[COUNTER_ACCELERATOR_CHECKPOINT]);
     json_put_number(json, "stalls", end->of[COUNTER_STALLS]);
     Json *causes = json_put_object(json, "stall_seconds_by_cause");
     json_put_rounded(causes, "cpu", end->of[COUNTER_STALL_CPU]);
@@ -223,7 +232,7 @@ static Json *accelerators_describe(const Measurement *measurement, const Workloa
 static void reading_put(Json *json, const Snapshot *span)
 {
     json_put_rounded(json, "images_per_second",
-                     snapshot_ratio(span, COUNTER_IMAGES, COUNTER_SECONDS));
+                     snapshot_ratio(span, COUNTER_DELIVERED_IMAGES, COUNTER_SECONDS));
     json_put_rounded(json, "bytes_per_second",
                      snapshot_ratio(span, COUNTER_BYTES, COUNTER_SECONDS));
     json_put_rounded(json, "mean_read_seconds",
@@ -247,8 +256,8 @@ static Json *checkpoints_describe(const Measurement *measurement, const Workload
     return json;
 }
 
-static Json *rules_describe(const Measurement *measurement, const Workload *workload,
-                            const Dataset *dataset, const Json *hosts)
+static Json *rules_describe(const Json *result, const Measurement *measurement,
+                            const Workload *workload, const Dataset *dataset, const Json *hosts)
 {
     if (!workload->label.mlperf_rules)
         return NULL;
@@ -259,11 +268,11 @@ static Json *rules_describe(const Measurement *measurement, const Workload *work
     JSON_FOR_EACH (host, hosts)
         memory_bytes += json_number(host, "memory_bytes");
     double least_bytes = fmax(steps_bytes, MLPERF_MEMORY_TIMES * memory_bytes);
-    double utilization = snapshot_utilization(measurement_end(measurement));
     Json *json = json_new_object();
     json_put_bool(json, "unofficial", true);
     json_put_number(json, "least_utilization", workload->label.least_utilization);
-    json_put_bool(json, "utilization_met", utilization >= workload->label.least_utilization);
+    json_put_bool(json, "utilization_met",
+                  soundness_feeding(result, workload->label.least_utilization) == FEEDING_FED);
     json_put_number(json, "least_dataset_bytes", least_bytes);
     json_put_bool(json, "size_met", (double)dataset->total_bytes >= least_bytes);
     return json;
@@ -306,7 +315,6 @@ void run_result_fill(Json *result, const Measurement *measurement, const Workloa
         json_put(latency, latencies[i], series_of_latency(&measurement->latency_ns[i]));
     json_put(result, "accelerators", accelerators_describe(measurement, workload));
     json_put(result, "checkpoints", checkpoints_describe(measurement, workload));
-    json_put(result, "mlperf", rules_describe(measurement, workload, dataset, hosts));
 
     Json *damage = json_put_array(result, "damage");
     for (size_t i = 0; i < measurement->damage_count; i++)
@@ -314,6 +322,7 @@ void run_result_fill(Json *result, const Measurement *measurement, const Workloa
     Json *epochs = json_put_array(result, "epochs");
     for (size_t i = 0; i < MIN(measurement->epochs_begun, EPOCH_CAPACITY); i++)
         json_put(epochs, NULL, summary_of_epoch(measurement, workload, i));
+    json_put(result, "mlperf", rules_describe(result, measurement, workload, dataset, hosts));
     json_put(result, "timeline", series_of_timeline(&measurement->timeline));
     json_put(result, "access", series_of_visits(&measurement->visits, dataset));
 }

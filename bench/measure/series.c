@@ -23,7 +23,7 @@ static double cores_used(const Snapshot *span)
 }
 
 static const Column columns[] = {
-    {"images_per_second", COUNTER_IMAGES, COUNTER_SECONDS, NULL},
+    {"images_per_second", COUNTER_DELIVERED_IMAGES, COUNTER_SECONDS, NULL},
     {"bytes_per_second", COUNTER_BYTES, COUNTER_SECONDS, NULL},
     {"fetched_bytes_per_second", COUNTER_FETCHED_BYTES, COUNTER_SECONDS, NULL},
     {"cache_hit_ratio", .derive = snapshot_hit_ratio},

@@ -3,10 +3,14 @@
 #include <assert.h>
 #include <math.h>
 
+#define ROUNDING_SHARE 0.001
+
 static const CounterInfo counters[COUNTER_COUNT] = {
     [COUNTER_SECONDS] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, true},
+    [COUNTER_PAUSED] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, true},
     [COUNTER_RECORDS] = {KIND_TOTAL, IN_NUMBER, OF_PROCESS, false},
     [COUNTER_IMAGES] = {KIND_TOTAL, IN_NUMBER, OF_PROCESS, false},
+    [COUNTER_DELIVERED_IMAGES] = {KIND_TOTAL, IN_NUMBER, OF_PROCESS, false},
     [COUNTER_BATCHES] = {KIND_TOTAL, IN_NUMBER, OF_PROCESS, false},
     [COUNTER_BYTES] = {KIND_TOTAL, IN_BYTES, OF_PROCESS, false},
     [COUNTER_FETCHED_BYTES] = {KIND_TOTAL, IN_BYTES, OF_PROCESS, false},
@@ -37,6 +41,9 @@ static const CounterInfo counters[COUNTER_COUNT] = {
     [COUNTER_ACCELERATOR_COMPUTE] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
     [COUNTER_ACCELERATOR_WAIT] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
     [COUNTER_ACCELERATOR_MEET] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
+    [COUNTER_ACCELERATOR_CHECKPOINT] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
+    [COUNTER_ACCELERATOR_STARTUP] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
+    [COUNTER_ACCELERATOR_STOPPED] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
     [COUNTER_STALLS] = {KIND_TOTAL, IN_NUMBER, OF_PROCESS, false},
     [COUNTER_STALL_CPU] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
     [COUNTER_STALL_STORAGE] = {KIND_TOTAL, IN_SECONDS, OF_PROCESS, false},
@@ -113,22 +120,37 @@ double snapshot_hit_ratio(const Snapshot *span)
 
 double snapshot_busy_share(const Snapshot *span)
 {
-    double compute = span->of[COUNTER_ACCELERATOR_COMPUTE];
-    double all = compute + span->of[COUNTER_ACCELERATOR_WAIT] + span->of[COUNTER_ACCELERATOR_MEET];
-    return all > 0 ? share_clamp(compute / all) : NAN;
+    double all = span->of[LEVEL_ACCELERATORS] * span->of[COUNTER_SECONDS];
+    double wanted =
+        all - span->of[COUNTER_ACCELERATOR_STARTUP] - span->of[COUNTER_ACCELERATOR_STOPPED];
+    return wanted > ROUNDING_SHARE * all
+               ? share_clamp(span->of[COUNTER_ACCELERATOR_COMPUTE] / wanted)
+               : NAN;
 }
 
-double snapshot_utilization(const Snapshot *span)
+static double share_sustained(const Snapshot *span, double busy_share)
 {
-    double busy_share = snapshot_busy_share(span);
     if (!(span->of[LEVEL_SHUFFLE_CAPACITY] > 0))
         return busy_share;
     double reading = span->of[COUNTER_READER_BUSY] + span->of[COUNTER_READER_STORAGE];
     double supply_seconds = reading / span->of[LEVEL_READERS] / span->of[COUNTER_RECORDS];
-    double demand_seconds = snapshot_ratio(span, COUNTER_ACCELERATOR_COMPUTE, COUNTER_IMAGES) /
-                            span->of[LEVEL_ACCELERATORS];
+    double demand_seconds =
+        snapshot_ratio(span, COUNTER_ACCELERATOR_COMPUTE, COUNTER_DELIVERED_IMAGES) /
+        span->of[LEVEL_ACCELERATORS];
     double sustained = demand_seconds / supply_seconds;
     return span->of[COUNTER_RECORDS] > 0 && sustained < busy_share ? sustained : busy_share;
+}
+
+double snapshot_utilization(const Snapshot *span)
+{
+    return share_sustained(span, snapshot_busy_share(span));
+}
+
+double snapshot_fed_share(const Snapshot *span)
+{
+    double compute = span->of[COUNTER_ACCELERATOR_COMPUTE];
+    double all = compute + span->of[COUNTER_ACCELERATOR_WAIT] + span->of[COUNTER_ACCELERATOR_MEET];
+    return share_sustained(span, all > 0 ? share_clamp(compute / all) : NAN);
 }
 
 void timeline_add(Timeline *timeline, const Snapshot *sample)

@@ -9,8 +9,10 @@
 typedef enum {
     /* Totals since the clock started. */
     COUNTER_SECONDS,
-    COUNTER_RECORDS, /* found by the readers */
-    COUNTER_IMAGES,
+    COUNTER_PAUSED,           /* of those, while the process stood still */
+    COUNTER_RECORDS,          /* found by the readers */
+    COUNTER_IMAGES,           /* put into batches */
+    COUNTER_DELIVERED_IMAGES, /* used by accelerators, evenly over each step; without any, all */
     COUNTER_BATCHES,
     COUNTER_BYTES,
     COUNTER_FETCHED_BYTES,
@@ -39,8 +41,11 @@ typedef enum {
     COUNTER_WORKER_READER,  /* likewise, while the readers did anything else */
     COUNTER_WORKER_BLOCKED, /* waiting for room in a batch */
     COUNTER_ACCELERATOR_COMPUTE,
-    COUNTER_ACCELERATOR_WAIT, /* for a batch, after the first */
+    COUNTER_ACCELERATOR_WAIT, /* for a batch */
     COUNTER_ACCELERATOR_MEET,
+    COUNTER_ACCELERATOR_CHECKPOINT,
+    COUNTER_ACCELERATOR_STARTUP, /* before a loader that keeps up could have had a first batch */
+    COUNTER_ACCELERATOR_STOPPED, /* after the run was told to stop */
     COUNTER_STALLS,
     COUNTER_STALL_CPU, /* an accelerator's waits, by what was going on upstream */
     COUNTER_STALL_STORAGE,
@@ -110,12 +115,17 @@ double snapshot_ratio(const Snapshot *span, Counter above, Counter below);
 double snapshot_cpu_seconds(const Snapshot *span);
 double snapshot_hit_ratio(const Snapshot *span);
 
-/* The share of their time in which the accelerators computed. */
+/* The share of their time, without start-up, in which the accelerators computed. That is the
+ * samples that they used over those that they wanted, whatever kept them from the rest. */
 double snapshot_busy_share(const Snapshot *span);
 
 /* The same, but no more than reading could sustain. A shuffle buffer fills before the first step,
  * and on that stock even storage that is far too slow would keep accelerators busy for a while. */
 double snapshot_utilization(const Snapshot *span);
+
+/* What utilization would be if waiting for batches were the only loss: without checkpoints, pauses
+ * and the time after an accelerator's data ran out. */
+double snapshot_fed_share(const Snapshot *span);
 
 enum { TIMELINE_CAPACITY = 600 };
 

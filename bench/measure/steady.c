@@ -63,7 +63,7 @@ static Steady window_describe(Window window, bool settled)
     return (Steady){
         .start_seconds = window.samples[0].of[COUNTER_SECONDS],
         .end_seconds = window.samples[window.count - 1].of[COUNTER_SECONDS],
-        .images_per_second = flowing_rate(window, COUNTER_IMAGES),
+        .images_per_second = flowing_rate(window, COUNTER_DELIVERED_IMAGES),
         .bytes_per_second = flowing_rate(window, COUNTER_BYTES),
         .settled = settled,
     };
@@ -83,7 +83,7 @@ Steady steady_find(const Timeline *timeline, double start_seconds, double end_se
         size_t trimmed = all.count * tenths / 10;
         Window window = {all.samples + trimmed, all.count - trimmed};
         if (window.count > (size_t)PARTS * PART_SAMPLES_LEAST &&
-            parts_agree(window, COUNTER_IMAGES) && parts_agree(window, COUNTER_BYTES))
+            parts_agree(window, COUNTER_DELIVERED_IMAGES) && parts_agree(window, COUNTER_BYTES))
             return window_describe(window, true);
     }
     return window_describe(all, false);

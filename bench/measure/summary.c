@@ -1,5 +1,6 @@
 #include "measure/summary.h"
 
+#include "base/array.h"
 #include "measure/predict.h"
 
 #include <inttypes.h>
@@ -11,6 +12,8 @@
 /* A stretch of a run. */
 typedef struct {
     const Tally *tally;
+    uint64_t images; /* those of the tally that were delivered */
+    double made;     /* the images that the span's CPU time went into */
     Snapshot span;
     Steady steady;
 } Stretch;
@@ -24,7 +27,8 @@ static Steady steady_between(const Measurement *measurement, double start, doubl
 
 static Stretch stretch_of_run(const Measurement *measurement)
 {
-    return (Stretch){&measurement->tally, *measurement_end(measurement),
+    return (Stretch){&measurement->tally, measurement_images(measurement),
+                     (double)measurement->tally.images, *measurement_end(measurement),
                      steady_between(measurement, 0, INFINITY)};
 }
 
@@ -32,7 +36,8 @@ static Verdict stretch_judge(const Measurement *measurement, const Stretch *stre
 {
     const Steady *steady = &stretch->steady;
     double steady_seconds = steady->end_seconds - steady->start_seconds;
-    if (!(steady_seconds >= STEADY_SHARE_LEAST * stretch->span.of[COUNTER_SECONDS]))
+    if (stretch->span.of[COUNTER_PAUSED] > 0 ||
+        !(steady_seconds >= STEADY_SHARE_LEAST * stretch->span.of[COUNTER_SECONDS]))
         return bottleneck_judge(&stretch->span, measurement->setup.cpus, false);
     Snapshot start = timeline_at(&measurement->timeline, steady->start_seconds);
     Snapshot end = timeline_at(&measurement->timeline, steady->end_seconds);
@@ -111,12 +116,12 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     const Snapshot *span = &stretch->span;
     double seconds = span->of[COUNTER_SECONDS];
     double bytes = span->of[COUNTER_BYTES];
-    double images = tally->images ? (double)tally->images : NAN; /* no images have no rate */
+    double images = stretch->images ? (double)stretch->images : NAN; /* no images have no rate */
     double hit_ratio = snapshot_hit_ratio(span);
     double cost = workload->run.cost_per_hour > 0 ? workload->run.cost_per_hour : NAN;
 
     Json *summary = json_new_object();
-    json_put_count(summary, "images", tally->images);
+    json_put_count(summary, "images", stretch->images);
     json_put_count(summary, "skipped", tally->skipped);
     json_put_count(summary, "lost_shards", tally->lost_shards);
     json_put_count(summary, "lost_bytes", tally->lost_bytes);
@@ -124,6 +129,7 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
                     workload->run.until == UNTIL_READ ? NAN : (double)(int64_t)tally->label_sum);
     json_put_number(summary, "bytes", bytes);
     json_put_number(summary, "seconds", seconds);
+    json_put_rounded(summary, "paused_seconds", span->of[COUNTER_PAUSED]);
     json_put_number(summary, "images_per_second", images / seconds);
     json_put_number(summary, "bytes_per_second", bytes > 0 ? bytes / seconds : NAN);
     if (workload->run.checksum)
@@ -131,7 +137,7 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     else
         json_put(summary, "checksum", NULL);
     steady_put(summary, &stretch->steady);
-    cpu_put(summary, span, images);
+    cpu_put(summary, span, stretch->made > 0 ? stretch->made : NAN);
     json_put_number(summary, "peak_rss_bytes", span->of[LEVEL_PEAK_RSS_BYTES]);
     json_put_string(summary, "engine", measurement->setup.engine);
     json_put_number(summary, "cache_hit_ratio", hit_ratio);
@@ -151,23 +157,63 @@ Json *summary_of_run(const Measurement *measurement, const Workload *workload)
 {
     Stretch stretch = stretch_of_run(measurement);
     Json *summary = stretch_describe(measurement, workload, &stretch);
-    json_put_number(summary, "batches", stretch.span.of[COUNTER_BATCHES]);
+    json_put_number(summary, "batches",
+                    measurement->setup.accelerators ? (double)measurement->steps.count
+                                                    : stretch.span.of[COUNTER_BATCHES]);
     json_put_number(summary, "first_batch_seconds", measurement->first_batch_seconds);
     json_put_count(summary, "epochs", measurement->epochs_begun);
     return summary;
 }
 
+/* Of the first COUNT epochs. */
+static uint64_t epochs_images(const Measurement *measurement, size_t count)
+{
+    uint64_t images = 0;
+    for (size_t i = 0; i < count; i++)
+        images += measurement->epochs[i].tally.images;
+    return images;
+}
+
+/* Where the first COUNT epochs end. Batches are made ahead, so with accelerators that is when they
+ * have used as many images. */
+static Snapshot epochs_end(const Measurement *measurement, size_t count)
+{
+    const Timeline *timeline = &measurement->timeline;
+    if (count == 0)
+        return timeline->samples[0];
+    const Snapshot *made = &measurement->epochs[count - 1].end;
+    if (measurement->setup.accelerators == 0 || count == measurement->epochs_begun)
+        return *made;
+    double images = (double)epochs_images(measurement, count);
+    for (const Snapshot *after = timeline->samples + 1; after < timeline->samples + timeline->count;
+         after++) {
+        double excess = after->of[COUNTER_DELIVERED_IMAGES] - images;
+        if (excess < 0)
+            continue;
+        Snapshot span = snapshot_between(after - 1, after);
+        double early = excess * snapshot_ratio(&span, COUNTER_SECONDS, COUNTER_DELIVERED_IMAGES);
+        return timeline_at(timeline, after->of[COUNTER_SECONDS] - fmax(early, 0));
+    }
+    return *measurement_end(measurement);
+}
+
 Json *summary_of_epoch(const Measurement *measurement, const Workload *workload, size_t epoch)
 {
     const EpochRecord *record = &measurement->epochs[epoch];
-    const Snapshot *start = epoch > 0 ? &record[-1].end : &measurement->timeline.samples[0];
+    const Snapshot start = epochs_end(measurement, epoch);
+    const Snapshot end = epochs_end(measurement, epoch + 1);
+    uint64_t delivered = measurement_images(measurement);
+    delivered -= MIN(delivered, epochs_images(measurement, epoch));
     Stretch stretch = {
         &record->tally,
-        snapshot_between(start, &record->end),
-        steady_between(measurement, start->of[COUNTER_SECONDS], record->end.of[COUNTER_SECONDS]),
+        MIN(record->tally.images, delivered),
+        measurement->setup.accelerators ? end.of[COUNTER_IMAGES] - start.of[COUNTER_IMAGES]
+                                        : (double)record->tally.images,
+        snapshot_between(&start, &end),
+        steady_between(measurement, start.of[COUNTER_SECONDS], end.of[COUNTER_SECONDS]),
     };
-    Snapshot host_start = timeline_at(&measurement->timeline, start->of[COUNTER_SECONDS]);
-    Snapshot host_end = timeline_at(&measurement->timeline, record->end.of[COUNTER_SECONDS]);
+    Snapshot host_start = timeline_at(&measurement->timeline, start.of[COUNTER_SECONDS]);
+    Snapshot host_end = timeline_at(&measurement->timeline, end.of[COUNTER_SECONDS]);
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
         if (counter_info(counter).kind == KIND_TOTAL && counter_info(counter).scope != OF_PROCESS)
             stretch.span.of[counter] = host_end.of[counter] - host_start.of[counter];
@@ -176,8 +222,8 @@ Json *summary_of_epoch(const Measurement *measurement, const Workload *workload,
     stretch.span.of[COUNTER_FETCHED_BYTES] = record->fetched_bytes;
     Json *summary = stretch_describe(measurement, workload, &stretch);
     json_put_count(summary, "epoch", epoch + 1);
-    json_put_number(summary, "start_seconds", start->of[COUNTER_SECONDS]);
-    json_put_bool(summary, "complete", record->complete);
+    json_put_number(summary, "start_seconds", start.of[COUNTER_SECONDS]);
+    json_put_bool(summary, "complete", record->complete && stretch.images == record->tally.images);
     return summary;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/pause.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +21,17 @@ typedef struct {
     uint64_t begin_ns;  /* of the step after the last round */
 } Barrier;
 
+/* How far an accelerator has come. */
+typedef struct {
+    uint64_t first_ns; /* when it was first ready for a step, or left without one; 0 before */
+    uint64_t steps;    /* these two are finished */
+    uint64_t images;
+    uint64_t step_images; /* these three are of the step in hand */
+    uint64_t begin_ns;
+    uint64_t step_ns;
+    uint64_t left_ns; /* 0 before */
+} Progress;
+
 typedef struct {
     RunContext *run;
     Load load;
@@ -27,10 +39,15 @@ typedef struct {
     Barrier *barrier; /* or NULL */
     Gauges *gauges;
     Histogram wait_ns;
+    uint64_t paused_ns;    /* the process's pauses that it has allowed for */
+    pthread_mutex_t mutex; /* held to change the progress, and by other threads to read it */
+    Progress progress;
 } Accelerator;
 
 struct Accelerators {
+    RunContext *run;
     Barrier barrier;
+    _Atomic uint64_t flowing_ns; /* when the loaders were first seen to make an image */
     Accelerator each[];
 };
 
@@ -113,17 +130,41 @@ static LoaderStates loader_states(const Accelerator *accelerator, uint64_t now_n
     return accelerator->load.type->states(accelerator->load.state, accelerator->loader, now_ns);
 }
 
-/* For a batch after the first, when the step before it ended at FREE_NS. */
-static bool batch_await(Accelerator *accelerator, uint64_t free_ns, TakenBatch *batch)
+/* A pause is neither work nor a stall: it is taken out of the present state, and what the
+ * accelerator was about to do moves by as much. Returns its length. */
+static uint64_t pause_take(Accelerator *accelerator)
 {
+    uint64_t pause_ns = pause_total_ns() - accelerator->paused_ns;
+    accelerator->paused_ns += pause_ns;
+    if (accelerator->gauges->state != GAUGE_NO_STATE)
+        gauge_shift(accelerator->gauges, accelerator->gauges->state, -2 * (int64_t)pause_ns);
+    return pause_ns;
+}
+
+static void progress_set(Accelerator *accelerator, const Progress *progress)
+{
+    pthread_mutex_lock(&accelerator->mutex);
+    accelerator->progress = *progress;
+    pthread_mutex_unlock(&accelerator->mutex);
+}
+
+/* For a batch after the first, when the step before it ended at *FREE_NS. */
+static bool batch_await(Accelerator *accelerator, uint64_t *free_ns, TakenBatch *batch)
+{
+    const Control *control = &accelerator->run->control;
+    if (control_stopping(control))
+        return false;
     LoaderStates before = loader_states(accelerator, clock_now_ns());
-    gauge_enter(accelerator->gauges, COUNTER_ACCELERATOR_WAIT, free_ns);
+    gauge_enter(accelerator->gauges, COUNTER_ACCELERATOR_WAIT, *free_ns);
     bool fed = batch_take(accelerator, batch);
-    if (!fed && !control_stopping(&accelerator->run->control))
+    *free_ns += pause_take(accelerator);
+    /* Waiting for a batch that never comes is a stall only if the run was cut short. */
+    if (!fed && !control_stopping(control))
         return false;
     uint64_t now_ns = clock_now_ns();
     LoaderStates after = loader_states(accelerator, now_ns);
-    uint64_t stall_ns = MAX(fed ? batch->ready_ns : now_ns, free_ns) - free_ns;
+    uint64_t stall_ns = MAX(fed ? batch->ready_ns : now_ns, *free_ns) - *free_ns;
+    *free_ns += stall_ns;
     histogram_add(&accelerator->wait_ns, stall_ns, 1);
     if (stall_ns > 0)
         stall_charge(accelerator->gauges, stall_ns,
@@ -140,33 +181,83 @@ static uint64_t step_duration_ns(const Workload *workload, const TakenBatch *bat
     return (uint64_t)(part * (double)workload->accelerators.step_ns);
 }
 
-/* Returns when it was through, or 0 if it never had a batch to wait for. */
-static uint64_t accelerator_loop(Accelerator *accelerator)
+/* When the others let a step begin for which the accelerator is ready at READY_NS. */
+static uint64_t turn_await(Accelerator *accelerator, uint64_t ready_ns, uint64_t step_ns)
 {
     RunContext *run = accelerator->run;
-    Gauges *gauges = accelerator->gauges;
-    uint64_t cpu_ns = clock_thread_cpu_ns();
-    uint64_t free_ns = 0;
-    TakenBatch batch;
-    for (bool fed = batch_take(accelerator, &batch); fed;
-         fed = batch_await(accelerator, free_ns, &batch)) {
-        uint64_t begin_ns = MAX(batch.ready_ns, free_ns);
-        if (accelerator->barrier) {
-            /* Before the first step, this is only the others' wait for their first batch. */
-            gauge_enter(gauges, free_ns ? COUNTER_ACCELERATOR_MEET : GAUGE_NO_STATE, begin_ns);
-            begin_ns = barrier_wait(accelerator->barrier, run, begin_ns);
-        }
-        gauge_enter(gauges, COUNTER_ACCELERATOR_COMPUTE, begin_ns);
-        free_ns = begin_ns + step_duration_ns(&run->workload, &batch);
-        gauge_set(gauges, COUNTER_CPU_OTHER, clock_thread_cpu_ns() - cpu_ns);
-        if (!control_sleep_until(&run->control, free_ns, false))
-            break;
+    Progress progress = accelerator->progress;
+    if (accelerator->barrier) {
+        /* Before the first step, this is only the others' wait for their first batch. */
+        gauge_enter(accelerator->gauges,
+                    progress.first_ns ? COUNTER_ACCELERATOR_MEET : GAUGE_NO_STATE, ready_ns);
+        uint64_t met_ns = barrier_wait(accelerator->barrier, run, ready_ns);
+        ready_ns += pause_take(accelerator);
+        ready_ns = MAX(ready_ns, met_ns);
     }
-    /* Waiting for a batch that never comes is a stall only if the run was cut short. */
-    bool cut_short = control_stopping(&run->control);
-    uint64_t left_ns = cut_short ? clock_now_ns() : free_ns;
-    gauge_enter(gauges, GAUGE_NO_STATE, left_ns);
-    return left_ns;
+    if (!progress.first_ns) {
+        progress.first_ns = ready_ns;
+        progress_set(accelerator, &progress);
+    }
+    gauge_enter(accelerator->gauges, COUNTER_ACCELERATOR_CHECKPOINT, ready_ns);
+    uint64_t begin_ns = control_begin_step(&run->control, ready_ns, step_ns);
+    ready_ns += pause_take(accelerator);
+    return MAX(ready_ns, begin_ns);
+}
+
+/* The accelerator has had BATCH since *FREE_NS, which becomes the time at which it is through.
+ * False when the run ended first. */
+static bool step_take(Accelerator *accelerator, const TakenBatch *batch, uint64_t *free_ns)
+{
+    Control *control = &accelerator->run->control;
+    uint64_t step_ns = step_duration_ns(&accelerator->run->workload, batch);
+    if (control_stopping(control))
+        return false;
+    *free_ns = turn_await(accelerator, *free_ns, step_ns);
+    if (control_stopping(control))
+        return false;
+    Progress progress = accelerator->progress;
+    progress.step_images = batch->samples;
+    progress.begin_ns = *free_ns;
+    progress.step_ns = step_ns;
+    gauge_enter(accelerator->gauges, COUNTER_ACCELERATOR_COMPUTE, progress.begin_ns);
+    for (uint64_t pause_ns = 1; pause_ns > 0; progress.begin_ns += pause_ns) {
+        progress_set(accelerator, &progress);
+        bool slept = control_sleep_until(control, progress.begin_ns + step_ns, false);
+        pause_ns = pause_take(accelerator);
+        *free_ns = progress.begin_ns + step_ns;
+        if (!slept) {
+            *free_ns = MIN(*free_ns + pause_ns, clock_now_ns());
+            return false;
+        }
+    }
+    progress.steps++;
+    progress.images += progress.step_images;
+    progress.step_images = 0;
+    progress_set(accelerator, &progress);
+    return true;
+}
+
+/* Returns when it was through. */
+static uint64_t accelerator_loop(Accelerator *accelerator)
+{
+    uint64_t cpu_ns = clock_thread_cpu_ns();
+    TakenBatch batch;
+    bool fed = batch_take(accelerator, &batch);
+    uint64_t free_ns = fed ? batch.ready_ns : clock_now_ns();
+    accelerator->paused_ns = pause_total_ns();
+    while (fed && step_take(accelerator, &batch, &free_ns)) {
+        gauge_set(accelerator->gauges, COUNTER_CPU_OTHER, clock_thread_cpu_ns() - cpu_ns);
+        fed = batch_await(accelerator, &free_ns, &batch);
+    }
+    bool stopped = control_stopping(&accelerator->run->control);
+    Progress progress = accelerator->progress;
+    if (!progress.first_ns)
+        progress.first_ns = free_ns = clock_now_ns();
+    progress.left_ns = free_ns;
+    progress_set(accelerator, &progress);
+    gauge_enter(accelerator->gauges, stopped ? COUNTER_ACCELERATOR_STOPPED : GAUGE_NO_STATE,
+                free_ns);
+    return free_ns;
 }
 
 static void *accelerator_main(void *argument)
@@ -191,9 +282,11 @@ bool accelerators_start(RunContext *run, const Load *load, unsigned loaders,
     Gauges *gauges = all ? run_gauges(run, settings->count, error) : NULL;
     if (!gauges)
         return error_no_memory(error);
+    all->run = run;
     barrier_init(&all->barrier, (unsigned)settings->count);
     for (unsigned i = 0; i < settings->count; i++) {
         Accelerator *accelerator = &all->each[i];
+        pthread_mutex_init(&accelerator->mutex, NULL);
         accelerator->run = run;
         accelerator->load = *load;
         accelerator->loader = i % loaders;
@@ -204,4 +297,54 @@ bool accelerators_start(RunContext *run, const Load *load, unsigned loaders,
             return false;
     }
     return true;
+}
+
+static Progress progress_get(Accelerator *accelerator)
+{
+    pthread_mutex_lock(&accelerator->mutex);
+    Progress progress = accelerator->progress;
+    pthread_mutex_unlock(&accelerator->mutex);
+    return progress;
+}
+
+static double images_used(const Progress *progress, uint64_t now_ns)
+{
+    uint64_t until_ns = progress->left_ns ? progress->left_ns : now_ns;
+    double part =
+        (double)(until_ns - MIN(until_ns, progress->begin_ns)) / (double)MAX(progress->step_ns, 1);
+    return (double)progress->images + (double)progress->step_images * fmin(part, 1);
+}
+
+void accelerators_count(Accelerators *all, uint64_t start_ns, uint64_t now_ns, Snapshot *raw)
+{
+    const AcceleratorSettings *settings = &all->run->workload.accelerators;
+    uint64_t unset = 0;
+    if (raw->of[COUNTER_IMAGES] > 0)
+        atomic_compare_exchange_strong(&all->flowing_ns, &unset, now_ns);
+    uint64_t due_ns = all->flowing_ns ? all->flowing_ns + settings->step_ns : UINT64_MAX;
+    raw->of[LEVEL_ACCELERATORS] = (double)settings->count;
+    raw->of[COUNTER_DELIVERED_IMAGES] = settings->count ? 0 : raw->of[COUNTER_IMAGES];
+    for (size_t i = 0; i < settings->count; i++) {
+        Progress progress = progress_get(&all->each[i]);
+        uint64_t first_ns = MAX(progress.first_ns ? progress.first_ns : now_ns, start_ns);
+        raw->of[COUNTER_DELIVERED_IMAGES] += images_used(&progress, now_ns);
+        raw->of[COUNTER_ACCELERATOR_STARTUP] += clock_seconds(MIN(first_ns, due_ns) - start_ns);
+        raw->of[COUNTER_ACCELERATOR_WAIT] += clock_seconds(first_ns - MIN(first_ns, due_ns));
+    }
+}
+
+void accelerators_report(Accelerators *all, Steps *steps)
+{
+    size_t count = all->run->workload.accelerators.count;
+    uint64_t least = count ? UINT64_MAX : 0;
+    uint64_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        Progress progress = progress_get(&all->each[i]);
+        steps->count += progress.steps;
+        steps->images += progress.images;
+        least = MIN(least, progress.steps);
+        most = MAX(most, progress.steps);
+    }
+    steps->least += least;
+    steps->most += most;
 }

@@ -1,5 +1,6 @@
 #include "meter/control.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 
 #include <assert.h>
@@ -109,4 +110,34 @@ bool control_sleep_until(Control *control, uint64_t deadline_ns, bool unless_sto
         continue;
     pthread_mutex_unlock(&control->mutex);
     return !ended;
+}
+
+bool control_hold(Control *control)
+{
+    pthread_mutex_lock(&control->mutex);
+    assert(!control->held);
+    control->held = true;
+    uint64_t free_ns = control->busy_until_ns;
+    pthread_mutex_unlock(&control->mutex);
+    return control_sleep_until(control, free_ns, true);
+}
+
+void control_release(Control *control)
+{
+    pthread_mutex_lock(&control->mutex);
+    assert(control->held);
+    control->held = false;
+    control->released_ns = clock_now_ns();
+    all_tell(control);
+}
+
+uint64_t control_begin_step(Control *control, uint64_t ready_ns, uint64_t step_ns)
+{
+    pthread_mutex_lock(&control->mutex);
+    while (control->held && !control->stopping)
+        pthread_cond_wait(&control->announced, &control->mutex);
+    uint64_t begin_ns = MAX(ready_ns, control->held ? clock_now_ns() : control->released_ns);
+    control->busy_until_ns = MAX(control->busy_until_ns, begin_ns + step_ns);
+    pthread_mutex_unlock(&control->mutex);
+    return begin_ns;
 }

@@ -22,10 +22,13 @@ typedef struct {
     unsigned pending[PENDING_COUNT];
     bool started;
     bool dismissed;
-    atomic_bool stopping; /* read no more; accelerators use up the finished batches */
+    atomic_bool stopping; /* read no more, and begin no step */
     _Atomic RunStatus status;
     Error error;
-    uint64_t zero_ns; /* when the run's clock would have shown 0, had it never paused */
+    bool held;
+    uint64_t released_ns;   /* when the last hold ended */
+    uint64_t busy_until_ns; /* the end of the latest step that has begun */
+    uint64_t zero_ns;       /* when the run's clock would have shown 0, had it never paused */
 } Control;
 
 void control_init(Control *control);
@@ -58,3 +61,11 @@ void control_await_dismissal(Control *control);
 
 /* False when it ended early: at an abort or, with UNLESS_STOPPING, at any stop. */
 bool control_sleep_until(Control *control, uint64_t deadline_ns, bool unless_stopping);
+
+/* For a load that stops the accelerators, as a blocking checkpoint does. control_hold returns when
+ * their steps are over, or false once the run is stopping; control_release follows either way. */
+bool control_hold(Control *control);
+void control_release(Control *control);
+
+/* For an accelerator that is ready at READY_NS: waits out a hold. Gives when the step begins. */
+uint64_t control_begin_step(Control *control, uint64_t ready_ns, uint64_t step_ns);

@@ -1,25 +1,17 @@
 #include "meter/meter.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "console/console.h"
-#include "meter/accelerator.h"
 #include "meter/machine.h"
 #include "meter/prepare.h"
 #include "meter/watch.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-typedef struct {
-    RunContext *run;
-    Loads loads;
-    Accelerators *accelerators;
-    Measurement *measurement;
-    HostSampler *sampler;
-    bool hung; /* a thread still uses the run and the loads, which are therefore never freed */
-} Meter;
 
 /* Returns when every thread has allocated its memory and waits for the clock. */
 static bool threads_start(Meter *meter, Error *error)
@@ -59,15 +51,15 @@ static bool segment_run(Meter *meter, Error *error)
     RunContext *run = meter->run;
     const RunHooks *hooks = &run->request.hooks;
     control_init(&run->control);
-    Gauges *gauges = run_gauges(run, 1, error);
-    bool started = gauges && (!hooks->prepare || hooks->prepare(hooks->context, error)) &&
+    meter->gauges = run_gauges(run, 1, error);
+    bool started = meter->gauges && (!hooks->prepare || hooks->prepare(hooks->context, error)) &&
                    prepare_caches(run, meter->loads.of, meter->measurement, error) &&
                    threads_start(meter, error) &&
                    (!hooks->start || hooks->start(hooks->context, error));
     if (started) {
         if (run->first_epoch == 0)
             interrupt_defer();
-        meter->hung = !watch_run(run, &meter->loads, meter->sampler, gauges, meter->measurement);
+        meter->hung = !watch_run(meter);
     }
     if (meter->hung)
         run_threads_abandon(run);
@@ -106,7 +98,7 @@ static bool segments_run(Meter *meter, Error *error)
     if (!segment_run(meter, error))
         return false;
     while (measurement->status == RUN_COMPLETE && run->end_epoch < epochs &&
-           (measurement->tally.images > 0 || run->request.ranks > 1)) {
+           (measurement->empty_epoch == 0 || run->request.ranks > 1)) {
         bool aligned = clock_align(meter, &measurement->error);
         if (aligned && time_is_up(meter))
             break;
@@ -119,10 +111,26 @@ static bool segments_run(Meter *meter, Error *error)
     return true;
 }
 
+/* One process of several may be dealt only empty shards, so their sum is judged by its epochs. */
+static uint64_t first_empty_epoch(const Measurement *measurement)
+{
+    for (size_t i = 0; i < MIN(measurement->epochs_begun, EPOCH_CAPACITY); i++) {
+        if (measurement->epochs[i].complete && measurement->epochs[i].tally.images == 0)
+            return i + 1;
+    }
+    return measurement->empty_epoch > EPOCH_CAPACITY ? measurement->empty_epoch : 0;
+}
+
 bool meter_found_records(const Measurement *measurement, const Dataset *dataset, Error *error)
 {
-    if (!measurement->epochs[0].complete || measurement->tally.images > 0)
+    uint64_t empty = first_empty_epoch(measurement);
+    if (empty == 0)
         return true;
+    if (measurement->tally.images > 0)
+        return error_set(error, ERROR_DATA,
+                         "epoch %" PRIu64 " delivered nothing, as every file or record in it was "
+                         "skipped; was the dataset removed or changed during the run?",
+                         empty);
     if (measurement->damage_count == 0) {
         char path[PATH_MAX];
         dataset_shard_path(dataset, 0, path);

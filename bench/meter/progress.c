@@ -36,9 +36,10 @@ void progress_show(const RunContext *run, const Timeline *timeline, const Snapsh
         text_format(&line, "filling the shuffle buffer: %s records  %s",
                     units_count(now->of[LEVEL_SHUFFLED_RECORDS]).text, byte_rate.text);
     } else {
-        text_format(&line, "%s images/s  %s",
-                    units_count(snapshot_ratio(&recent, COUNTER_IMAGES, COUNTER_SECONDS)).text,
-                    byte_rate.text);
+        text_format(
+            &line, "%s images/s  %s",
+            units_count(snapshot_ratio(&recent, COUNTER_DELIVERED_IMAGES, COUNTER_SECONDS)).text,
+            byte_rate.text);
         double hit_ratio =
             snapshot_hit_ratio(recent.of[COUNTER_BYTES] < RECENT_BYTES_LEAST ? now : &recent);
         if (!isnan(hit_ratio))

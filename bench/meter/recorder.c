@@ -27,6 +27,8 @@ struct Recorder {
     uint16_t *openers; /* for each shard */
     double attributed_fetched_bytes;
     size_t first_open_epoch;
+    uint64_t fruitless_reads;                 /* of an epoch by a reader, since the last image */
+    uint64_t fruitful_epoch;                  /* the latest that gave one */
     EpochProgress epochs[EPOCH_CAPACITY + 1]; /* the last stands for all later ones */
 };
 
@@ -116,6 +118,8 @@ static void finished_epochs_close(Recorder *recorder)
         EpochRecord *record = &recorder->measurement->epochs[recorder->first_open_epoch];
         record->end = recorder->source(recorder->context);
         record->complete = true;
+        if (record->tally.images == 0 && recorder->measurement->empty_epoch == 0)
+            recorder->measurement->empty_epoch = recorder->first_open_epoch + 1;
     }
 }
 
@@ -190,8 +194,13 @@ void recorder_visit(Recorder *recorder, const Visit *visit)
 
 void recorder_epoch_read(Recorder *recorder, uint64_t epoch, uint64_t records)
 {
-    if (!recorder_lock(recorder))
+    Measurement *measurement = recorder_lock(recorder);
+    if (!measurement)
         return;
+    /* Epochs past the list have no tallies, and readers are some way ahead of the workers. */
+    if (++recorder->fruitless_reads > (uint64_t)EPOCH_CAPACITY * recorder->readers &&
+        measurement->tally.images > 0 && measurement->empty_epoch == 0)
+        measurement->empty_epoch = MAX(recorder->fruitful_epoch + 2, EPOCH_CAPACITY + 1);
     progress_of(recorder, epoch)->readers_done++;
     progress_of(recorder, epoch)->records_found += records;
     finished_epochs_close(recorder);
@@ -224,6 +233,10 @@ void recorder_tally(Recorder *recorder, uint64_t epoch, const Tally *tally, uint
     if (!measurement)
         return;
     tally_add(&measurement->tally, tally);
+    if (tally->images > 0) {
+        recorder->fruitless_reads = 0;
+        recorder->fruitful_epoch = MAX(recorder->fruitful_epoch, epoch);
+    }
     if (epoch < EPOCH_CAPACITY)
         tally_add(&measurement->epochs[epoch].tally, tally);
     progress_of(recorder, epoch)->records_done += records;
@@ -271,7 +284,7 @@ bool recorder_found_nothing(Recorder *recorder)
     Measurement *measurement = recorder_lock(recorder);
     if (!measurement)
         return false;
-    bool nothing = measurement->epochs[0].complete && measurement->epochs[0].tally.images == 0;
+    bool nothing = measurement->empty_epoch > 0;
     recorder_unlock(recorder);
     return nothing;
 }

@@ -46,5 +46,5 @@ void recorder_damage(Recorder *recorder, const Damage *damage);
 void recorder_latency(Recorder *recorder, Latency latency, const Histogram *nanoseconds);
 void recorder_checkpoint(Recorder *recorder, const Snapshot *span, bool whole);
 
-/* Whether the first epoch is over and gave no image. */
+/* Whether an epoch is over and gave no image. */
 bool recorder_found_nothing(Recorder *recorder);

@@ -3,23 +3,27 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/pause.h"
+#include "base/watchdog.h"
 #include "console/console.h"
 #include "meter/progress.h"
 
 #include <math.h>
 #include <sys/resource.h>
 
-#define TICK_NS (100 * NS_PER_MS)
+#define TICK_NS PAUSE_POLL_NS
 #define ABORT_GRACE_NS (500 * NS_PER_MS)
 
 typedef struct {
     RunContext *run;
     const Loads *loads;
+    Accelerators *accelerators;
     HostSampler *sampler;
     Measurement *measurement;
     Gauges *gauges;
     Snapshot origin; /* what the raw counters would have shown when the run's showed 0 */
     Snapshot host_origin;
+    uint64_t start_ns;
     uint64_t cpu_origin_ns; /* of this thread */
     uint64_t ticks;
     bool stopped;
@@ -48,13 +52,14 @@ static Snapshot raw_read(const Watch *watch, uint64_t now_ns)
     raw.of[COUNTER_MAJOR_FAULTS] = (double)usage.ru_majflt;
     raw.of[LEVEL_RSS_BYTES] = NAN;
     raw.of[LEVEL_PEAK_RSS_BYTES] = host_peak_rss_bytes();
-    raw.of[LEVEL_ACCELERATORS] = (double)run->workload.accelerators.count;
+    raw.of[COUNTER_PAUSED] = clock_seconds(pause_total_ns());
     if (run->cache_limit)
         raw.of[COUNTER_CPU_OTHER] += clock_seconds(cache_limit_cpu_ns(run->cache_limit));
     LOADS_FOR_EACH (load, watch->loads) {
         if (load->type->count)
             load->type->count(load->state, &raw);
     }
+    accelerators_count(watch->accelerators, watch->start_ns, now_ns, &raw);
     return raw;
 }
 
@@ -133,6 +138,8 @@ static void alarms_check(Watch *watch)
     if (!interrupt_check(&error) || (hooks->tick && !hooks->tick(hooks->context, &error)))
         control_abort(control, error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED,
                       &error);
+    else if (!watchdog_check(&error))
+        control_abort(control, RUN_STALLED, &error);
 }
 
 static void tick_take(Watch *watch)
@@ -210,22 +217,25 @@ static void clock_start(Watch *watch)
     Snapshot host = host_read(watch);
     if (timeline->count == 0) {
         Snapshot zero = snapshot_between(&host, &host);
+        zero.of[LEVEL_ACCELERATORS] = watch->measurement->setup.accelerators;
         timeline_add(timeline, &zero);
     }
     const Snapshot *so_far = measurement_end(watch->measurement);
     watch->host_origin = snapshot_between(so_far, &host);
     recorder_open(watch->run->recorder, snapshot_take, watch);
     watch->cpu_origin_ns = clock_thread_cpu_ns();
-    uint64_t now_ns = clock_now_ns();
+    uint64_t now_ns = watch->start_ns = clock_now_ns();
     Snapshot raw = raw_read(watch, now_ns);
     watch->origin = snapshot_between(so_far, &raw);
     control_start(&watch->run->control, now_ns - (uint64_t)(so_far->of[COUNTER_SECONDS] * 1e9));
 }
 
-bool watch_run(RunContext *run, const Loads *loads, HostSampler *sampler, Gauges *gauges,
-               Measurement *measurement)
+bool watch_run(const Meter *meter)
 {
-    Watch watch = {run, loads, sampler, measurement, .gauges = gauges};
+    RunContext *run = meter->run;
+    Measurement *measurement = meter->measurement;
+    Watch watch = {run,         &meter->loads,          meter->accelerators, meter->sampler,
+                   measurement, .gauges = meter->gauges};
     clock_start(&watch);
     work_watch(&watch);
     bool sound = pending_await(&watch, PENDING_WORK);
@@ -236,7 +246,8 @@ bool watch_run(RunContext *run, const Loads *loads, HostSampler *sampler, Gauges
     loads_stop(&watch);
     sound = pending_await(&watch, PENDING_REPORT) && sound;
     recorder_close(run->recorder, &end);
-    LOADS_FOR_EACH (load, loads) {
+    accelerators_report(watch.accelerators, &measurement->steps);
+    LOADS_FOR_EACH (load, watch.loads) {
         if (load->type->report)
             load->type->report(load->state, measurement);
     }

@@ -3,10 +3,19 @@
 #pragma once
 
 #include "host/host.h"
-#include "meter/load.h"
+#include "meter/accelerator.h"
+
+/* What a segment of a run is measured with. */
+typedef struct {
+    RunContext *run;
+    Loads loads;
+    Accelerators *accelerators;
+    HostSampler *sampler;
+    Gauges *gauges; /* the calling thread's */
+    Measurement *measurement;
+    bool hung; /* a thread still uses the run and the loads, which are therefore never freed */
+} Meter;
 
 /* Starts the clock, or resumes it, and returns when the loads have finished or were stopped. False
- * when a thread or a request is hung, so that neither the loads nor the run may be freed.
- * GAUGES are the calling thread's. */
-bool watch_run(RunContext *run, const Loads *loads, HostSampler *sampler, Gauges *gauges,
-               Measurement *measurement);
+ * when a thread or a request is hung. */
+bool watch_run(const Meter *meter);

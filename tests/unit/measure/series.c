@@ -15,8 +15,8 @@ static Timeline *timeline_make(double seconds, double (*images_by)(double second
     assert_non_null(timeline);
     for (unsigned tick = 0; tick <= seconds * 10; tick++) {
         Snapshot sample = {{[COUNTER_SECONDS] = tick / 10.0}};
-        sample.of[COUNTER_IMAGES] = images_by(tick / 10.0);
-        sample.of[COUNTER_BYTES] = 1000 * sample.of[COUNTER_IMAGES];
+        sample.of[COUNTER_DELIVERED_IMAGES] = images_by(tick / 10.0);
+        sample.of[COUNTER_BYTES] = 1000 * sample.of[COUNTER_DELIVERED_IMAGES];
         if (tick % (1U << timeline->halvings) == 0)
             timeline_add(timeline, &sample);
     }
@@ -91,7 +91,8 @@ TEST(a_day_fits_in_the_timeline_and_keeps_its_totals)
     Timeline *timeline = timeline_make(86400, constant);
     assert_in_range(timeline->count, TIMELINE_CAPACITY / 2, TIMELINE_CAPACITY);
     assert_near(timeline->samples[0].of[COUNTER_SECONDS], 0, 0);
-    assert_near(timeline_at(timeline, 43210.5).of[COUNTER_IMAGES], constant(43210.5), 1e-3);
+    assert_near(timeline_at(timeline, 43210.5).of[COUNTER_DELIVERED_IMAGES], constant(43210.5),
+                1e-3);
     free(timeline);
 }
 
