@@ -38,8 +38,8 @@ static const OptionGroup general_group = {"General", general_options, COUNT_OF(g
 
 /* Beside those for finding the data. */
 static const char *const reading_flags[] = {
-    "until",       "stall-timeout", "cache",      "engine",  "readers", "read-size",
-    "queue-depth", "interleave",    "open-ahead", "workers", "pinning", "max-pixels",
+    "until",      "stall-timeout", "cache",   "engine",  "readers",    "read-size", "queue-depth",
+    "interleave", "open-ahead",    "workers", "pinning", "max-pixels", "crop",
 };
 
 static bool is_for_reading(const Option *option)

@@ -38,6 +38,9 @@ static const Option input_options[] = {
      .help = "The feature or tar extension that holds the label"},
     {"max-record-size", .type = OPTION_SIZE, INPUT(format.max_record_bytes), .initial = "2GiB",
      .least = 1, .greatest = 0x1p40, .help = "Refuse a larger record"},
+    {"max-expansion", .type = OPTION_COUNT, INPUT(format.max_expansion), .initial = "500",
+     .least = 1, .greatest = 1e12,
+     .help = "Refuse a compressed file that grows more than this many times, past 64 MiB"},
 };
 
 static const Option run_options[] = {

@@ -1,5 +1,6 @@
 #include "verify/census.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "cluster/cluster.h"
 
@@ -111,11 +112,18 @@ static void damage_list(Census *census, const Damage *damage)
         census->out_of_memory = true;
 }
 
+bool damage_is_unsupported(const Damage *damage)
+{
+    return starts_with(damage->cause, CAUSE_UNSUPPORTED) ||
+           starts_with(damage->cause, CAUSE_OVER_LIMIT);
+}
+
 void census_add_damage(void *context, const Damage *damage)
 {
     Census *census = context;
     pthread_mutex_lock(&census->mutex);
     census->sums.damaged++;
+    census->sums.unsupported += damage_is_unsupported(damage);
     if (census->sharded)
         count(census, COUNTED_DAMAGED_SHARD, damage->shard);
     damage_list(census, damage);
@@ -132,6 +140,7 @@ static void sums_merge(CensusSums *into, const CensusSums *from)
     into->odd_labels += from->odd_labels;
     into->label_sum += from->label_sum;
     into->damaged += from->damaged;
+    into->unsupported += from->unsupported;
 }
 
 static bool sums_share(CensusSums *sums, Error *error)

@@ -37,6 +37,7 @@ typedef struct {
     uint64_t odd_labels; /* below -1, or past CENSUS_VALUE_LIMIT */
     uint64_t label_sum;  /* of those that have a label */
     uint64_t damaged;
+    uint64_t unsupported; /* of those, the ones that may well be sound */
 } CensusSums;
 
 typedef struct {
@@ -52,6 +53,9 @@ typedef struct {
 
 Census *census_create(bool sharded, Error *error);
 void census_destroy(Census *census);
+
+/* Whether it is feedbench that could not take the record, for its format or a limit. */
+bool damage_is_unsupported(const Damage *damage);
 
 /* The hooks of a run, for any thread. CONTEXT is the census. */
 void census_add_record(void *context, const RecordView *record);

@@ -89,7 +89,8 @@ static Json *shards_describe(const Census *census, const Dataset *dataset)
     uint64_t empty = 0;
     for (uint32_t shard = 0; shard < dataset->shard_count; shard++) {
         uint64_t sound = counts_of(&census->counts[COUNTED_SHARD], shard);
-        empty += sound + counts_of(&census->counts[COUNTED_DAMAGED_SHARD], shard) == 0;
+        empty += sound + counts_of(&census->counts[COUNTED_DAMAGED_SHARD], shard) == 0 ||
+                 dataset_shard_bytes(dataset, shard) == 0;
         histogram_add(&records, sound, 1);
         histogram_add(&bytes, dataset_shard_bytes(dataset, shard), 1);
     }

@@ -2,10 +2,13 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "cluster/cluster.h"
 #include "measure/run_result.h"
 #include "model/result.h"
 #include "verify/audit.h"
 #include "verify/describe.h"
+
+#include <stdio.h>
 
 /* One pass in order, in which every image is decoded whole and nothing waits for anything. */
 static Workload workload_for_checking(const Workload *given)
@@ -65,17 +68,44 @@ static void run_take(Json *result, Json *run)
     json_put_array(result, "findings");
 }
 
+/* A run passes over a file of no bytes. The format's own readers may not. */
+static void empty_shards_judge(Census *census, const Dataset *dataset)
+{
+    const Format *format = format_get(dataset->container.kind);
+    if (!format->stream || !cluster_is_leader())
+        return;
+    void *state = format_state_create();
+    census->out_of_memory |= !state;
+    if (!state)
+        return;
+    Error cause = {0};
+    format->begin(state, &dataset->format, 0, -1);
+    bool refused = format->finish(state, &(Frame){0}, &cause) == FRAME_DAMAGED;
+    format_state_destroy(state);
+    Damage damage = {.whole_file = true};
+    snprintf(damage.cause, sizeof damage.cause, "%.*s", (int)sizeof damage.cause - 1,
+             cause.message);
+    for (; refused && damage.shard < dataset->shard_count; damage.shard++)
+        if (dataset_shard_bytes(dataset, damage.shard) == 0)
+            census_add_damage(census, &damage);
+}
+
 static void damage_put(Json *result, const Census *census, const Dataset *dataset)
 {
     Json *list = json_put_array(result, "damage");
-    for (size_t i = 0; i < census->damage_count; i++)
-        json_put(list, NULL, damage_to_json(&census->damage[i], dataset));
+    for (size_t i = 0; i < census->damage_count; i++) {
+        Json *damage = damage_to_json(&census->damage[i], dataset);
+        json_put_bool(damage, "unsupported", damage_is_unsupported(&census->damage[i]));
+        json_put(list, NULL, damage);
+    }
+    json_put_count(result, "unsupported", census->sums.unsupported);
     json_put_count(result, "unlisted_damage", census->sums.damaged - census->damage_count);
 }
 
 static bool verdict_give(const Json *result, const Census *census, Error *error)
 {
-    double damaged = (double)census->sums.damaged;
+    double unsupported = (double)census->sums.unsupported;
+    double damaged = (double)census->sums.damaged - unsupported;
     double differences = json_number(result, "manifest.difference_count");
     if (damaged > 0 && census->sums.record_bytes.count == 0)
         return error_set(error, ERROR_DATA, "no record is sound; the first: %s",
@@ -90,6 +120,12 @@ static bool verdict_give(const Json *result, const Census *census, Error *error)
                          "the dataset differs from its manifest in %s place%s; move what changed "
                          "away, and run the same generate command again",
                          units_count(differences).text, units_plural(differences));
+    if (unsupported > 0)
+        return error_set(error, ERROR_DATA,
+                         "no damage was found, but a run would stop at %s record%s that feedbench "
+                         "cannot take; the first: %s",
+                         units_count(unsupported).text, units_plural(unsupported),
+                         json_string(result, "damage.0.message", ""));
     return census->sums.record_bytes.count > 0 ||
            error_set(error, ERROR_DATA, "the dataset holds no records");
 }
@@ -113,6 +149,7 @@ Json *verify_dataset(Job *job, const Dataset *dataset, const Workload *workload,
     Census *census = census_create(!format_get(dataset->container.kind)->single_record, error);
     if (!census)
         return NULL;
+    empty_shards_judge(census, dataset);
     Workload checking = workload_for_checking(workload);
     JobRun pass = {
         .workload = &checking,

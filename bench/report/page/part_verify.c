@@ -2,7 +2,7 @@
 
 static const Figure figures[] = {
     {{"Sound records", "summary.images", AS_COUNT}, {"read", "summary.bytes", AS_BYTES}},
-    {.main = {"Damaged records", "summary.skipped", AS_COUNT}},
+    {{"Records not taken", "summary.skipped", AS_COUNT}, {"may be sound", "unsupported", AS_COUNT}},
     {{"Files not read to the end", "summary.lost_shards", AS_COUNT},
      {"lost", "summary.lost_bytes", AS_BYTES}},
     {.main = {"Differences from the manifest", "manifest.difference_count", AS_COUNT}},
@@ -37,6 +37,12 @@ void part_add_verification(Json *outline, const Json *verification)
 {
     if (json_is_true(verification, "intact"))
         outline_verdict(outline, TONE_GOOD, "The dataset is intact");
+    else if (json_number(verification, "unsupported") ==
+                 (double)json_length(json_get(verification, "damage")) +
+                     json_number(verification, "unlisted_damage") &&
+             json_number(verification, "unsupported") > 0 &&
+             !(json_number(verification, "manifest.difference_count") > 0))
+        outline_verdict(outline, TONE_PLAIN, "No damage was found, but not all could be checked");
     else if (json_equals(verification, "status", "complete"))
         outline_verdict(outline, TONE_BAD, "The dataset is not intact");
     else

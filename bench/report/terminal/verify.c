@@ -11,30 +11,49 @@
 /* With no sound record the cause is nearly always one: a wrong key or stage. */
 enum { HOPELESS_ROWS_MOST = 10 };
 
-static void messages_print(FILE *stream, const char *title, const Json *list, double total,
-                           size_t most)
+static void messages_print(FILE *stream, const char *title, const Json *list, bool unsupported,
+                           double total, size_t most)
 {
     if (!(total > 0))
         return;
-    console_line(stream, STYLE_BAD, "%s", title);
+    console_line(stream, unsupported ? STYLE_WARN : STYLE_BAD, "%s", title);
     size_t rows = 0;
-    for (const Json *item = json_first(list); item && rows < most; item = json_next(item), rows++)
+    for (const Json *item = json_first(list); item && rows < most; item = json_next(item)) {
+        if (json_is_true(item, "unsupported") != unsupported)
+            continue;
         console_line(stream, STYLE_PLAIN, "  %s", json_string(item, "message", ""));
-    if (total > (double)rows)
+        rows++;
+    }
+    if (total > (double)rows && unsupported)
+        console_line(stream, STYLE_WARN, "  ... and %s more.",
+                     units_count(total - (double)rows).text);
+    else if (total > (double)rows)
         console_line(stream, STYLE_WARN, "  ... and %s more. The result lists %s of the %s.",
                      units_count(total - (double)rows).text,
                      units_count((double)json_length(list)).text, units_count(total).text);
     console_blank(stream);
 }
 
+static double unsupported_count(const Json *result)
+{
+    return fmax(json_number(result, "unsupported"), 0);
+}
+
+static double damaged_count(const Json *result)
+{
+    return (double)json_length(json_get(result, "damage")) +
+           json_number(result, "unlisted_damage") - unsupported_count(result);
+}
+
 static void faults_print(FILE *stream, const Json *result)
 {
     const Json *damage = json_get(result, "damage");
-    messages_print(stream, "Damaged records", damage,
-                   (double)json_length(damage) + json_number(result, "unlisted_damage"),
+    messages_print(stream, "Damaged records", damage, false, damaged_count(result),
                    json_number(result, "description.records") > 0 ? SIZE_MAX : HOPELESS_ROWS_MOST);
+    messages_print(stream, "Records that may be sound, but that feedbench cannot take", damage,
+                   true, unsupported_count(result), HOPELESS_ROWS_MOST);
     messages_print(stream, "Differences from the manifest",
-                   json_get(result, "manifest.differences"),
+                   json_get(result, "manifest.differences"), false,
                    json_number(result, "manifest.difference_count"), SIZE_MAX);
 }
 
@@ -48,11 +67,14 @@ static void records_print(FILE *stream, const Json *result)
         checked = "decoded";
     console_field(stream, "Records", "%s sound (%s), %s damaged; read in %s",
                   units_count(json_number(summary, "images")).text, checked,
-                  units_count(json_number(summary, "skipped")).text,
+                  units_count(damaged_count(result)).text,
                   units_seconds(json_number(summary, "seconds")).text);
+    if (unsupported_count(result) > 0)
+        console_field(stream, "Not checked", "%s that feedbench cannot take",
+                      units_count(unsupported_count(result)).text);
     double lost = json_number(summary, "lost_shards");
     if (lost > 0)
-        console_field(stream, "Not checked", "%s after the damage in %s file%s",
+        console_field(stream, "Not checked", "the last %s of %s file%s",
                       units_bytes(json_number(summary, "lost_bytes")).text, units_count(lost).text,
                       units_plural(lost));
 }
@@ -162,6 +184,10 @@ void terminal_print_verify(FILE *stream, const Json *result)
                      json_string(result, "status", ""), text_string(&dataset));
     else if (json_is_true(result, "intact"))
         console_wrap(stream, STYLE_GOOD, 0, "Intact: %s", text_string(&dataset));
+    else if (unsupported_count(result) > 0 && damaged_count(result) == 0 &&
+             !(json_number(result, "manifest.difference_count") > 0))
+        console_wrap(stream, STYLE_WARN, 0, "No damage found, but not all checked: %s",
+                     text_string(&dataset));
     else
         console_wrap(stream, STYLE_BAD, 0, "Not intact: %s", text_string(&dataset));
     text_free(&dataset);
