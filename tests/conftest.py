@@ -20,6 +20,7 @@ def disk_folder():
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     os.umask(0o022)
+    os.environ["FEEDBENCH_CHECK_MEMBERS"] = "1"
     if not config.option.basetemp:
         folder = tempfile.mkdtemp(prefix="feedbench-tests-", dir=disk_folder())
         config.option.basetemp = folder

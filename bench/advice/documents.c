@@ -27,11 +27,13 @@ static bool holds_document(const char *path)
     if (!file)
         return false;
     char head[HEAD_BYTES];
-    head[fread(head, 1, sizeof head - 1, file)] = '\0';
+    Text text = {0};
+    json_decode(head, fread(head, 1, sizeof head, file), &text);
     fclose(file);
-    /* A byte-order mark is passed over, whether of UTF-8 or of UTF-16. */
-    const char *start = head + strspn(head, " \t\r\n\xEF\xBB\xBF\xFF\xFE");
-    return *start == '{' && (strstr(start, "\"schema\"") || !strstr(start, "\"ph\""));
+    const char *start = text_string(&text) + strspn(text_string(&text), " \t\r\n");
+    bool holds = *start == '{' && (strstr(start, "\"schema\"") || !strstr(start, "\"ph\""));
+    text_free(&text);
+    return holds;
 }
 
 static bool result_add(Sorter *sorter, const char *path, Error *error)
@@ -106,6 +108,7 @@ static bool traces_add(Sorter *sorter, const TraceSettings *settings, const char
         return false;
     Json *document = json_put(sorter->documents, NULL, result_start("advice", command_line));
     json_put(document, "summary", json_take(analysis, "summary"));
+    json_put(document, "path", NULL);
     json_put_array(document, "findings");
     json_put(document, "job", json_take(analysis, "job"));
     json_free(analysis);

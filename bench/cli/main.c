@@ -9,6 +9,7 @@
 #include "cluster/hosts.h"
 #include "cluster/launcher.h"
 #include "console/console.h"
+#include "model/members.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -56,6 +57,7 @@ static bool ranks_join(char **words, Error *error)
 
 int main(int count, char **words)
 {
+    members_check_lookups();
     /* mpirun makes standard output a terminal, even where its own is a file. */
     if (launcher_ranks() > 0)
         setenv("NO_COLOR", "1", 0);

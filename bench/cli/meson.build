@@ -14,6 +14,7 @@ sources += files(
   'operands.c',
   'output.c',
   'qualify.c',
+  'reference.c',
   'report.c',
   'run.c',
   'schema.c',

@@ -1,5 +1,7 @@
 #include "json/json.h"
 
+#include "json/watch.h"
+
 #include <cJSON.h>
 #include <limits.h>
 #include <math.h>
@@ -43,8 +45,10 @@ Json *json_put(Json *parent, const char *key, Json *value)
 {
     if (!value)
         value = cJSON_CreateNull();
-    if (value && value_attach(parent, key, value))
+    if (value && value_attach(parent, key, value)) {
+        watch_attached(parent, value);
         return value;
+    }
     cJSON_Delete(value);
     return NULL;
 }
@@ -123,7 +127,7 @@ static Json *child_find(const Json *parent, const char *name, size_t length)
     return NULL;
 }
 
-Json *json_get(const Json *json, const char *path)
+Json *json_probe(const Json *json, const char *path)
 {
     while (json && *path) {
         size_t length = strcspn(path, ".");
@@ -131,6 +135,14 @@ Json *json_get(const Json *json, const char *path)
         path += length + (path[length] == '.');
     }
     return (Json *)json;
+}
+
+Json *json_get(const Json *json, const char *path)
+{
+    Json *found = json_probe(json, path);
+    if (!found)
+        watch_missed(json, path);
+    return found;
 }
 
 double json_number(const Json *json, const char *path)

@@ -18,8 +18,12 @@ typedef enum {
 
 enum { JSON_DEPTH_LIMIT = 64 };
 
-/* Takes UTF-8, with or without a byte-order mark, or UTF-16. An error is of KIND and gives the
- * line and column. The caller frees the document. */
+/* Appends JSON text, or its beginning, as UTF-8. It may be UTF-8 or UTF-16, with or without a
+ * byte-order mark. */
+void json_decode(const char *bytes, size_t size, Text *text);
+
+/* Takes what json_decode does. An error is of KIND and gives the line and column. The caller frees
+ * the document. */
 Json *json_parse(const char *bytes, size_t size, ErrorKind kind, Error *error);
 Json *json_load(const char *path, size_t limit_bytes, ErrorKind kind, Error *error);
 
@@ -57,10 +61,17 @@ Json *json_take(Json *object, const char *key);
 
 /* PATH is keys and array indexes joined by dots, as in "hosts.0.cpu"; "" is the node itself. */
 Json *json_get(const Json *json, const char *path);
+/* The same, where JSON may be a thing that never has PATH: json_watch_misses passes it over. */
+Json *json_probe(const Json *json, const char *path);
 double json_number(const Json *json, const char *path);                           /* or NAN */
 const char *json_string(const Json *json, const char *path, const char *missing); /* or MISSING */
 bool json_is_true(const Json *json, const char *path);
 bool json_equals(const Json *json, const char *path, const char *string);
+
+/* For tests, before any thread starts. A document that is parsed or built with a string KEY at its
+ * top is watched, as are its parts and their copies: a look-up that finds nothing calls CALLBACK
+ * with the whole path from the top, in which an index may stand for any. */
+void json_watch_misses(const char *key, void (*callback)(const char *path));
 
 JsonType json_type(const Json *json);
 size_t json_length(const Json *json);

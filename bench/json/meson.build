@@ -1,2 +1,2 @@
-sources += files('json.c', 'parse.c', 'print.c')
+sources += files('json.c', 'parse.c', 'print.c', 'watch.c')
 libraries += dependency('libcjson')

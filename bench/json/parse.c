@@ -1,50 +1,49 @@
 #include "json/json.h"
 
 #include "base/file.h"
+#include "json/watch.h"
 
 #include <cJSON.h>
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
-typedef enum { ENCODING_UTF8, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
-
-/* JSON begins with an ASCII character, so UTF-16 shows even without a byte-order mark. */
-static Encoding encoding_detect(const unsigned char *bytes, size_t size)
+/* As UCS-2, since a static binary cannot load iconv's module for UTF-16. The two differ only in
+ * surrogates, which cJSON joins when they are given as escapes. */
+static void utf16_convert(const char *bytes, size_t size, bool little, Text *text)
 {
-    if (size < 2)
-        return ENCODING_UTF8;
-    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] && !bytes[1]))
-        return ENCODING_UTF16_LITTLE;
-    if ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (!bytes[0] && bytes[1]))
-        return ENCODING_UTF16_BIG;
-    return ENCODING_UTF8;
-}
-
-static void utf8_append(Text *text, uint32_t point)
-{
-    static const unsigned char lead[] = {0, 0, 0xC0, 0xE0, 0xF0};
-    size_t length =
-        1 + (size_t)(point >= 0x80) + (size_t)(point >= 0x800) + (size_t)(point >= 0x10000);
-    unsigned char bytes[4];
-    for (size_t i = length - 1; i > 0; i--, point >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (point & 0x3F));
-    bytes[0] = (unsigned char)(lead[length] | point);
-    text_append_bytes(text, bytes, length);
-}
-
-/* Not iconv, which a static binary cannot load. */
-static void utf16_convert(const unsigned char *bytes, size_t size, bool little, Text *text)
-{
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < size; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + little] << 8 | bytes[i + !little];
-        if (unit >= 0xD800 && unit < 0xDC00) {
-            high = unit;
-            continue;
-        }
-        bool paired = high && unit >= 0xDC00 && unit < 0xE000;
-        utf8_append(text, paired ? 0x10000 + ((high - 0xD800) << 10) + (unit - 0xDC00) : unit);
-        high = 0;
+    iconv_t converter = iconv_open("UTF-8", little ? "UCS-2LE" : "UCS-2BE");
+    if ((intptr_t)converter == -1) {
+        text->failed = true;
+        return;
     }
+    for (char *in = (char *)bytes; size >= 2;) {
+        char converted[4096];
+        char *out = converted;
+        size_t room = sizeof converted;
+        bool surrogate = iconv(converter, &in, &size, &out, &room) == SIZE_MAX && errno == EILSEQ;
+        text_append_bytes(text, converted, sizeof converted - room);
+        if (surrogate) {
+            text_format(text, "\\u%02x%02x", (uint8_t)in[little], (uint8_t)in[!little]);
+            in += 2;
+            size -= 2;
+        }
+    }
+    iconv_close(converter);
+}
+
+void json_decode(const char *bytes, size_t size, Text *text)
+{
+    size_t mark = 0;
+    if (size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0)
+        mark = 3;
+    else if (size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0))
+        mark = 2;
+    /* JSON begins with an ASCII character, which in UTF-16 has one zero byte. */
+    if (size >= mark + 2 && !bytes[mark] != !bytes[mark + 1])
+        utf16_convert(bytes + mark, size - mark, bytes[mark] != 0, text);
+    else if (size > mark)
+        text_append_bytes(text, bytes + mark, size - mark);
 }
 
 static void error_locate(Error *error, ErrorKind kind, const char *start, const char *place,
@@ -67,25 +66,25 @@ typedef struct {
     const char *too_deep;     /* where nesting passes the limit */
     const char *escaped_zero; /* where cJSON would end a string early */
     bool unclosed;
-} Outline;
+} Nesting;
 
-static Outline outline_scan(const char *at)
+static Nesting nesting_scan(const char *at)
 {
     long depth = 0;
     bool in_string = false;
     for (; *at; at++) {
         if (in_string && *at == '\\' && strncmp(at + 1, "u0000", 5) == 0)
-            return (Outline){.escaped_zero = at};
+            return (Nesting){.escaped_zero = at};
         if (in_string && *at == '\\' && at[1])
             at++;
         else if (*at == '"')
             in_string = !in_string;
         else if (!in_string && (*at == '[' || *at == '{') && ++depth > JSON_DEPTH_LIMIT)
-            return (Outline){.too_deep = at};
+            return (Nesting){.too_deep = at};
         else if (!in_string && (*at == ']' || *at == '}'))
             depth--;
     }
-    return (Outline){.unclosed = depth > 0};
+    return (Nesting){.unclosed = depth > 0};
 }
 
 /* cJSON points one character past the place where it wanted a key. */
@@ -116,42 +115,34 @@ static const char *syntax_cause(const char *start, const char *place, bool unclo
 
 static Json *utf8_parse(const char *start, size_t size, ErrorKind kind, Error *error)
 {
-    if (size >= 3 && memcmp(start, "\xEF\xBB\xBF", 3) == 0) {
-        start += 3;
-        size -= 3;
-    }
     if (strlen(start) < size) {
         error_locate(error, kind, start, start + strlen(start), "not JSON: it holds a zero byte");
         return NULL;
     }
-    Outline outline = outline_scan(start);
-    if (outline.too_deep) {
-        error_locate(error, kind, start, outline.too_deep, "nested deeper than the limit");
+    Nesting nesting = nesting_scan(start);
+    if (nesting.too_deep) {
+        error_locate(error, kind, start, nesting.too_deep, "nested deeper than the limit");
         error_append(error, " of %d levels", JSON_DEPTH_LIMIT);
         return NULL;
     }
-    if (outline.escaped_zero) {
-        error_locate(error, kind, start, outline.escaped_zero, "a string cannot hold a zero byte");
+    if (nesting.escaped_zero) {
+        error_locate(error, kind, start, nesting.escaped_zero, "a string cannot hold a zero byte");
         return NULL;
     }
     const char *end = start;
     Json *json = cJSON_ParseWithOpts(start, &end, true);
     if (!json) {
         end = syntax_place(start, end);
-        error_locate(error, kind, start, end, syntax_cause(start, end, outline.unclosed));
+        error_locate(error, kind, start, end, syntax_cause(start, end, nesting.unclosed));
     }
+    watch_parsed(json);
     return json;
 }
 
 Json *json_parse(const char *bytes, size_t size, ErrorKind kind, Error *error)
 {
-    const unsigned char *raw = (const unsigned char *)bytes;
-    Encoding encoding = encoding_detect(raw, size);
     Text text = {0};
-    if (encoding == ENCODING_UTF8)
-        text_append_bytes(&text, bytes, size);
-    else
-        utf16_convert(raw, size, encoding == ENCODING_UTF16_LITTLE, &text);
+    json_decode(bytes, size, &text);
     Json *json = NULL;
     if (text.failed)
         error_no_memory(error);

@@ -99,7 +99,7 @@ static void cache_doubt(Json *doubts, const Json *run)
 Json *soundness_doubts(const Json *result)
 {
     Json *doubts = json_new_array();
-    if (json_equals(result, "kind", "run")) {
+    if (json_equals(json_probe(result, "kind"), "", "run")) {
         pause_doubt(doubts, result);
         steps_doubt(doubts, result);
         checkpoint_doubt(doubts, result);
@@ -137,14 +137,16 @@ Feeding soundness_feeding(const Json *run, double goal)
 {
     double utilization = json_number(run, "summary.accelerator_utilization");
     if (utilization >= goal) {
-        bool failed = json_equals(run, "status", "failed") || json_equals(run, "status", "stalled");
+        const Json *status = json_probe(run, "status");
+        bool failed = json_equals(status, "", "failed") || json_equals(status, "", "stalled");
         return result_is_sound(run) && !failed ? FEEDING_FED : FEEDING_UNKNOWN;
     }
     /* A cache, or a checkpoint left out, can only have flattered the run. Few steps show hunger
      * where there was time for many. */
     double working =
         json_number(run, "summary.seconds") - json_number(run, "summary.first_batch_seconds");
-    bool had_time = working >= SOUND_STEPS_LEAST * json_number(run, "accelerators.step_seconds");
+    const Json *accelerators = json_probe(run, "accelerators");
+    bool had_time = working >= SOUND_STEPS_LEAST * json_number(accelerators, "step_seconds");
     Json *doubts = soundness_doubts(run);
     bool excused = isnan(utilization);
     JSON_FOR_EACH (doubt, doubts)

@@ -1,5 +1,6 @@
 sources += files(
   'list.c',
+  'members.c',
   'option.c',
   'quantity.c',
   'result.c',
@@ -9,6 +10,7 @@ sources += files(
   'workload_file.c',
   'workload_options.c',
 )
+subdir('members')
 
 embed = find_program('embed.py')
 sources += custom_target(

@@ -220,7 +220,8 @@ static void clients_compare(Json *metrics, const Json *first, const Json *other)
                        point_rate(json_get(json_get(other, "measurements"), key)));
     }
     const Json *match = json_first(json_get(other, "accelerators"));
-    JSON_FOR_EACH (model, json_get(first, "accelerators")) {
+    JSON_FOR_EACH (model,
+                   json_equals(first, "kind", "qualify") ? json_get(first, "accelerators") : NULL) {
         for (size_t storage = 0; storage < 2; storage++) {
             const char *path = storage ? "storage.count" : "pipeline.count";
             Text name = {0};

@@ -3,7 +3,7 @@
 
 #include "json/json.h"
 
-/* differences[], as docs/study-results.md has them. The caller frees it. */
+/* differences[], as docs/reference/results.md has them. The caller frees it. */
 Json *differences_list(const Json *first, const Json *other);
 
 /* Appends to LIST if the members at KEY differ. */

@@ -34,6 +34,6 @@ size_t grid_size(const Grid *grid);
 bool grid_point(const Grid *grid, size_t index, const Workload *base, GridPoint *point,
                 Error *error);
 
-/* {settings, typed, label} of a point, and axes[], as docs/study-results.md has them. */
+/* {settings, typed, label} of a point, and axes[], as docs/reference/results.md has them. */
 Json *grid_describe_point(const Grid *grid, size_t index);
 Json *grid_describe_axes(const Grid *grid);

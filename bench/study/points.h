@@ -1,4 +1,4 @@
-/* What follows from measured points, as docs/study-results.md describes them. All are pure. */
+/* What follows from measured points, as docs/reference/results.md describes them. All are pure. */
 #pragma once
 
 #include "job/estimate.h"

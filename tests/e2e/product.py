@@ -7,6 +7,7 @@ import re
 import subprocess
 import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,9 +43,36 @@ def on_terminal(*arguments, cwd, **variables):
     return shown.decode()
 
 
+@cache
+def shapes():
+    """The program's own table of result members, as the definitions of a JSON Schema."""
+    return json.loads(feedbench("manual", "result-schema").stdout)["$defs"]
+
+
+def unlisted_members(value, schema=None, path=""):
+    """The paths in a result that have no row."""
+    schema = shapes()[value["kind"]] if schema is None else schema
+    if isinstance(value, list):
+        return set().union(*(unlisted_members(item, schema.get("items", {}), f"{path}[]")
+                             for item in value))
+    if not isinstance(value, dict) or schema.get("additionalProperties"):
+        return set()
+    rows, parts = {}, [schema]
+    for part in parts:
+        rows.update(part.get("properties", {}))
+        parts += part.get("allOf", [])
+        parts += [shapes()[part["$ref"].split("/")[-1]]] if "$ref" in part else []
+    paths = {key: f"{path}.{key}".lstrip(".") for key in value}
+    return set().union(*(unlisted_members(member, rows[key], paths[key]) if key in rows
+                         else {paths[key]} for key, member in value.items()))
+
+
 def result(*arguments, **options):
-    """The JSON result of a command."""
-    return json.loads(feedbench(*arguments, "--json", "-", **options).stdout)
+    """The JSON result of a command, all of whose members must have rows."""
+    document = json.loads(feedbench(*arguments, "--json", "-", **options).stdout)
+    if unlisted := unlisted_members(document):
+        raise RuntimeError(f"add rows to bench/model/members/ for {sorted(unlisted)}")
+    return document
 
 
 def run(*arguments, **options):

@@ -49,7 +49,7 @@ def with_hosts(run, speeds):
 
 
 def day_long(run):
-    """A run with every list as long as docs/results.md allows."""
+    """A run with every list as long as docs/reference/results.md allows."""
     def stretch(values, count):
         return values and [values[i % len(values)] for i in range(count)]
 

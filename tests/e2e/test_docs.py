@@ -10,7 +10,7 @@ import pytest
 
 from product import BUILD, DATA, ROOT, command_names, generate, help_section
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^( *)```(\w*) *(\S*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # Anywhere in a line, so that it is found behind mpirun or strace.
 COMMAND = re.compile(r"(?:^|[\s/(])feedbench(?:-mpi)? +((?:--)?[a-z]+(?!\S)[^|;&<>)\n]*)")

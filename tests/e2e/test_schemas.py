@@ -8,14 +8,16 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from beds import fuse_bed, wait_until
-from product import DATA, PROGRAM, ROOT, STORED, TRACES, feedbench, generate, manifest, result
-from schemas import SCHEMAS, schema, violations
+from product import (DATA, PROGRAM, ROOT, STORED, TRACES, feedbench, generate, manifest, result,
+                     unlisted_members)
+from schemas import schema, violations
 
 DAMAGED = DATA / "tfrecord" / "flipped-payload-00000-of-00001"
 
 
 def check(document, kind):
     assert document["kind"] == kind
+    assert unlisted_members(document) == set()
     assert violations("result", document) == []
     assert violations("workload", document.get("workload") or {}) == []
 
@@ -25,9 +27,19 @@ def test_a_schema_is_valid(name):
     Draft202012Validator.check_schema(schema(name))
 
 
-def test_the_workload_schema_is_that_of_the_option_table():
-    assert (SCHEMAS / "workload.schema.json").read_text() == feedbench("manual", "schema").stdout, \
-        "run: build/feedbench manual schema >docs/schemas/workload.schema.json"
+@pytest.mark.parametrize("kind, path", [("schema", "docs/schemas/workload.schema.json"),
+                                        ("result-schema", "docs/schemas/result.schema.json"),
+                                        ("results", "docs/reference/results.md")])
+def test_a_written_file_is_that_of_its_table(kind, path):
+    assert (ROOT / path).read_text() == feedbench("manual", kind).stdout, \
+        f"run: build/feedbench manual {kind} >{path}"
+
+
+def test_a_member_without_a_row_would_be_noticed():
+    sweep = json.loads((STORED / "results-1" / "sweep.json").read_text())
+    assert unlisted_members(sweep) == set()
+    sweep["run"]["hosts"][0]["cpu"]["colour"] = sweep["points"][1]["rate"]["mode"] = None
+    assert unlisted_members(sweep) == {"run.hosts[].cpu.colour", "points[].rate.mode"}
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("workloads/*.json")), ids=lambda path: path.stem)

@@ -21,7 +21,7 @@ subdir('verify')
 subdir('cli')
 
 unit_dep = declare_dependency(
-  link_with: static_library('unit', 'unit.c', dependencies: [feedbench_dep, cmocka]),
+  link_whole: static_library('unit', 'unit.c', dependencies: [feedbench_dep, cmocka]),
   include_directories: include_directories('.'),
   dependencies: [feedbench_dep, cmocka],
 )

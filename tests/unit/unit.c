@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/members.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -14,6 +15,12 @@ typedef struct ScratchPath {
 
 static char *scratch_folder;
 static ScratchPath *scratch_paths;
+
+__attribute__((constructor)) static void lookups_check(void)
+{
+    setenv("FEEDBENCH_CHECK_MEMBERS", "1", 1);
+    members_check_lookups();
+}
 
 void unit_assert_near(double actual, double expected, double tolerance, const char *file, int line)
 {

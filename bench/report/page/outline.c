@@ -129,7 +129,7 @@ void outline_table(Json *outline, const char *caption, const Field *fields, cons
     for (size_t i = 0; i < MIN(count, ROWS_MOST); i++, item = json_next(item)) {
         Json *row = json_put_object(rows, NULL);
         json_put_array(row, "cells");
-        json_put_string(row, "mark", json_string(item, "mark", NULL));
+        json_put_string(row, "mark", json_string(json_probe(item, "mark"), "", NULL));
     }
     for (const Field *field = fields; field->title; field++) {
         if (column_is_known(field, items))

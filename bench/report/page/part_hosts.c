@@ -14,7 +14,10 @@ static const Field rank_fields[] = {
     {"Duration", "seconds", AS_SECONDS},
     {"p99 read", "p99_read_seconds", AS_SECONDS},
     {"Stalled", "stall_seconds", AS_SECONDS},
-    SUMMARY_FIELDS(""),
+    {"Images/s", "images_per_second", AS_NUMBER},
+    {"Delivered", "bytes_per_second", AS_BYTE_RATE},
+    {"From cache", "cache_hit_ratio", AS_PERCENT},
+    {"Bottleneck", "bottleneck", AS_TEXT},
     {"Status", "status", AS_TEXT},
     {0},
 };

@@ -45,8 +45,8 @@ static const struct {
     const char *path;
     const char *name;
 } lists[] = {
-    {"epoch", "epochs", "name"},
-    {"repeat", "repeats.summaries", "name"},
+    {"epoch", "epochs", NULL},
+    {"repeat", "repeats.summaries", NULL},
     {"host", "hosts", "name"},
     {"point", "points", "label"},
     {"measurement", "measurements", "title"},
@@ -71,12 +71,12 @@ static bool cell_try(Text *csv, const Json *value)
  */
 static void cell_write(Text *csv, const Json *item, const char *title, const char *other_path)
 {
-    const Json *own = json_get(item, title);
-    const Json *summarised = json_get(json_get(item, "summary"), title);
-    bool is_document = json_get(item, "kind") != NULL;
+    const Json *own = json_probe(item, title);
+    const Json *summarised = json_probe(json_probe(item, "summary"), title);
+    bool is_document = json_probe(item, "kind") != NULL;
     if (!cell_try(csv, is_document ? summarised : own) &&
         !cell_try(csv, is_document ? own : summarised) &&
-        !(other_path && cell_try(csv, json_get(item, other_path))))
+        !(other_path && cell_try(csv, json_probe(item, other_path))))
         csv_put_number(csv, NAN);
 }
 
@@ -101,7 +101,8 @@ static void document_write(Text *csv, const ReportDocument *document)
         JSON_FOR_EACH (item, json_get(document->json, lists[i].path)) {
             char place[24];
             snprintf(place, sizeof place, "%zu", ++count);
-            row_write(csv, document, lists[i].scope, json_string(item, lists[i].name, place), item);
+            row_write(csv, document, lists[i].scope,
+                      lists[i].name ? json_string(item, lists[i].name, place) : place, item);
         }
     }
 }

@@ -276,10 +276,10 @@ static void parts_print(FILE *stream, const char *noun, const Json *parts, const
     const Json *part = json_first(parts);
     for (size_t row = 1; part && row <= most; row++, part = json_next(part)) {
         const Json *summary = json_get(part, summary_path);
-        bool unfinished = json_get(part, "complete") && !json_is_true(part, "complete");
+        bool unfinished = json_probe(part, "complete") && !json_is_true(part, "complete");
         table_row(&table, STYLE_PLAIN);
         table_cell(&table, ALIGN_RIGHT, "%s",
-                   json_string(part, "name", units_count((double)row).text));
+                   json_string(json_probe(part, "name"), "", units_count((double)row).text));
         table_cell(&table, ALIGN_RIGHT, "%s",
                    units_number(json_number(summary, "images_per_second")).text);
         table_cell(&table, ALIGN_RIGHT, "%s",

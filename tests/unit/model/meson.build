@@ -1,1 +1,1 @@
-unit_tests += ['model/list', 'model/option', 'model/result', 'model/workload']
+unit_tests += ['model/list', 'model/members', 'model/option', 'model/result', 'model/workload']

@@ -1,0 +1,191 @@
+/* What `advise` writes, and what it found in traces. */
+#include "model/members/rows.h"
+
+static const Member totals_rows[] = {
+    COUNT("opens", "Files opened"),
+    COUNT("reads", "Read calls"),
+    SIZE("bytes", "Read"),
+    SECONDS("read_seconds", "In reads"),
+    SECONDS("metadata_seconds", "In open, stat, seek and close"),
+};
+static MEMBERS(totals, "Totals of a trace", NULL);
+
+static const Member class_rows[] = {
+    ALL_OF(totals),
+    COUNT("files", "How many"),
+    COUNT("writes", "Write calls"),
+    SIZE("written_bytes", "Written"),
+    TEXT("example", "One path"),
+};
+static MEMBERS(class, "A class of files", NULL);
+
+static const Member process_rows[] = {
+    ALL_OF(totals),
+    TEXT("name", "For display"),
+    INTEGER("pid", "Its id"),
+    INTEGER("rank", "-1 holds Darshan's shared records"),
+    TEXT("host", "Where it ran"),
+    SECONDS("start", "Its first event"),
+    SECONDS("end", "Its last"),
+    SECONDS("first_read", "Of the dataset"),
+    SECONDS("last_read", "Of the dataset"),
+    COUNT("threads", "That read"),
+    COUNT("files", "Of the dataset"),
+};
+static MEMBERS(process, "A traced process", "Its totals are on the dataset.");
+
+static const Member file_rows[] = {
+    ALL_OF(totals),
+    TEXT("path", "As traced"),
+    TEXT("class", "A key of `classes`"),
+    SIZE("file_bytes", "Its size"),
+};
+static MEMBERS(file, "A traced file", NULL);
+
+static const Member evidence_rows[] = {
+    SIZE("small_reads.limit_bytes", "100 KiB"),
+    COUNT("small_reads.reads", "Of at most that, which did not reach the end of their file"),
+    NUMBER("small_reads.share", "Of all reads that returned something"),
+    NUMBER("small_reads.greatest_share_of_bytes",
+           "A bound on what they carried, which is tiny for mere headers"),
+    BYTES("small_reads.usual_bytes", "The size that carries most bytes"),
+    COUNT("small_files.files", "In the dataset"),
+    BYTES("small_files.median_bytes", "Their size"),
+    BYTES("small_files.bytes_per_open", "Read for each open"),
+    FLAG("small_files.one_sample_each", "By the files' names"),
+    NUMBER("duplicate_reads.times_read",
+           "Bytes read over the dataset's size: `epochs` times `copies`"),
+    NUMBER("duplicate_reads.copies", "The processes that each read everything at the same time"),
+    BYTES("duplicate_reads.wasted_bytes", "Read by more than one"),
+    OBJECT("imbalance", "Bytes among the processes that read any. Restarted workers are compared "
+                        "within one generation"),
+    NUMBER("imbalance.processes", "How many"),
+    BYTES("imbalance.least_bytes", "The least that one read"),
+    BYTES("imbalance.mean_bytes", "The mean"),
+    BYTES("imbalance.greatest_bytes", "The most"),
+    NUMBER("imbalance.spread", "Greatest less least, over greatest"),
+    NUMBER("imbalance.greatest_over_mean", "Their ratio"),
+    NUMBER("random_reads.reads", "That began over 64 KiB from the last one's end"),
+    NUMBER("random_reads.share", "Of all reads"),
+    NUMBER("random_reads.share_of_bytes", "In files where most reads did"),
+    FLAG("random_reads.estimated", "True when from counters"),
+    NUMBER("reshuffle.order_correlation", "Spearman's, of the first two epochs"),
+    COUNT("reshuffle.files_compared", "At least 6 are needed"),
+    FLAG("reshuffle.reshuffled",
+         "When under a bar that falls from 0.8 to 0.5 as files grow from 15 to 37"),
+    COUNT("readers.processes", "That read the dataset"),
+    NUMBER("readers.concurrent_processes", "That did at once"),
+    NUMBER("readers.threads_per_process", "The most, up to 64. Darshan does not record it"),
+    FLAG("readers.processes_may_be_threads", "Where the trace cannot tell the two apart"),
+    NUMBER("readers.files_at_once", "The median"),
+    NUMBER("readers.reads_in_flight_per_file", "The most seen"),
+    NUMBER("readers.busy_readers", "The mean of calls under way"),
+    NUMBER("restarts.generations", "Of reading processes, to set against `epochs`"),
+    SECONDS("restarts.idle_seconds", "Between them"),
+    NUMBER("restarts.idle_share", "Of `reading_seconds`"),
+    SECONDS("metadata.seconds", "In open, stat, seek and close"),
+    SECONDS("metadata.seconds_per_open", "For each file opened"),
+    NUMBER("metadata.stats_per_open", "Calls of stat for each"),
+    NUMBER("metadata.share_of_io", "Against the time in reads"),
+    NUMBER("metadata.worst_process_share", "Of a thread's reading period"),
+    NUMBER("checkpoints.count", "How many"),
+    BYTES("checkpoints.written_bytes", "Written"),
+    SECONDS("checkpoints.seconds", "The time that they took"),
+    SECONDS("checkpoints.interval_seconds", "Between them"),
+    NUMBER("checkpoints.read_pace", "While one is written, relative to the rest of the time"),
+    SECONDS("checkpoints.stalled_seconds", "What this cost"),
+    NUMBER("checkpoints.stalled_share", "Of `reading_seconds`"),
+};
+static MEMBERS(evidence, "The evidence in a trace", NULL);
+
+static const Member trace_rows[] = {
+    TEXT("sources[].path", "A trace that was read"),
+    TEXT("sources[].format",
+         "`darshan`, `darshan-parser`, `darshan-dxt-parser`, `dftracer` or `strace`"),
+    TEXT("sources[].command", "What was traced"),
+    TEXT("sources[].repeats", "The path that already holds this one"),
+    TEXT("skipped[].path", "A file that was not read"),
+    TEXT("skipped[].reason", "Why"),
+    TEXT("warnings[].id", "What is amiss with a trace"),
+    TEXT("warnings[].message", "A sentence"),
+    FLAG("incomplete", "Whether totals may be low"),
+    TEXT("framework", "`pytorch` or `tensorflow`: from imports or DFTracer's events, or else from "
+                      "Python reading TFRecords 256 KiB at a time"),
+    TEXT("clock",
+         "`exact`, `seconds`, `time-of-day` or `none`. Hosts' clocks are taken as they are"),
+    SECONDS("start", "The Unix time of the first event"),
+    SECONDS("seconds", "The trace's length"),
+    NUMBER("epochs", "Passes over the dataset, not counting duplicates"),
+    TEXT("dataset.chosen_by", "`reads` or `pattern`"),
+    TEXT("dataset.how", "A sentence"),
+    TEXT("dataset.folder", "That holds its files"),
+    TEXT("dataset.container", "`tfrecord`, `webdataset` or `files`, by name"),
+    SIZE("dataset.bytes", "A file's size is from `stat`, or else how far it was read"),
+    BYTES("dataset.file_bytes.least", "The smallest file"),
+    BYTES("dataset.file_bytes.median", "The median"),
+    BYTES("dataset.file_bytes.mean", "The mean"),
+    BYTES("dataset.file_bytes.greatest", "The largest"),
+    BYTES("dataset.file_bytes.deviation", "The standard deviation"),
+    SHAPE("classes.dataset", class, "The training data"),
+    SHAPE("classes.imports", class, "Python's modules"),
+    SHAPE("classes.libraries", class, "Shared libraries"),
+    SHAPE("classes.system", class, "The system's own files"),
+    SHAPE("classes.logs", class, "Logs"),
+    SHAPE("classes.checkpoints", class, "Checkpoints"),
+    SHAPE("classes.excluded", class, "Those that a flag left out"),
+    SHAPE("classes.other", class, "The rest"),
+    OBJECT("requests.histogram[]", "Ten buckets by bytes returned, without empty reads"),
+    SIZE("requests.histogram[].least_bytes", "Its smallest size"),
+    SIZE("requests.histogram[].greatest_bytes", "Its largest; the last has none"),
+    COUNT("requests.histogram[].reads", "In it"),
+    COUNT("requests.empty_reads", "That returned nothing"),
+    BYTES("requests.mean_bytes", "Of the others"),
+    BYTES("requests.usual_bytes", "The size that carries most bytes"),
+    TEXT("order.within_files", "`sequential`, `mixed` or `random`"),
+    TEXT("order.across_files", "`sorted` or `shuffled`"),
+    NUMBER("order.name_correlation", "Of the order with the names"),
+    SECONDS("time.first_read", "Of the dataset"),
+    SECONDS("time.reading_seconds", "From then to the last"),
+    BANDWIDTH("time.bytes_per_second", "Over those seconds"),
+    SECONDS("time.open_seconds", "Summed over threads. Darshan does not time opens apart"),
+    SECONDS("time.metadata_seconds", "In open, stat, seek and close, summed"),
+    SECONDS("time.read_seconds", "In reads, summed"),
+    SHAPE("processes[]", process,
+          "At most 4,096 of those that used the dataset or wrote checkpoints"),
+    COUNT("processes_omitted", "The rest"),
+    OBJECT("timeline", "200 bins; `null` without a clock or a dataset"),
+    SECONDS("timeline.start", "Of the first"),
+    SECONDS("timeline.bin_seconds", "Their width"),
+    BYTES("timeline.bytes[]", "Read from the dataset"),
+    BYTES("timeline.written_bytes[]", "Written to checkpoints"),
+    BYTES("timeline.processes[][]", "Read by each of the first 256 of `processes[]`"),
+    COUNT("access_map.total", "Rows, of which a random 5,000 at most are kept"),
+    TEXT("access_map.columns[]",
+         "`process`, `file`, `start`, `end`, `offset`, `end_offset`, `bytes`, `calls`, `write`"),
+    NUMBER("access_map.rows[][]", "Indexes into `processes[]` and `files[]`, then calls that were "
+                                  "close in time. `write` is 1 for a checkpoint"),
+    SHAPE("files[]", file, "Those in `access_map`, by name"),
+    SHAPE("evidence", evidence, "What the rules go by"),
+};
+static MEMBERS(trace, "A traced job",
+               "Times are from `start`. What the trace cannot tell is `null`.");
+
+static const Member advised_rows[] = {
+    SOME_OF(summary),
+    COUNT("processes", "For traces: those that read the dataset"),
+    COUNT("files", "The dataset's"),
+    COUNT("opens", "Of those files"),
+    COUNT("reads", "Those that returned nothing included, as in Darshan's count"),
+};
+static MEMBERS(advised, "The summary of advice", "For traces, these and `bytes`.");
+
+static const Member advice_rows[] = {
+    ALL_OF(frame),
+    SHAPE("summary", advised, "The traces', or else the one result's; `null` for several",
+          REQUIRED),
+    TEXT("inputs[].path", "A result that was read, or `null` for the traces"),
+    TEXT("inputs[].kind", "Its kind"),
+    FREE("inputs[].summary", "Its summary"),
+    SHAPE("job", trace, "With traces"),
+};
+MEMBERS(advice, "Advice", "`findings[]` are those of all inputs.");

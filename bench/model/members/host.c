@@ -1,0 +1,92 @@
+#include "model/members/rows.h"
+
+static const Member mount_rows[] = {
+    TEXT("path", "The mount point"),
+    TEXT("filesystem", "Its type"),
+    TEXT("source", "The device or the export"),
+    TEXT("options", "As the kernel lists them"),
+    SIZE("read_ahead_bytes", "The kernel's read-ahead"),
+    OBJECT("device", "The block device, if it has one"),
+    TEXT("device.name", "Such as `nvme0n1`"),
+    TEXT("device.model", "As it names itself"),
+    SIZE("device.bytes", "Its capacity"),
+    FLAG("device.rotational", "Whether the kernel takes it for a spinning disk"),
+    TEXT("device.scheduler", "Its I/O scheduler"),
+    INTEGER("device.numa_node", "Where it is attached"),
+    COUNT("device.queue_requests", "The length of its queue"),
+    SIZE("device.max_request_bytes", "Its largest request"),
+    SIZE("device.block_bytes", "Its logical block"),
+    TEXT("device.raid_level", "For a software RAID"),
+    TEXT("device.members[]", "The devices beneath it"),
+    TEXT("device.loop_file", "For a loop device, its file"),
+    FLAG("device.loop_direct", "Whether it reads that without the page cache"),
+    OBJECT("nfs", "The options of an NFS mount"),
+    TEXT("nfs.version", "`vers`"),
+    TEXT("nfs.proto", "The transport"),
+    TEXT("nfs.security", "`sec`"),
+    SIZE("nfs.rsize", "The largest read"),
+    SIZE("nfs.wsize", "The largest write"),
+    COUNT("nfs.nconnect", "Connections to the server"),
+    SECONDS("nfs.timeout_seconds", "`timeo`"),
+    COUNT("nfs.retrans", "Retries before it reports trouble"),
+    FLAG("nfs.hard", "Whether it retries for ever"),
+    FLAG("nfs.attribute_cache", "False with `noac`"),
+    FLAG("nfs.fscache", "`fsc`"),
+};
+static MEMBERS(mount, "A mount", NULL);
+
+static const Member rank_rows[] = {
+    COUNT("rank", "Its number", REQUIRED),
+    TEXT("status", "How its run ended. One that another's failure stopped is `interrupted`"),
+    TEXT("path", "The first PATH that it read"),
+    COUNT("workers", "Its threads that decode"),
+    NUMBER("cpus", "The cores that it had for them"),
+    COUNT("images", "Samples delivered"),
+    SIZE("bytes", "Read; 0 if it was dealt no shard"),
+    SECONDS("seconds", "The time until it had done its own work"),
+    RATE("images_per_second", "Over those seconds"),
+    BANDWIDTH("bytes_per_second", "Over those seconds"),
+    SECONDS("cpu_seconds", "Its CPU time"),
+    SHARE("cache_hit_ratio", "The share of its bytes that the page cache served"),
+    CHOICE("bottleneck", "What limited it", BOTTLENECKS),
+    SECONDS("mean_read_seconds", "The latency of its reads"),
+    SECONDS("p99_read_seconds", "Its 99th percentile"),
+    SECONDS("stall_seconds", "What one of its accelerators waited, on average, for batches"),
+    SECONDS("meeting_seconds", "What it waited for other accelerators"),
+};
+static MEMBERS(rank, "A rank", NULL);
+
+static const Member host_rows[] = {
+    TEXT("name", "The host's name"),
+    TEXT("kernel", "Its release"),
+    TEXT("architecture", "Such as `x86_64`"),
+    TEXT("cpu.model", "As it names itself"),
+    COUNT("cpu.packages", "Sockets"),
+    COUNT("cpu.cores", "Physical cores"),
+    COUNT("cpu.threads", "Hardware threads"),
+    COUNT("cpu.numa_nodes", "NUMA nodes"),
+    COUNT("cpu.allowed", "The threads that the host's first rank may run on"),
+    COUNT("cpu.allowed_cores", "The cores that those are on"),
+    COUNT("cpu.allowed_numa_nodes", "The nodes that those are on"),
+    NUMBER("cpu.quota", "The cgroup's limit, in cores"),
+    NUMBER("cpu.usable", "`allowed`, within the quota"),
+    SIZE("memory_bytes", "Installed"),
+    SIZE("usable_memory_bytes", "Within the cgroup's limit"),
+    COUNT("cgroup.version", "1 or 2"),
+    NUMBER("cgroup.cpu_quota", "In cores"),
+    SIZE("cgroup.memory_limit_bytes", "Its limit on memory"),
+    SHAPE("mounts[]", mount, "Those that hold the paths"),
+    FREE("libraries", "Versions, by the library's name"),
+    SHAPE("summary", summary, "Over this host's ranks"),
+    SHARE("cache.resident_share_at_start",
+          "Of the dataset, in this host's page cache when the clock started"),
+    SHAPE("ranks[]", rank, "Those on this host"),
+};
+MEMBERS(host, "A host", NULL);
+
+static const Member cluster_rows[] = {
+    COUNT("ranks", "That took part"),     COUNT("launched_ranks", "That were started"),
+    COUNT("hosts", "That took part"),     COUNT("lost_ranks[]", "Those that sent no figures"),
+    TEXT("mpi", "The library's version"),
+};
+MEMBERS(cluster, "A cluster", NULL);

@@ -1,0 +1,32 @@
+#include "model/members/rows.h"
+
+static const Member timeline_rows[] = {
+    SECONDS("seconds[]", "The end of each interval"),
+    RATE("images_per_second[]", "Delivered"),
+    BANDWIDTH("bytes_per_second[]", "Read"),
+    BANDWIDTH("fetched_bytes_per_second[]", "The part that came from storage"),
+    NUMBER("cache_hit_ratio[]", "The share that the page cache served"),
+    NUMBER("reads_in_flight[]", "On average"),
+    SECONDS("read_latency_seconds[]", "Of the mean read"),
+    NUMBER("cores_used[]", "By the process"),
+    NUMBER("host_cpu_share[]", "The share of the host's CPU time that was used"),
+    NUMBER("throttled_share[]", "The share of a CPU quota's periods that hit it"),
+    BYTES("rss_bytes[]", "Resident memory"),
+    BYTES("page_cache_bytes[]", "The page cache's size"),
+    BYTES("available_bytes[]", "Available memory"),
+    NUMBER("workers[]", "Active"),
+    NUMBER("queue_fill[]", "How full the queue before the workers was, from 0 to 1"),
+    NUMBER("shuffle_fill[]", "How full the shuffle buffer was"),
+    NUMBER("ready_batches[]", "Waiting to be taken"),
+    NUMBER("accelerator_utilization[]", "The share of the accelerators' time in steps"),
+    BANDWIDTH("checkpoint_bytes_per_second[]", "Written"),
+    BANDWIDTH("device_bytes_per_second[]", "Read from the block device"),
+    NUMBER("device_reads_per_second[]", "Its requests"),
+    NUMBER("device_busy_share[]", "The share of the time that it was busy"),
+    BANDWIDTH("nfs_bytes_per_second[]", "Read from the NFS server"),
+    NUMBER("nfs_reads_per_second[]", "Its READ calls"),
+    SECONDS("nfs_round_trip_seconds[]", "Of the mean call"),
+    NUMBER("nfs_retransmissions[]", "Calls sent again"),
+};
+MEMBERS(timeline, "A timeline",
+        "Columns of at most 600 values. One that is all unknown is `null`.");
