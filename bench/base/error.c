@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/cause.h"
 #include "base/interrupt.h"
 #include "base/watchdog.h"
 
@@ -35,7 +36,8 @@ void error_record(Error *error, ErrorKind kind, int error_number, const char *fo
     if (error_number == 0)
         return;
     char buffer[128];
-    error_append(error, ": %s", strerror_r(error_number, buffer, sizeof buffer));
+    const char *cause = cause_text(error_number);
+    error_append(error, ": %s", cause ? cause : strerror_r(error_number, buffer, sizeof buffer));
     if (errno_name(error_number))
         error_append(error, " (%s)", errno_name(error_number));
 }

@@ -60,12 +60,11 @@ int file_write_all(int descriptor, const void *data, size_t size)
 
 static int write_through(const char *path, const void *data, size_t size)
 {
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return errno;
     int failure = file_write_all(descriptor, data, size);
-    close(descriptor);
-    return failure;
+    return close(descriptor) != 0 && !failure ? errno : failure;
 }
 
 static int write_and_rename(const char *temporary, const char *path, const void *data, size_t size)
@@ -87,20 +86,17 @@ static int write_and_rename(const char *temporary, const char *path, const void 
         failure = errno;
     if (failure)
         unlink(temporary);
-    return failure;
+    bool lacks_rename = failure == ENOSYS || failure == EOPNOTSUPP; /* as Mountpoint for S3 */
+    return lacks_rename ? write_through(path, data, size) : failure;
 }
 
 static int write_atomically(const char *path, const void *data, size_t size)
 {
     char *resolved = realpath(path, NULL); /* a symbolic link stays one */
     const char *target = resolved ? resolved : path;
-    char *folder = path_folder(target);
-    char *temporary =
-        folder ? string_format("%s/.feedbench-%d-%" PRIx64 ".tmp", folder, getpid(), clock_now_ns())
-               : NULL;
+    char *temporary = path_temporary(target);
     int failure = temporary ? write_and_rename(temporary, target, data, size) : ENOMEM;
     free(temporary);
-    free(folder);
     free(resolved);
     return failure;
 }
@@ -148,6 +144,12 @@ char *path_folder(const char *path)
     if (!slash)
         return strdup(".");
     return strndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+char *path_temporary(const char *path)
+{
+    return string_format("%.*s.feedbench-%d-%" PRIx64 ".tmp", (int)(path_name(path) - path), path,
+                         getpid(), clock_now_ns());
 }
 
 const char *path_below(const char *path, const char *folder)

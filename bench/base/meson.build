@@ -1,5 +1,6 @@
 sources += files(
   'array.c',
+  'cause.c',
   'clock.c',
   'error.c',
   'file.c',

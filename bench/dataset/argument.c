@@ -4,9 +4,9 @@
 #include "dataset/listing.h"
 
 #include <errno.h>
-#include <glob.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define WILDCARDS "*?["
 
@@ -17,8 +17,8 @@ typedef struct {
 
 static bool path_exists(const char *path)
 {
-    struct stat status;
-    return lstat(path, &status) == 0;
+    StoreStatus status;
+    return store_stat_link(path, &status) == 0;
 }
 
 /* The length of the leading folders that exist as spelt, whatever characters they hold. */
@@ -66,33 +66,81 @@ static bool name_add(const Argument *argument, const char *path, Origin origin, 
     return true;
 }
 
-static int glob_failure_matters(const char *path, int number)
+typedef struct {
+    const Argument *argument;
+    const char *pattern;
+    size_t typed_length;
+    size_t matches;
+} Glob;
+
+typedef struct {
+    const char *component;
+    Text names; /* that match it, each with its terminator */
+} Matching;
+
+static bool name_match(void *context, const char *name, const StoreStatus *status)
 {
-    (void)path;
-    return number != ENOENT && number != ENOTDIR;
+    (void)status;
+    Matching *matching = context;
+    if (fnmatch(matching->component, name, FNM_PERIOD) == 0)
+        text_append_bytes(&matching->names, name, strlen(name) + 1);
+    return true;
+}
+
+static bool glob_descend(Glob *glob, const char *folder, const char *rest, Error *error);
+
+/* NAME matched in FOLDER. REST is what follows it in the pattern, from the slash on. */
+static bool glob_follow(Glob *glob, const char *folder, const char *name, const char *rest,
+                        Error *error)
+{
+    size_t literal = strpbrk(rest, WILDCARDS) ? strspn(rest, "/") : strlen(rest);
+    char *path = string_format("%s%s%.*s", folder, name, (int)literal, rest);
+    bool done = path || error_no_memory(error);
+    if (done && rest[literal]) {
+        done = glob_descend(glob, path, rest + literal, error);
+    } else if (done && (!*rest || path_exists(path))) {
+        glob->matches++;
+        done = name_add(glob->argument, path, ORIGIN_MATCHED, glob->typed_length, error);
+    }
+    free(path);
+    return done;
+}
+
+/* FOLDER ends in a slash, or is empty. */
+static bool glob_descend(Glob *glob, const char *folder, const char *rest, Error *error)
+{
+    size_t length = strcspn(rest, "/");
+    char *component = strndup(rest, length);
+    if (!component)
+        return error_no_memory(error);
+    Matching matching = {.component = component};
+    int failure = 0;
+    if (strpbrk(component, WILDCARDS))
+        failure = store_list(*folder ? folder : ".", name_match, &matching);
+    else
+        text_append_bytes(&matching.names, component, length + 1);
+    const Text *names = &matching.names;
+    bool done = !failure || failure == ENOENT || failure == ENOTDIR ||
+                error_system(error, failure, "%s: cannot list a folder that this pattern covers",
+                             glob->pattern);
+    done = done && (!names->failed || error_no_memory(error));
+    for (size_t at = 0; done && at < names->length; at += strlen(names->data + at) + 1)
+        done = glob_follow(glob, folder, names->data + at, rest + length, error);
+    text_free(&matching.names);
+    free(component);
+    return done;
 }
 
 static bool matches_add(const Argument *argument, const char *pattern, Error *error)
 {
-    size_t typed_length = literal_length(pattern);
-    char escaped[2 * PATH_MAX];
-    size_t length = 0;
-    for (size_t at = 0; pattern[at]; at++) {
-        if (at < typed_length && strchr(WILDCARDS "\\", pattern[at]))
-            escaped[length++] = '\\';
-        escaped[length++] = pattern[at];
-    }
-    escaped[length] = '\0';
-    glob_t matches = {0};
-    int status = glob(escaped, 0, glob_failure_matters, &matches);
-    bool done = status == 0 ||
-                error_set(error, ERROR_DATA, "%s: %s", pattern,
-                          status == GLOB_NOMATCH ? "no file or folder matches this pattern"
-                                                 : "cannot list a folder that this pattern covers");
-    for (size_t i = 0; done && i < matches.gl_pathc; i++)
-        done = name_add(argument, matches.gl_pathv[i], ORIGIN_MATCHED, typed_length, error);
-    globfree(&matches);
-    return done;
+    Glob glob = {argument, pattern, literal_length(pattern), 0};
+    char *folder = strndup(pattern, glob.typed_length);
+    bool done = folder ? glob_descend(&glob, folder, pattern + glob.typed_length, error)
+                       : error_no_memory(error);
+    free(folder);
+    return done &&
+           (glob.matches > 0 ||
+            error_set(error, ERROR_DATA, "%s: no file or folder matches this pattern", pattern));
 }
 
 static bool expansion_add(void *context, const char *path, Error *error)

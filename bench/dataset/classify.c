@@ -1,6 +1,7 @@
 /* Gives every file a verdict by content, without opening every file: files of one folder whose
  * names differ only in numbers form a group, and a few of each group speak for the rest. */
 #include "base/array.h"
+#include "base/cause.h"
 #include "base/parallel.h"
 #include "base/random.h"
 #include "dataset/names.h"
@@ -125,7 +126,8 @@ static bool entry_sniff(void *context, size_t index, unsigned thread, Error *err
     peek_close(&peek);
     if (size >= 0)
         head_judge(entry, head, (size_t)size);
-    return true;
+    /* What a store puts into words, such as a refused key, is seldom about one file alone. */
+    return !cause_text((int)-size) || error_system(error, (int)-size, "%s: cannot read", path);
 }
 
 /* Evenly spaced members, from the first to the last. */

@@ -81,6 +81,14 @@ void dataset_shard_path(const Dataset *dataset, uint32_t shard, char path[PATH_M
     entry_path(dataset->listing, &dataset->listing->entries[shard], path);
 }
 
+StoreFile dataset_shard_file(const Dataset *dataset, uint32_t shard, char path[PATH_MAX])
+{
+    const Entry *entry = &dataset->listing->entries[shard];
+    StoreFile file = store_file(entry_path(dataset->listing, entry, path));
+    file.identity = entry->inode;
+    return file;
+}
+
 uint64_t dataset_shard_bytes(const Dataset *dataset, uint32_t shard)
 {
     return dataset->listing->entries[shard].bytes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataset/manifest.h"
+#include "store/store.h"
 
 #include <limits.h>
 
@@ -42,6 +43,8 @@ void dataset_free(Dataset *dataset);
 Dataset *dataset_subset(const Dataset *dataset, uint64_t bytes, Error *error);
 
 void dataset_shard_path(const Dataset *dataset, uint32_t shard, char path[PATH_MAX]);
+/* Not open yet, and tied to what was listed. It borrows PATH, which it fills. */
+StoreFile dataset_shard_file(const Dataset *dataset, uint32_t shard, char path[PATH_MAX]);
 uint64_t dataset_shard_bytes(const Dataset *dataset, uint32_t shard);
 int64_t dataset_shard_label(const Dataset *dataset, uint32_t shard); /* its class folder, or -1 */
 

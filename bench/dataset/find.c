@@ -1,6 +1,7 @@
 /* The steps from paths to a dataset. */
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/watchdog.h"
 #include "dataset/listing.h"
 
 #include <stdlib.h>
@@ -11,6 +12,8 @@ typedef struct {
     const DatasetQuery *query;
     size_t barren_path; /* the first that gave no shard, or path_count */
     bool unknown_files;
+    Dataset *dataset;
+    Error error;
 } Search;
 
 static bool description_begin(DatasetListing *listing, const Search *search, Error *error)
@@ -142,6 +145,13 @@ static bool dataset_fill(Dataset *dataset, Search *search, Error *error)
     return records_measure(dataset, error);
 }
 
+static void search_run(void *context)
+{
+    Search *search = context;
+    if (dataset_fill(search->dataset, search, &search->error))
+        search->error.kind = ERROR_NONE;
+}
+
 Dataset *dataset_find(const char *const *paths, size_t path_count, const DatasetQuery *query,
                       Error *error)
 {
@@ -152,8 +162,12 @@ Dataset *dataset_find(const char *const *paths, size_t path_count, const Dataset
     if (query->format)
         dataset->format = *query->format;
     dataset->access = query->access == ACCESS_AUTO ? ACCESS_STREAM : query->access;
-    Search search = {.paths = paths, .path_count = path_count, .query = query};
-    if (!dataset_fill(dataset, &search, error)) {
+    Search search = {.paths = paths, .path_count = path_count, .query = query, .dataset = dataset};
+    if (!watchdog_run(search_run, &search))
+        error_record(&search.error, ERROR_DATA, ERROR_NUMBER_ABANDONED, "abandoned");
+    /* What a stalled call hid may have looked like another fault, or like none. */
+    if (!watchdog_check(error) || search.error.kind != ERROR_NONE) {
+        error_record(error, search.error.kind, 0, "%s", search.error.message);
         dataset_free(dataset);
         return NULL;
     }

@@ -1,7 +1,7 @@
 #include "dataset/manifest.h"
 
-#include "base/file.h"
 #include "base/units.h"
+#include "store/save.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define MANIFEST_LIMIT_BYTES (256 * MIB)
 
@@ -120,13 +119,21 @@ Manifest *manifest_from_json(const Json *json, Error *error)
 
 static bool manifest_read(const char *path, Manifest **manifest, Error *error)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT || errno == ENOTDIR ||
-               error_system(error, errno, "%s: cannot open", path);
-    if (!S_ISREG(status.st_mode))
+    StoreStatus status;
+    int failure = store_stat(path, &status);
+    if (failure)
+        return failure == ENOENT || failure == ENOTDIR ||
+               error_system(error, failure, "%s: cannot open", path);
+    if (status.kind != STORE_FILE)
         return error_set(error, ERROR_DATA, "%s: not a regular file", path);
-    Json *json = json_load(path, MANIFEST_LIMIT_BYTES, ERROR_DATA, error);
+    Text text = {0};
+    Json *json = NULL;
+    if (store_load(path, MANIFEST_LIMIT_BYTES, &text, error)) {
+        json = json_parse(text_string(&text), text.length, ERROR_DATA, error);
+        if (!json)
+            error_prefix(error, "%s", path);
+    }
+    text_free(&text);
     if (json) {
         *manifest = manifest_from_json(json, error);
         if (!*manifest)
@@ -181,12 +188,31 @@ static Json *manifest_to_json(const Manifest *manifest)
     return json;
 }
 
-bool manifest_save(const Manifest *manifest, const char *folder, Error *error)
+static bool manifest_write(const Manifest *manifest, const char *folder, bool replace, Error *error)
 {
     char *path = string_format("%s/" MANIFEST_NAME, folder);
     Json *json = manifest_to_json(manifest);
-    bool done = path && json ? json_save(json, path, error) : error_no_memory(error);
+    Text text = {0};
+    json_print(json, true, &text);
+    int failure =
+        path && json && !text.failed ? store_save(path, text.data, text.length, replace) : ENOMEM;
+    text_free(&text);
     json_free(json);
     free(path);
-    return done;
+    if (failure == EEXIST)
+        return error_set(error, ERROR_DATA,
+                         "%s/" MANIFEST_NAME ": appeared meanwhile and was left as it is. Is "
+                         "another generate writing here?",
+                         folder);
+    return !failure || error_system(error, failure, "%s/" MANIFEST_NAME ": cannot write", folder);
+}
+
+bool manifest_save(const Manifest *manifest, const char *folder, Error *error)
+{
+    return manifest_write(manifest, folder, true, error);
+}
+
+bool manifest_save_new(const Manifest *manifest, const char *folder, Error *error)
+{
+    return manifest_write(manifest, folder, false, error);
 }

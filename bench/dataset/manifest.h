@@ -39,3 +39,6 @@ void manifest_free(Manifest *manifest);
 
 /* Atomic and synced. MANIFEST stays the caller's, and may lie anywhere. */
 bool manifest_save(const Manifest *manifest, const char *folder, Error *error);
+
+/* The same, but it never replaces one. */
+bool manifest_save_new(const Manifest *manifest, const char *folder, Error *error);

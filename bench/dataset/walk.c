@@ -4,17 +4,14 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "base/watchdog.h"
 #include "dataset/names.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { ENTRIES_PER_TASK = 256 };
 
@@ -23,17 +20,40 @@ typedef struct {
     uint64_t inode;
 } Identity;
 
+/* What a listing of objects tells of each name, which spares looking them up one by one. */
+typedef struct {
+    uint64_t identity;
+    uint64_t bytes; /* UINT64_MAX for a folder */
+} Told;
+
+typedef struct {
+    Text *names;
+    Text told; /* empty, or a Told for each name */
+} FolderReading;
+
 typedef struct {
     DatasetListing *listing;
-    size_t first_folder; /* of the level at hand */
+    FolderReading *readings; /* for each folder of the level at hand */
+    size_t first_folder;     /* of the level at hand */
     size_t first_entry;
     size_t first_link; /* entries before this hold no linked folder that waits */
     void *entered;     /* a tree of Identity */
     pthread_mutex_t device_mutex;
-    dev_t *devices;
+    uint64_t *devices;
     size_t device_count;
     size_t device_capacity;
 } Walk;
+
+static bool name_take(void *context, const char *name, const StoreStatus *status)
+{
+    FolderReading *reading = context;
+    text_append_bytes(reading->names, name, strlen(name) + 1);
+    if (status) {
+        Told told = {status->identity, status->kind == STORE_FOLDER ? UINT64_MAX : status->bytes};
+        text_append_bytes(&reading->told, &told, sizeof told);
+    }
+    return !interrupt_signal();
+}
 
 static bool folder_read(void *context, size_t index, unsigned thread, Error *error)
 {
@@ -42,20 +62,15 @@ static bool folder_read(void *context, size_t index, unsigned thread, Error *err
     Folder *folder = &walk->listing->folders[walk->first_folder + index];
     if (folder->origin != ORIGIN_WALKED)
         return true;
-    DIR *stream = opendir(folder->path);
-    if (!stream)
-        return error_system(error, errno, "%s: cannot list the folder", folder->path);
-    const struct dirent *item;
-    for (errno = 0; !interrupt_signal() && (item = readdir(stream)); errno = 0)
-        if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
-            text_append_bytes(&folder->names, item->d_name, strlen(item->d_name) + 1);
-    int failure = errno;
-    closedir(stream);
-    return failure ? error_system(error, failure, "%s: cannot list the folder", folder->path)
-                   : interrupt_check(error);
+    FolderReading *reading = &walk->readings[index];
+    reading->names = &folder->names;
+    int failure = store_list(folder->path, name_take, reading);
+    if (failure)
+        return error_system(error, failure, "%s: cannot list the folder", folder->path);
+    return reading->told.failed ? error_no_memory(error) : interrupt_check(error);
 }
 
-static bool device_number(Walk *walk, dev_t device, Entry *entry, Error *error)
+static bool device_number(Walk *walk, uint64_t device, Entry *entry, Error *error)
 {
     pthread_mutex_lock(&walk->device_mutex);
     size_t number = 0;
@@ -91,40 +106,54 @@ static bool entry_failed(const Walk *walk, Entry *entry, int number, Error *erro
                      path);
 }
 
-static bool entry_examine(Walk *walk, int folder_descriptor, Entry *entry, Error *error)
+/* False where the name says all. */
+static bool entry_wants_status(const Walk *walk, Entry *entry)
 {
     Origin origin = entry_folder(walk->listing, entry)->origin;
     Verdict settled = origin == ORIGIN_NAMED ? VERDICT_PENDING : name_settles(entry->name);
     entry->verdict = (uint8_t)settled;
-    if (settled == VERDICT_HIDDEN || settled == VERDICT_MANIFEST)
-        return true;
-    struct stat status;
-    if (fstatat(folder_descriptor, entry->name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return entry_failed(walk, entry, errno, error);
-    entry->symbolic = S_ISLNK(status.st_mode);
-    if (entry->symbolic && fstatat(folder_descriptor, entry->name, &status, 0) != 0)
-        return entry_failed(walk, entry, errno, error);
-    entry->inode = status.st_ino;
-    entry->aliased = entry->symbolic || status.st_nlink > 1 || origin != ORIGIN_WALKED;
-    if (S_ISREG(status.st_mode))
-        entry->bytes = (uint64_t)status.st_size;
+    return settled != VERDICT_HIDDEN && settled != VERDICT_MANIFEST;
+}
+
+static bool entry_fill(Walk *walk, Entry *entry, const StoreStatus *status, Error *error)
+{
+    entry->inode = status->identity;
+    entry->aliased = entry->symbolic || status->has_other_names ||
+                     entry_folder(walk->listing, entry)->origin != ORIGIN_WALKED;
+    if (status->kind == STORE_FILE)
+        entry->bytes = status->bytes;
     else
-        entry->verdict = S_ISDIR(status.st_mode) ? VERDICT_FOLDER : VERDICT_SPECIAL;
-    return device_number(walk, status.st_dev, entry, error);
+        entry->verdict = status->kind == STORE_FOLDER ? VERDICT_FOLDER : VERDICT_SPECIAL;
+    return device_number(walk, status->device, entry, error);
+}
+
+static bool entry_examine(Walk *walk, const StoreFile *folder, Entry *entry, Error *error)
+{
+    bool told = entry->inode != 0;
+    if (told || !entry_wants_status(walk, entry))
+        return true;
+    StoreStatus status;
+    int failure = store_stat_in(folder, entry->name, false, &status);
+    entry->symbolic = !failure && status.kind == STORE_LINK;
+    if (entry->symbolic)
+        failure = store_stat_in(folder, entry->name, true, &status);
+    return failure ? entry_failed(walk, entry, failure, error)
+                   : entry_fill(walk, entry, &status, error);
 }
 
 /* Examines entries from *NEXT for as long as they share a folder, whose path is looked up once. */
 static bool neighbours_examine(Walk *walk, Entry **next, const Entry *end, Error *error)
 {
-    uint32_t folder = (*next)->folder;
-    const char *path = walk->listing->folders[folder].path;
-    int descriptor = open(*path ? path : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        return entry_failed(walk, (*next)++, errno, error);
+    uint32_t number = (*next)->folder;
+    const char *path = walk->listing->folders[number].path;
+    StoreFile folder = store_file(*path ? path : ".");
+    int failure = store_open(&folder, O_PATH | O_DIRECTORY);
+    if (failure)
+        return entry_failed(walk, (*next)++, failure, error);
     bool done = true;
-    for (; done && *next < end && (*next)->folder == folder; ++*next)
-        done = entry_examine(walk, descriptor, *next, error);
-    close(descriptor);
+    for (; done && *next < end && (*next)->folder == number; ++*next)
+        done = entry_examine(walk, &folder, *next, error);
+    store_close(&folder);
     return done;
 }
 
@@ -151,8 +180,10 @@ static bool link_leads_up(const char *link, const char *folder)
 {
     char target[PATH_MAX];
     char place[PATH_MAX];
-    return realpath(link, target) && realpath(*folder ? folder : ".", place) &&
-           path_below(place, target);
+    watchdog_begin("following the link", link);
+    bool resolved = realpath(link, target) && realpath(*folder ? folder : ".", place);
+    watchdog_end();
+    return resolved && path_below(place, target);
 }
 
 static bool folder_enter(Walk *walk, Entry *entry, Error *error)
@@ -193,16 +224,44 @@ static bool folders_enter(Walk *walk, size_t first_entry, bool links, Error *err
     return true;
 }
 
+static bool entries_add(Walk *walk, size_t folder, const Text *told, Error *error)
+{
+    size_t first = walk->listing->entry_count;
+    bool done = listing_add_entries(walk->listing, folder, error);
+    for (size_t i = 0; done && i < told->length / sizeof(Told); i++) {
+        Told each;
+        memcpy(&each, told->data + i * sizeof each, sizeof each);
+        StoreStatus status = {.kind = each.bytes == UINT64_MAX ? STORE_FOLDER : STORE_FILE,
+                              .bytes = each.bytes,
+                              .identity = each.identity};
+        Entry *entry = &walk->listing->entries[first + i];
+        done = !entry_wants_status(walk, entry) || entry_fill(walk, entry, &status, error);
+    }
+    return done;
+}
+
+static bool level_list(Walk *walk, Error *error)
+{
+    size_t count = walk->listing->folder_count - walk->first_folder;
+    walk->readings = calloc(count + 1, sizeof *walk->readings);
+    if (!walk->readings)
+        return error_no_memory(error);
+    bool done = parallel_for(count, listing_threads(), folder_read, walk, error);
+    walk->first_entry = walk->listing->entry_count;
+    for (size_t i = 0; i < count; i++) {
+        done = done && entries_add(walk, walk->first_folder++, &walk->readings[i].told, error);
+        text_free(&walk->readings[i].told);
+    }
+    free(walk->readings);
+    return done;
+}
+
 static bool level_walk(Walk *walk, Error *error)
 {
     DatasetListing *listing = walk->listing;
     size_t folder_end = listing->folder_count;
-    if (!parallel_for(folder_end - walk->first_folder, listing_threads(), folder_read, walk, error))
+    if (!level_list(walk, error))
         return false;
-    walk->first_entry = listing->entry_count;
-    for (; walk->first_folder < folder_end; walk->first_folder++)
-        if (!listing_add_entries(listing, walk->first_folder, error))
-            return false;
     size_t tasks = divide_up(listing->entry_count - walk->first_entry, ENTRIES_PER_TASK);
     if (!parallel_for(tasks, listing_threads(), entries_examine, walk, error) ||
         !folders_enter(walk, walk->first_entry, false, error))

@@ -2,9 +2,11 @@
 #include "store/backend.h"
 
 #include "base/array.h"
+#include "base/cause.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "base/watchdog.h"
+#include "store/save.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -93,7 +95,7 @@ const StoreAbilities *store_abilities(const char *path)
 
 bool store_failure_is_transient(int failure)
 {
-    return failure == EINTR || failure == EAGAIN;
+    return failure == EINTR || failure == EAGAIN || cause_is_transient(failure);
 }
 
 bool store_failure_is_unsupported(int failure)
@@ -361,6 +363,38 @@ bool store_load(const char *path, size_t limit_bytes, Text *text, Error *error)
     bool done = blocks_load(&file, limit_bytes, text, error);
     store_close(&file);
     return done;
+}
+
+static int contents_write(const char *path, int flags, const void *data, size_t size)
+{
+    StoreFile file = store_file(path);
+    int failure = store_open(&file, O_WRONLY | O_CREAT | flags);
+    if (!failure)
+        failure = store_write(&file, data, size, 0);
+    int sync_failure = failure ? 0 : store_sync(&file);
+    if (!failure && !store_failure_is_unsupported(sync_failure))
+        failure = sync_failure;
+    if (!failure)
+        return store_close(&file);
+    store_discard(&file);
+    return failure;
+}
+
+int store_save(const char *path, const void *data, size_t size, bool replace)
+{
+    int failure = EOPNOTSUPP;
+    if (store_abilities(path)->rename) {
+        char *draft = path_temporary(path);
+        failure = draft ? contents_write(draft, O_EXCL, data, size) : ENOMEM;
+        if (!failure)
+            failure = store_rename(draft, path, replace);
+        if (failure && draft)
+            store_remove(draft);
+        free(draft);
+    }
+    return store_failure_is_unsupported(failure)
+               ? contents_write(path, replace ? O_TRUNC : O_EXCL, data, size)
+               : failure;
 }
 
 bool store_make_folders(const char *path, Error *error)

@@ -1,6 +1,7 @@
 #include "store/request_list.h"
 
 #include "base/array.h"
+#include "base/cause.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <liburing.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -22,6 +24,8 @@ typedef struct {
     bool wake_armed; /* a read of the descriptor is in the ring */
     bool woken;      /* reap saw that read complete */
     uint64_t wake_count;
+    uint64_t looked_ns; /* when the completions were last looked at, or waited for */
+    int failure;        /* 0, or why the ring takes no more requests */
 } Uring;
 
 static bool refusal_explain(int number, Error *error)
@@ -129,29 +133,64 @@ static void ring_fill(Uring *uring)
     }
 }
 
-static IoRequest *uring_reap(void *engine)
+/* What the kernel cannot take for now stays in the ring, and goes with the next call. Any other
+ * failure lasts, so the requests that the kernel has not seen are taken back. */
+static void entering_check(Uring *uring, int status)
 {
-    Uring *uring = engine;
-    ring_fill(uring);
-    /* What the kernel cannot take now stays in the ring, and goes with the next call. */
-    if (io_uring_sq_ready(&uring->ring) > 0)
-        io_uring_submit(&uring->ring);
+    if (status >= 0 || status == -EAGAIN || status == -EBUSY || status == -EINTR)
+        return;
+    char buffer[128];
+    uring->failure =
+        cause_name(false, "the kernel refused io_uring_enter (%s); try --engine threads",
+                   strerror_r(-status, buffer, sizeof buffer));
+    const struct io_uring_sq *entries = &uring->ring.sq;
+    for (unsigned left = io_uring_sq_ready(&uring->ring); left > 0; left--) {
+        uintptr_t data = entries->sqes[(entries->sqe_tail - left) & *entries->kring_mask].user_data;
+        if (data) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            request_list_append(&uring->waiting, (IoRequest *)data);
+        else
+            uring->wake_armed = false;
+    }
+}
 
-    RequestList done = {0};
-    uint64_t now_ns = 0;
+static void completions_take(Uring *uring, uint64_t completed_ns, RequestList *done)
+{
     for (struct io_uring_cqe *completion; io_uring_peek_cqe(&uring->ring, &completion) == 0;) {
         IoRequest *request = io_uring_cqe_get_data(completion);
         if (request) {
-            now_ns = now_ns ? now_ns : clock_now_ns();
             request->result = completion->res;
-            request->completed_ns = now_ns;
-            request_list_append(&done, request);
+            request->completed_ns = completed_ns;
+            request_list_append(done, request);
             uring->room++;
         } else {
             uring->wake_armed = false;
             uring->woken = true;
         }
         io_uring_cqe_seen(&uring->ring, completion);
+    }
+}
+
+static IoRequest *uring_reap(void *engine)
+{
+    Uring *uring = engine;
+    RequestList done = {0};
+    /* The kernel does not say when a request completed. Halfway since the last look is right on
+     * average, where the present would add a busy reader's time to the storage's latency. */
+    uint64_t now_ns = clock_now_ns();
+    completions_take(uring, uring->looked_ns + (now_ns - uring->looked_ns) / 2, &done);
+    if (!uring->failure)
+        ring_fill(uring);
+    if (!uring->failure && io_uring_sq_ready(&uring->ring) > 0) {
+        entering_check(uring, io_uring_submit(&uring->ring));
+        now_ns = clock_now_ns();
+        completions_take(uring, now_ns, &done);
+    }
+    uring->looked_ns = now_ns;
+    for (IoRequest *request; uring->failure && (request = uring->waiting.first);) {
+        uring->waiting.first = request->next;
+        request->result = -uring->failure;
+        request->completed_ns = now_ns;
+        request_list_append(&done, request);
     }
     return done.first;
 }
@@ -163,6 +202,10 @@ static void uring_wait(void *engine)
         uring->woken = false;
         return;
     }
+    if (uring->failure) { /* what the kernel has still completes, but cannot be waited for */
+        clock_sleep_until(clock_now_ns() + NS_PER_MS);
+        return;
+    }
     struct io_uring_sqe *entry = uring->wake_armed ? NULL : io_uring_get_sqe(&uring->ring);
     if (entry) {
         io_uring_prep_read(entry, uring->wake_descriptor, &uring->wake_count,
@@ -170,7 +213,8 @@ static void uring_wait(void *engine)
         io_uring_sqe_set_data(entry, NULL);
         uring->wake_armed = true;
     }
-    io_uring_submit_and_wait(&uring->ring, 1);
+    entering_check(uring, io_uring_submit_and_wait(&uring->ring, 1));
+    uring->looked_ns = clock_now_ns();
 
     /* A wake that ended this wait must not end the next one too. */
     struct io_uring_cqe *completion;

@@ -55,7 +55,7 @@ TEST(a_buffered_peek_drops_only_what_it_fetched)
         size_t before = pages_cached(*name);
         Peek peek;
         assert_int_equal(peek_open(&peek, *name), 0);
-        assert_int_equal(fcntl(peek.descriptor, F_SETFL, 0), 0);
+        assert_int_equal(fcntl(peek.file.descriptor, F_SETFL, 0), 0);
         peek.direct = false;
         alignas(PEEK_ALIGNMENT) uint8_t page[PEEK_ALIGNMENT];
         assert_int_equal(peek_read(&peek, page, sizeof page, 0), sizeof page);
