@@ -35,18 +35,18 @@ typedef struct {
     const char *extensions[2];
     const char *signature;
     bool (*write)(const ReportDocument *documents, size_t count, Text *text, Error *error);
-} Writer;
+} ReportWriter;
 
-static const Writer writers[] = {
+static const ReportWriter writers[] = {
     [REPORT_HTML] = {{".html", ".htm"}, PAGE_SIGNATURE, page_write},
     [REPORT_MARKDOWN] = {{".md", ".markdown"}, MARKDOWN_SIGNATURE, page_write_markdown},
     [REPORT_CSV] = {{".csv"}, CSV_SIGNATURE, page_write_csv},
 };
 
-static const Writer *writer_of_name(const char *path)
+static const ReportWriter *writer_of_name(const char *path)
 {
     const char *extension = strrchr(path_name(path), '.');
-    for (const Writer *writer = &writers[REPORT_HTML];
+    for (const ReportWriter *writer = &writers[REPORT_HTML];
          extension && writer < writers + COUNT_OF(writers); writer++) {
         for (size_t i = 0; i < COUNT_OF(writer->extensions); i++) {
             if (writer->extensions[i] && strcasecmp(extension, writer->extensions[i]) == 0)
@@ -56,10 +56,10 @@ static const Writer *writer_of_name(const char *path)
     return NULL;
 }
 
-static const Writer *writer_choose(const ReportOptions *options, Error *error)
+static const ReportWriter *writer_choose(const ReportOptions *options, Error *error)
 {
-    const Writer *writer = options->format == REPORT_AUTO ? writer_of_name(options->output)
-                                                          : &writers[options->format];
+    const ReportWriter *writer = options->format == REPORT_AUTO ? writer_of_name(options->output)
+                                                                : &writers[options->format];
     if (writer)
         return writer;
     error_record(error, ERROR_USAGE, 0,
@@ -81,7 +81,7 @@ static const char *document_name(const Json *documents, const Json *document)
     return path ? path_name(path) : NULL;
 }
 
-static bool report_write(const Writer *writer, const Json *loaded, Text *text, Error *error)
+static bool report_write(const ReportWriter *writer, const Json *loaded, Text *text, Error *error)
 {
     ReportDocument *documents = calloc(json_length(loaded) + 1, sizeof *documents);
     if (!documents)
@@ -114,7 +114,7 @@ static bool report_execute(const Invocation *invocation, Error *error)
         !operands_check_no_dataset(invocation, error))
         return false;
     bool to_stdout = output_is_stdout(options->output);
-    const Writer *writer = writer_choose(options, error);
+    const ReportWriter *writer = writer_choose(options, error);
     if (!writer || (!to_stdout && !output_check_file(options->output, writer->signature, error)))
         return false;
     Json *loaded = advice_load(invocation->operands, invocation->operand_count, &options->traces,

@@ -13,7 +13,7 @@ enum { WORD_BYTES = sizeof(uint64_t), MEASUREMENT_WORDS = sizeof(Measurement) / 
 typedef struct {
     uint32_t zeros;
     uint32_t words;
-} Span;
+} PackedRun;
 
 struct Collector {
     const Workload *workload;
@@ -37,7 +37,7 @@ static void measurement_pack(const Measurement *measurement, Text *packed)
 {
     const char *bytes = (const char *)measurement;
     for (size_t at = 0; at < MEASUREMENT_WORDS;) {
-        Span span = {0};
+        PackedRun span = {0};
         for (; at < MEASUREMENT_WORDS && word_is_zero(bytes, at); at++)
             span.zeros++;
         for (; at < MEASUREMENT_WORDS && !word_is_zero(bytes, at); at++)
@@ -54,7 +54,7 @@ static size_t measurement_unpack(const char *packed, size_t size, Measurement *m
     memset(measurement, 0, sizeof *measurement);
     size_t used = 0;
     for (size_t at = 0; at < MEASUREMENT_WORDS;) {
-        Span span;
+        PackedRun span;
         if (size - used < sizeof span)
             return 0;
         memcpy(&span, packed + used, sizeof span);

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t device;
     unsigned cpus;
     bool confined; /* to one core, though the host has more for it */
-} Place;
+} RankPlace;
 
 static bool share_a_host(unsigned rank, unsigned other)
 {
@@ -56,7 +56,7 @@ bool layout_share_cpus(Topology *topology, double *cpus, Error *error)
     return true;
 }
 
-static Place place_find(const Topology *topology, const Dataset *dataset)
+static RankPlace place_find(const Topology *topology, const Dataset *dataset)
 {
     char path[PATH_MAX];
     struct stat status = {0};
@@ -67,10 +67,10 @@ static Place place_find(const Topology *topology, const Dataset *dataset)
     bool confined = json_number(cpu, "allowed_cores") == 1 &&
                     json_number(cpu, "cores") >= 2 * layout_count_neighbours(cluster_size());
     json_free(cpu);
-    return (Place){status.st_dev, topology_usable_cpus(topology), confined};
+    return (RankPlace){status.st_dev, topology_usable_cpus(topology), confined};
 }
 
-static void warning_make(char warning[NOTE_BYTES], unsigned rank, const Place *place,
+static void warning_make(char warning[NOTE_BYTES], unsigned rank, const RankPlace *place,
                          uint64_t workers)
 {
     bool counted = workers != WORKERS_AUTO && workers != WORKERS_CPUS;
@@ -104,7 +104,7 @@ static void locations_fill(RankLayout *layout, const ClusterPart *parts)
         while (!share_a_host(host, rank))
             host++;
         layout->locations[rank] =
-            (RankLocation){rank, host, ((const Place *)parts[rank].bytes)->device};
+            (RankLocation){rank, host, ((const RankPlace *)parts[rank].bytes)->device};
         layout->order[rank] = rank;
     }
     qsort_r(layout->order, cluster_size(), sizeof(unsigned), rank_compare, layout->locations);
@@ -117,14 +117,14 @@ bool layout_make(RankLayout *layout, const Topology *topology, const Workload *w
                            .order = calloc(cluster_size(), sizeof(unsigned)),
                            .cpus_alike = true};
     bool allocated = (layout->locations && layout->order) || error_no_memory(error);
-    Place own = place_find(topology, dataset);
+    RankPlace own = place_find(topology, dataset);
     ClusterPart *parts = cluster_gather(&own, sizeof own, error);
     bool made = parts && allocated;
     if (made)
         locations_fill(layout, parts);
     for (unsigned rank = 0; made && rank < ranks; rank++) {
-        const Place *place = parts[rank].bytes;
-        layout->cpus_alike &= place->cpus == ((const Place *)parts[0].bytes)->cpus;
+        const RankPlace *place = parts[rank].bytes;
+        layout->cpus_alike &= place->cpus == ((const RankPlace *)parts[0].bytes)->cpus;
         if (launcher_ranks() > 0 && !layout->warning[0])
             warning_make(layout->warning, rank, place, workload->batch.workers);
     }

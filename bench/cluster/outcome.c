@@ -13,18 +13,18 @@ typedef struct {
     Collector *collector;
     bool *reported; /* by rank */
     Error error;
-} Outcome;
+} Gathering;
 
 static void report_take(void *context, unsigned rank, const void *bytes, size_t size)
 {
-    Outcome *outcome = context;
+    Gathering *outcome = context;
     if (size > 0 && outcome->error.kind == ERROR_NONE)
         outcome->reported[rank] =
             collector_add(outcome->collector, outcome->plan->layout->locations[rank], bytes, size,
                           &outcome->error);
 }
 
-static Json *cluster_describe(const Outcome *outcome, const Json *hosts)
+static Json *cluster_describe(const Gathering *outcome, const Json *hosts)
 {
     Json *json = json_new_object();
     json_put_count(json, "ranks", outcome->plan->ranks);
@@ -55,7 +55,7 @@ static void status_settle(Measurement *whole, const Dataset *dataset, Error *err
 
 static void result_answer(void *context, Text *answer, Error *error)
 {
-    Outcome *outcome = context;
+    Gathering *outcome = context;
     const OutcomePlan *plan = outcome->plan;
     Json *hosts = NULL;
     Measurement *whole = outcome->error.kind == ERROR_NONE
@@ -83,7 +83,7 @@ static void result_answer(void *context, Text *answer, Error *error)
 
 Json *outcome_collect(const OutcomePlan *plan, const RankReport *report, Error *error)
 {
-    Outcome outcome = {.plan = plan};
+    Gathering outcome = {.plan = plan};
     if (cluster_is_leader()) {
         outcome.collector = collector_create(plan->workload, &outcome.error);
         outcome.reported = calloc(cluster_size(), sizeof(bool));

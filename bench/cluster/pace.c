@@ -11,7 +11,7 @@
 typedef struct {
     double seconds; /* on the clock; the answer has the greatest */
     uint64_t finished;
-} Position;
+} RankPosition;
 
 typedef struct {
     const RunRequest *request;
@@ -24,8 +24,8 @@ typedef struct {
 static void position_take(void *context, unsigned rank, const void *bytes, size_t size)
 {
     (void)rank;
-    Position *furthest = context;
-    Position position = {0};
+    RankPosition *furthest = context;
+    RankPosition position = {0};
     if (size == sizeof position)
         memcpy(&position, bytes, size);
     furthest->seconds = fmax(furthest->seconds, position.seconds);
@@ -35,12 +35,12 @@ static void position_take(void *context, unsigned rank, const void *bytes, size_
 static void position_answer(void *furthest, Text *answer, Error *error)
 {
     (void)error;
-    text_append_bytes(answer, furthest, sizeof(Position));
+    text_append_bytes(answer, furthest, sizeof(RankPosition));
 }
 
-static bool positions_meet(Pace *pace, Position *position, Error *error)
+static bool positions_meet(Pace *pace, RankPosition *position, Error *error)
 {
-    Position furthest = {0};
+    RankPosition furthest = {0};
     Exchange exchange = {PURPOSE_KEEP_PACE,     position,
                          sizeof *position,      .context = &furthest,
                          .take = position_take, .answer = position_answer};
@@ -57,7 +57,7 @@ static bool positions_meet(Pace *pace, Position *position, Error *error)
 /* So that no rank fills its cache, or reads, while another still does the opposite. */
 static bool on_prepare(void *pace, Error *error)
 {
-    return positions_meet(pace, &(Position){0}, error);
+    return positions_meet(pace, &(RankPosition){0}, error);
 }
 
 /* Ranks that have waited long poll seldom. All are alert for a second meeting. */
@@ -65,7 +65,7 @@ static bool on_start(void *context, Error *error)
 {
     Pace *pace = context;
     for (int meeting = 0; meeting < 2; meeting++) {
-        if (!positions_meet(pace, &(Position){0}, error))
+        if (!positions_meet(pace, &(RankPosition){0}, error))
             return false;
     }
     pace->lockstep = lockstep_begin(exchange_transport(), pace->request->ranks,
@@ -77,7 +77,7 @@ static bool on_start(void *context, Error *error)
 static bool on_pause(void *context, double *seconds, Error *error)
 {
     Pace *pace = context;
-    Position position = {.seconds = *seconds};
+    RankPosition position = {.seconds = *seconds};
     if (!positions_meet(pace, &position, error))
         return false;
     pace->idle_seconds += position.seconds - *seconds;
@@ -141,7 +141,7 @@ Measurement *pace_run(const RunRequest *request, const LoadType *const *loads, d
     if (measurement && measurement->status != RUN_COMPLETE)
         *error = measurement->error;
     while (!pace.ended)
-        positions_meet(&pace, &(Position){.finished = active}, error);
+        positions_meet(&pace, &(RankPosition){.finished = active}, error);
     *error = pace.error;
     *idle_seconds = pace.idle_seconds;
     return measurement;

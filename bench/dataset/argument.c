@@ -13,7 +13,7 @@
 typedef struct {
     DatasetListing *listing;
     size_t argument;
-} Argument;
+} ArgumentSearch;
 
 static bool path_exists(const char *path)
 {
@@ -38,8 +38,8 @@ static size_t literal_length(const char *pattern)
     return length;
 }
 
-static bool name_add(const Argument *argument, const char *path, Origin origin, size_t typed_length,
-                     Error *error)
+static bool name_add(const ArgumentSearch *argument, const char *path, Origin origin,
+                     size_t typed_length, Error *error)
 {
     size_t end = strlen(path);
     while (end > 1 && path[end - 1] == '/')
@@ -67,7 +67,7 @@ static bool name_add(const Argument *argument, const char *path, Origin origin, 
 }
 
 typedef struct {
-    const Argument *argument;
+    const ArgumentSearch *argument;
     const char *pattern;
     size_t typed_length;
     size_t matches;
@@ -131,7 +131,7 @@ static bool glob_descend(Glob *glob, const char *folder, const char *rest, Error
     return done;
 }
 
-static bool matches_add(const Argument *argument, const char *pattern, Error *error)
+static bool matches_add(const ArgumentSearch *argument, const char *pattern, Error *error)
 {
     Glob glob = {argument, pattern, literal_length(pattern), 0};
     char *folder = strndup(pattern, glob.typed_length);
@@ -145,7 +145,7 @@ static bool matches_add(const Argument *argument, const char *pattern, Error *er
 
 static bool expansion_add(void *context, const char *path, Error *error)
 {
-    const Argument *argument = context;
+    const ArgumentSearch *argument = context;
     if (!*path)
         return error_set(error, ERROR_USAGE, "a dataset's path is empty");
     bool literal = !strpbrk(path, WILDCARDS) || path_exists(path) ||
@@ -156,7 +156,7 @@ static bool expansion_add(void *context, const char *path, Error *error)
 
 bool listing_add_argument(DatasetListing *listing, const char *path, size_t argument, Error *error)
 {
-    Argument context = {.listing = listing, .argument = argument};
+    ArgumentSearch context = {.listing = listing, .argument = argument};
     size_t literal = strchr(path, '{') && !path_exists(path) ? literal_length(path) : strlen(path);
     return braces_expand(path, literal, expansion_add, &context, error);
 }

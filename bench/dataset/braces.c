@@ -22,13 +22,13 @@ typedef struct {
     const char *open;
     const char *close;
     unsigned depth;
-} Group;
+} BraceGroup;
 
 typedef struct {
     long long first;
     long long last;
     int width;
-} Range;
+} BraceRange;
 
 static bool pattern_expand(Expansion *expansion, const char *pattern, size_t from, unsigned depth);
 
@@ -46,7 +46,7 @@ static const char *level_find(const char *text, const char *stops)
     return NULL;
 }
 
-static bool range_read(const Group *group, Range *range)
+static bool range_read(const BraceGroup *group, BraceRange *range)
 {
     const char *first = group->open + 1;
     size_t first_digits = strspn(first, "0123456789");
@@ -58,11 +58,13 @@ static bool range_read(const Group *group, Range *range)
     if (last_digits == 0 || last + last_digits != group->close || digits > RANGE_DIGIT_LIMIT)
         return false;
     bool padded = (*first == '0' && first_digits > 1) || (*last == '0' && last_digits > 1);
-    *range = (Range){strtoll(first, NULL, 10), strtoll(last, NULL, 10), padded ? (int)digits : 0};
+    *range =
+        (BraceRange){strtoll(first, NULL, 10), strtoll(last, NULL, 10), padded ? (int)digits : 0};
     return true;
 }
 
-static bool group_replace(Expansion *expansion, const Group *group, const char *text, size_t length)
+static bool group_replace(Expansion *expansion, const BraceGroup *group, const char *text,
+                          size_t length)
 {
     /* The result is shorter than the pattern, which fits. */
     char pattern[PATH_MAX];
@@ -79,7 +81,7 @@ static bool too_many(const Expansion *expansion)
                      expansion->pattern);
 }
 
-static bool range_expand(Expansion *expansion, const Group *group, Range range)
+static bool range_expand(Expansion *expansion, const BraceGroup *group, BraceRange range)
 {
     if (llabs(range.last - range.first) >= BRACES_RESULT_LIMIT)
         return too_many(expansion);
@@ -93,7 +95,7 @@ static bool range_expand(Expansion *expansion, const Group *group, Range range)
     }
 }
 
-static bool choices_expand(Expansion *expansion, const Group *group)
+static bool choices_expand(Expansion *expansion, const BraceGroup *group)
 {
     for (const char *mark = group->open; mark != group->close;) {
         const char *item = mark + 1;
@@ -110,8 +112,8 @@ static bool pattern_expand(Expansion *expansion, const char *pattern, size_t fro
         return error_set(expansion->error, ERROR_USAGE, "%s: more than %d pairs of braces",
                          expansion->pattern, BRACES_GROUP_LIMIT);
     for (const char *open = strchr(pattern + from, '{'); open; open = strchr(open + 1, '{')) {
-        Group group = {pattern, open, level_find(open + 1, "}"), depth};
-        Range range;
+        BraceGroup group = {pattern, open, level_find(open + 1, "}"), depth};
+        BraceRange range;
         if (!group.close)
             continue;
         if (range_read(&group, &range))

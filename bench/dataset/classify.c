@@ -31,11 +31,11 @@ typedef struct {
     uint32_t seen; /* a bit for each verdict of a sample */
     uint8_t compression;
     bool mixed;
-} Group;
+} NameGroup;
 
 typedef struct {
     DatasetListing *listing;
-    Group groups[GROUP_SLOTS];
+    NameGroup groups[GROUP_SLOTS];
     size_t group_count;
     uint16_t *entry_groups;
     uint32_t *queue; /* of entries to open */
@@ -46,7 +46,7 @@ typedef struct {
 #define BIT(verdict) (1U << (verdict))
 #define RECOGNISED (BIT(VERDICT_UNKNOWN) - BIT(VERDICT_FORMAT))
 
-static Group *group_slot(Classifier *classifier, uint64_t key)
+static NameGroup *group_slot(Classifier *classifier, uint64_t key)
 {
     size_t slot = random_derive(key, 0) % GROUP_SLOTS;
     while (classifier->groups[slot].key && classifier->groups[slot].key != key)
@@ -54,26 +54,26 @@ static Group *group_slot(Classifier *classifier, uint64_t key)
     return &classifier->groups[slot];
 }
 
-static Group *group_claim(Classifier *classifier, uint64_t key, bool mixed)
+static NameGroup *group_claim(Classifier *classifier, uint64_t key, bool mixed)
 {
-    Group *group = group_slot(classifier, key);
+    NameGroup *group = group_slot(classifier, key);
     if (!group->key && classifier->group_count >= GROUP_LIMIT) {
         key = 2; /* the group of last resort; other keys are odd */
         mixed = true;
         group = group_slot(classifier, key);
     }
     if (!group->key) {
-        *group = (Group){.key = key, .mixed = mixed};
+        *group = (NameGroup){.key = key, .mixed = mixed};
         classifier->group_count++;
     }
     return group;
 }
 
-static Group *group_find(Classifier *classifier, const Entry *entry)
+static NameGroup *group_find(Classifier *classifier, const Entry *entry)
 {
     uint64_t extension = name_pattern_hash(0, name_extension(entry->name));
     bool image = name_suggests(entry->name) == VERDICT_IMAGE;
-    Group *family = group_claim(classifier, extension << 1 | 1, !image);
+    NameGroup *family = group_claim(classifier, extension << 1 | 1, !image);
     if (image)
         return family;
     const char *folder = entry_folder(classifier->listing, entry)->path;
@@ -97,7 +97,7 @@ static bool bytes_are_text(const uint8_t *bytes, size_t size)
 static void head_judge(Entry *entry, const uint8_t *head, size_t size)
 {
     Container container = {.compression = compression_detect(head, size)};
-    Verdict suggested = name_suggests(entry->name);
+    EntryKind suggested = name_suggests(entry->name);
     if (format_detect(head, size, &container) || format_detect_damaged(head, size, &container))
         entry->verdict = (uint8_t)verdict_of_format(container.kind);
     else if (image_recognize(head, size))
@@ -131,7 +131,7 @@ static bool entry_sniff(void *context, size_t index, unsigned thread, Error *err
 }
 
 /* Evenly spaced members, from the first to the last. */
-static bool member_is_sample(Group *group, const Entry *entry)
+static bool member_is_sample(NameGroup *group, const Entry *entry)
 {
     (void)entry;
     uint64_t steps = (group->mixed ? MIXED_SAMPLES : SAMPLES) - 1;
@@ -141,7 +141,7 @@ static bool member_is_sample(Group *group, const Entry *entry)
 }
 
 /* Whether the samples leave a member in doubt. */
-static bool member_is_doubtful(Group *group, const Entry *entry)
+static bool member_is_doubtful(NameGroup *group, const Entry *entry)
 {
     unsigned kinds = (unsigned)__builtin_popcount(group->seen & RECOGNISED);
     if (kinds != 0)
@@ -150,7 +150,7 @@ static bool member_is_doubtful(Group *group, const Entry *entry)
            name_suggests(entry->name) != VERDICT_SIDECAR;
 }
 
-static bool members_sniff(Classifier *classifier, bool (*wanted)(Group *, const Entry *),
+static bool members_sniff(Classifier *classifier, bool (*wanted)(NameGroup *, const Entry *),
                           Error *error)
 {
     const DatasetListing *listing = classifier->listing;
@@ -169,7 +169,7 @@ static bool members_sniff(Classifier *classifier, bool (*wanted)(Group *, const 
         return false;
     for (size_t i = 0; i < classifier->queue_count; i++) {
         const Entry *entry = &listing->entries[classifier->queue[i]];
-        Group *group = &classifier->groups[classifier->entry_groups[classifier->queue[i]]];
+        NameGroup *group = &classifier->groups[classifier->entry_groups[classifier->queue[i]]];
         if (!(group->seen & RECOGNISED))
             group->compression = entry->compression;
         group->seen |= BIT(entry->verdict);
@@ -179,17 +179,17 @@ static bool members_sniff(Classifier *classifier, bool (*wanted)(Group *, const 
 
 /* A member of a group of shards is a shard even when it is empty, damaged or unreadable: the run
  * then reports it, where ignoring it would quietly change the counts. */
-static Verdict member_verdict(const Group *group, const Entry *entry)
+static EntryKind member_verdict(const NameGroup *group, const Entry *entry)
 {
-    Verdict own = entry->verdict;
+    EntryKind own = entry->verdict;
     unsigned recognised = group->seen & RECOGNISED;
     if (BIT(own) & RECOGNISED)
         return own;
     if (recognised && (!group->mixed || group->seen == recognised))
-        return (Verdict)__builtin_ctz(recognised);
+        return (EntryKind)__builtin_ctz(recognised);
     if (own == VERDICT_PENDING && __builtin_popcount(group->seen) == 1)
-        own = (Verdict)__builtin_ctz(group->seen);
-    Verdict suggested = name_suggests(entry->name);
+        own = (EntryKind)__builtin_ctz(group->seen);
+    EntryKind suggested = name_suggests(entry->name);
     if (own == VERDICT_SIDECAR || (own == VERDICT_UNREADABLE && suggested == VERDICT_UNKNOWN))
         return own;
     return suggested;
@@ -203,7 +203,7 @@ static bool classifier_run(Classifier *classifier, Error *error)
         classifier->entry_groups[i] = GROUP_SLOTS;
         if (entry->verdict != VERDICT_PENDING)
             continue;
-        Group *group = group_find(classifier, entry);
+        NameGroup *group = group_find(classifier, entry);
         group->count += entry->bytes > 0;
         classifier->entry_groups[i] = (uint16_t)(group - classifier->groups);
     }
@@ -214,7 +214,7 @@ static bool classifier_run(Classifier *classifier, Error *error)
         Entry *entry = &listing->entries[i];
         if (classifier->entry_groups[i] == GROUP_SLOTS)
             continue;
-        const Group *group = &classifier->groups[classifier->entry_groups[i]];
+        const NameGroup *group = &classifier->groups[classifier->entry_groups[i]];
         if (!(BIT(entry->verdict) & RECOGNISED))
             entry->compression = group->compression & 3U;
         entry->verdict = (uint8_t)member_verdict(group, entry);

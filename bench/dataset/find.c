@@ -14,9 +14,9 @@ typedef struct {
     bool unknown_files;
     Dataset *dataset;
     Error error;
-} Search;
+} PathSearch;
 
-static bool description_begin(DatasetListing *listing, const Search *search, Error *error)
+static bool description_begin(DatasetListing *listing, const PathSearch *search, Error *error)
 {
     listing->description = json_new_object();
     Json *paths = json_put_array(listing->description, "paths");
@@ -34,7 +34,7 @@ static bool generator_wrote_files(const DatasetListing *listing)
     return false;
 }
 
-static bool listing_has(const DatasetListing *listing, Verdict verdict)
+static bool listing_has(const DatasetListing *listing, EntryKind verdict)
 {
     for (size_t i = 0; i < listing->entry_count; i++)
         if (listing->entries[i].verdict == verdict)
@@ -42,7 +42,7 @@ static bool listing_has(const DatasetListing *listing, Verdict verdict)
     return false;
 }
 
-static bool files_find(DatasetListing *listing, Search *search, FormatKind *kind, Error *error)
+static bool files_find(DatasetListing *listing, PathSearch *search, FormatKind *kind, Error *error)
 {
     for (size_t i = 0; i < search->path_count; i++)
         if (!listing_add_argument(listing, search->paths[i], i, error))
@@ -61,7 +61,7 @@ static bool files_find(DatasetListing *listing, Search *search, FormatKind *kind
 }
 
 /* An empty mount point among several must not pass unseen. */
-static bool shards_keep(DatasetListing *listing, Search *search, Error *error)
+static bool shards_keep(DatasetListing *listing, PathSearch *search, Error *error)
 {
     bool *fruitful = calloc(search->path_count + 1, sizeof *fruitful);
     if (!fruitful)
@@ -81,7 +81,7 @@ static bool shards_keep(DatasetListing *listing, Search *search, Error *error)
     return true;
 }
 
-static bool barren_refuse(const Dataset *dataset, const Search *search, Error *error)
+static bool barren_refuse(const Dataset *dataset, const PathSearch *search, Error *error)
 {
     const DatasetListing *listing = dataset->listing;
     const char *path = search->paths[search->barren_path];
@@ -122,7 +122,7 @@ static bool records_measure(Dataset *dataset, Error *error)
     return true;
 }
 
-static bool dataset_fill(Dataset *dataset, Search *search, Error *error)
+static bool dataset_fill(Dataset *dataset, PathSearch *search, Error *error)
 {
     DatasetListing *listing = dataset->listing;
     if (search->path_count == 0)
@@ -147,7 +147,7 @@ static bool dataset_fill(Dataset *dataset, Search *search, Error *error)
 
 static void search_run(void *context)
 {
-    Search *search = context;
+    PathSearch *search = context;
     if (dataset_fill(search->dataset, search, &search->error))
         search->error.kind = ERROR_NONE;
 }
@@ -162,7 +162,8 @@ Dataset *dataset_find(const char *const *paths, size_t path_count, const Dataset
     if (query->format)
         dataset->format = *query->format;
     dataset->access = query->access == ACCESS_AUTO ? ACCESS_STREAM : query->access;
-    Search search = {.paths = paths, .path_count = path_count, .query = query, .dataset = dataset};
+    PathSearch search = {
+        .paths = paths, .path_count = path_count, .query = query, .dataset = dataset};
     if (!watchdog_run(search_run, &search))
         error_record(&search.error, ERROR_DATA, ERROR_NUMBER_ABANDONED, "abandoned");
     /* What a stalled call hid may have looked like another fault, or like none. */

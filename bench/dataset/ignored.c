@@ -11,7 +11,7 @@ typedef struct {
     uint64_t count;
     uint64_t bytes;
     const Entry *examples[EXAMPLE_LIMIT];
-} Tally;
+} IgnoredFiles;
 
 static const struct {
     const char *reason;
@@ -47,7 +47,7 @@ static const struct {
                                  "other-split"}, /* the choice of the split has its own note */
 };
 
-static void tally_report(DatasetListing *listing, Verdict verdict, const Tally *tally)
+static void tally_report(DatasetListing *listing, EntryKind verdict, const IgnoredFiles *tally)
 {
     char path[PATH_MAX];
     Json *ignored = json_put_object(json_get(listing->description, "ignored"), NULL);
@@ -82,16 +82,16 @@ static void tally_report(DatasetListing *listing, Verdict verdict, const Tally *
 
 void listing_report_ignored(DatasetListing *listing)
 {
-    Tally tallies[VERDICT_COUNT] = {0};
+    IgnoredFiles tallies[VERDICT_COUNT] = {0};
     for (size_t i = 0; i < listing->entry_count; i++) {
         const Entry *entry = &listing->entries[i];
-        Tally *tally = &tallies[entry->verdict];
+        IgnoredFiles *tally = &tallies[entry->verdict];
         if (tally->count < EXAMPLE_LIMIT)
             tally->examples[tally->count] = entry;
         tally->count++;
         tally->bytes += entry->bytes;
     }
-    for (Verdict verdict = VERDICT_FORMAT; verdict < VERDICT_COUNT; verdict++)
+    for (EntryKind verdict = VERDICT_FORMAT; verdict < VERDICT_COUNT; verdict++)
         if (tallies[verdict].count > 0)
             tally_report(listing, verdict, &tallies[verdict]);
 }

@@ -107,7 +107,7 @@ static bool level_fill(const Layout *layout, Level *level, Folder **folders, siz
     return true;
 }
 
-static void branch_set_aside(Branch *branch, Verdict verdict)
+static void branch_set_aside(Branch *branch, EntryKind verdict)
 {
     branch->aside = true;
     for (size_t i = 0; i < branch->count; i++)

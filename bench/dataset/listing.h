@@ -28,21 +28,21 @@ typedef enum {
     VERDICT_REPEATED,
     VERDICT_OTHER_SPLIT,
     VERDICT_COUNT,
-} Verdict;
+} EntryKind;
 
-static inline Verdict verdict_of_format(FormatKind kind)
+static inline EntryKind verdict_of_format(FormatKind kind)
 {
-    return (Verdict)(VERDICT_FORMAT + kind);
+    return (EntryKind)(VERDICT_FORMAT + kind);
 }
 
 /* Whether it is a format whose files hold many records. */
-static inline bool verdict_is_container(Verdict verdict)
+static inline bool verdict_is_container(EntryKind verdict)
 {
     return verdict >= VERDICT_FORMAT && verdict < VERDICT_UNKNOWN && verdict != VERDICT_IMAGE;
 }
 
 /* Whether only --loose-files would take it. */
-static inline bool verdict_is_unread(Verdict verdict)
+static inline bool verdict_is_unread(EntryKind verdict)
 {
     return verdict == VERDICT_UNKNOWN || verdict == VERDICT_FOREIGN;
 }
@@ -65,8 +65,8 @@ typedef struct {
     size_t class_offset; /* where in the path a class's name may begin */
     size_t split_offset; /* where its split's name begins */
     Split split;
-    Verdict aside;  /* VERDICT_PENDING, or why its shards are left out */
-    uint32_t files; /* shards directly in it, as listing_shard_folders last counted */
+    EntryKind aside; /* VERDICT_PENDING, or why its shards are left out */
+    uint32_t files;  /* shards directly in it, as listing_shard_folders last counted */
     int64_t label;
 } Folder;
 

@@ -36,7 +36,7 @@ bool name_series(const char *name, SeriesPlace *place)
     return false;
 }
 
-static Verdict container_suggested(const char *name)
+static EntryKind container_suggested(const char *name)
 {
     const char *extension = name_extension(name);
     size_t length = strlen(name);
@@ -56,7 +56,7 @@ static Verdict container_suggested(const char *name)
     return VERDICT_UNKNOWN;
 }
 
-Verdict name_suggests(const char *name)
+EntryKind name_suggests(const char *name)
 {
     const char *extension = name_extension(name);
     if (name_among(extension, format_get(FORMAT_FILES)->extensions))
@@ -70,7 +70,7 @@ Verdict name_suggests(const char *name)
     return container_suggested(name);
 }
 
-Verdict name_settles(const char *name)
+EntryKind name_settles(const char *name)
 {
     /* These are where filesystems and NAS boxes keep snapshots, thumbnails and deleted files. */
     if (name[0] == '.' || strcmp(name, "System Volume Information") == 0 ||

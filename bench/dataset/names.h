@@ -5,10 +5,10 @@
 
 /* What the name says the file is, for when its content says nothing: a format,
  * _IMAGE, _SIDECAR or _UNKNOWN. */
-Verdict name_suggests(const char *name);
+EntryKind name_suggests(const char *name);
 
 /* A verdict that the name settles, whatever the content; otherwise VERDICT_PENDING. */
-Verdict name_settles(const char *name);
+EntryKind name_settles(const char *name);
 
 /* What follows the last dot, or "". */
 const char *name_extension(const char *name);

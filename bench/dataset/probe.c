@@ -36,7 +36,7 @@ typedef struct {
     size_t count;
     uint32_t shards[PROBE_SHARDS];
     Probe probes[PROBE_SHARDS];
-} Survey;
+} ProbeSet;
 
 /* DATA begins at START in the stream, which is not past the probe's offset. */
 static void probe_feed(Probe *probe, const uint8_t *data, size_t size, uint64_t start)
@@ -101,7 +101,7 @@ static void compressed_probe(Probe *probe, Peek *peek, uint8_t *buffer, Inflater
     }
 }
 
-static bool file_probe(const Survey *survey, Probe *probe, Peek *peek, uint8_t *buffer,
+static bool file_probe(const ProbeSet *survey, Probe *probe, Peek *peek, uint8_t *buffer,
                        Error *error)
 {
     ssize_t size = peek_read(peek, buffer, PEEK_ALIGNMENT, 0);
@@ -128,7 +128,7 @@ static bool file_probe(const Survey *survey, Probe *probe, Peek *peek, uint8_t *
 static bool shard_probe(void *context, size_t index, unsigned thread, Error *error)
 {
     (void)thread;
-    Survey *survey = context;
+    ProbeSet *survey = context;
     Probe *probe = &survey->probes[index];
     char path[PATH_MAX];
     dataset_shard_path(survey->dataset, survey->shards[index], path);
@@ -146,7 +146,7 @@ static bool shard_probe(void *context, size_t index, unsigned thread, Error *err
 }
 
 /* Evenly spaced by bytes, so that empty and tiny shards do not speak for large ones. */
-static void shards_pick(Survey *survey)
+static void shards_pick(ProbeSet *survey)
 {
     const Dataset *dataset = survey->dataset;
     uint64_t step = divide_up(dataset->total_bytes, PROBE_SHARDS);
@@ -161,7 +161,7 @@ static void shards_pick(Survey *survey)
 
 bool dataset_probe_records(Dataset *dataset, Error *error)
 {
-    Survey survey = {.dataset = dataset, .settings = dataset->format};
+    ProbeSet survey = {.dataset = dataset, .settings = dataset->format};
     survey.settings.max_record_bytes = UINT64_MAX;
     shards_pick(&survey);
     bool done = parallel_for(survey.count, listing_threads(), shard_probe, &survey, error);

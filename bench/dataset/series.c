@@ -12,19 +12,19 @@ typedef struct {
     uint64_t series;
     uint64_t index;
     const Entry *entry;
-} Member;
+} SeriesMember;
 
 static int member_compare(const void *left, const void *right)
 {
-    const Member *a = left;
-    const Member *b = right;
+    const SeriesMember *a = left;
+    const SeriesMember *b = right;
     if (a->series != b->series)
         return a->series < b->series ? -1 : 1;
     return (a->index > b->index) - (a->index < b->index);
 }
 
 /* True if it made a note. A part of a series that the user picked out needs none. */
-static bool series_check(DatasetListing *listing, const Member *members, size_t count)
+static bool series_check(DatasetListing *listing, const SeriesMember *members, size_t count)
 {
     const char *name = members[0].entry->name;
     SeriesPlace place;
@@ -62,7 +62,7 @@ static bool series_check(DatasetListing *listing, const Member *members, size_t 
 
 bool listing_check_series(DatasetListing *listing, Error *error)
 {
-    Member *members = calloc(listing->entry_count + 1, sizeof *members);
+    SeriesMember *members = calloc(listing->entry_count + 1, sizeof *members);
     if (!members)
         return error_no_memory(error);
     size_t count = 0;
@@ -70,8 +70,8 @@ bool listing_check_series(DatasetListing *listing, Error *error)
         const Entry *entry = &listing->entries[i];
         SeriesPlace place;
         if (name_series(entry->name, &place))
-            members[count++] =
-                (Member){name_hash(place.total, entry->name, place.start), place.index, entry};
+            members[count++] = (SeriesMember){name_hash(place.total, entry->name, place.start),
+                                              place.index, entry};
     }
     qsort(members, count, sizeof *members, member_compare);
     for (size_t first = 0, end = 0, notes = 0; first < count && notes < NOTE_LIMIT; first = end) {

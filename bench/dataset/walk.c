@@ -110,7 +110,7 @@ static bool entry_failed(const Walk *walk, Entry *entry, int number, Error *erro
 static bool entry_wants_status(const Walk *walk, Entry *entry)
 {
     Origin origin = entry_folder(walk->listing, entry)->origin;
-    Verdict settled = origin == ORIGIN_NAMED ? VERDICT_PENDING : name_settles(entry->name);
+    EntryKind settled = origin == ORIGIN_NAMED ? VERDICT_PENDING : name_settles(entry->name);
     entry->verdict = (uint8_t)settled;
     return settled != VERDICT_HIDDEN && settled != VERDICT_MANIFEST;
 }

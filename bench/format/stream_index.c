@@ -135,11 +135,11 @@ typedef struct {
     void *framer;
     ShardIndex *index;
     uint64_t offset;
-} Scan;
+} IndexScan;
 
 /* A framer may see the next sample's header before it can end this one. So a sample is given all
  * up to here, and is cut back when the next one turns out to begin sooner. */
-static bool scan_event(Scan *scan, FrameEvent event, const Frame *frame, Error *error)
+static bool scan_event(IndexScan *scan, FrameEvent event, const Frame *frame, Error *error)
 {
     ShardIndex *index = scan->index;
     if (event == FRAME_MORE)
@@ -163,7 +163,7 @@ static bool scan_event(Scan *scan, FrameEvent event, const Frame *frame, Error *
 }
 
 /* Payloads are passed over. Reads grow while nothing is, as among small samples. */
-static bool scan_run(Scan *scan, Error *error)
+static bool scan_run(IndexScan *scan, Error *error)
 {
     const IndexSource *source = scan->source;
     Frame frame;
@@ -196,7 +196,7 @@ static bool scan_run(Scan *scan, Error *error)
 static bool shard_scan(const IndexSource *source, const Format *format, FormatSettings settings,
                        ShardIndex *index, Error *error)
 {
-    Scan scan = {source, format, format_state_create(), index, 0};
+    IndexScan scan = {source, format, format_state_create(), index, 0};
     if (!scan.framer)
         return error_no_memory(error);
     settings.max_record_bytes = UINT64_MAX;

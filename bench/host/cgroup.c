@@ -15,7 +15,7 @@ typedef struct {
     int version;
     char folder[PATH_MAX];
     size_t top_length; /* of the folder's part that is the mount point */
-} Group;
+} ControlGroup;
 
 /* Lines are "ID:CONTROLLERS:PATH". A controller that none of them lists is in version 2. */
 static int membership_find(char *lines, const char *controller, const char **path)
@@ -43,9 +43,9 @@ static bool mount_has_controller(const Mount *mount, int version, const char *co
 /* A container mounts only its own part of the tree, while its membership may name the whole path.
  */
 static void group_find(const char *root, const MountTable *table, const char *controller,
-                       Group *group)
+                       ControlGroup *group)
 {
-    *group = (Group){0};
+    *group = (ControlGroup){0};
     Text text = {0};
     kernel_read(root, "proc/self/cgroup", &text);
     const char *path = "";
@@ -64,7 +64,7 @@ static void group_find(const char *root, const MountTable *table, const char *co
     text_free(&text);
 }
 
-static bool group_ascend(Group *group)
+static bool group_ascend(ControlGroup *group)
 {
     char *slash = strrchr(group->folder, '/');
     if (!slash || (size_t)(slash - group->folder) < group->top_length)
@@ -73,7 +73,7 @@ static bool group_ascend(Group *group)
     return true;
 }
 
-static double group_cpu_quota(const Group *group)
+static double group_cpu_quota(const ControlGroup *group)
 {
     double quota[2]; /* time, and the period that it is granted in */
     if (group->version == 1) {
@@ -87,7 +87,7 @@ static double group_cpu_quota(const Group *group)
     return quota[0] > 0 && quota[1] > 0 ? quota[0] / quota[1] : NAN;
 }
 
-static double group_memory_limit(const Group *group)
+static double group_memory_limit(const ControlGroup *group)
 {
     if (group->version == 2)
         return fmin(kernel_number(group->folder, "memory.max"),
@@ -101,7 +101,8 @@ static double group_memory_limit(const Group *group)
 }
 
 /* Of equal limits the outer one binds first, since it counts the neighbours too. */
-static double group_tightest(Group *group, double limit_of(const Group *), char folder[PATH_MAX])
+static double group_tightest(ControlGroup *group, double limit_of(const ControlGroup *),
+                             char folder[PATH_MAX])
 {
     double tightest = NAN;
     memcpy(folder, group->folder, PATH_MAX);
@@ -119,7 +120,7 @@ void cgroup_load(const char *root, Cgroup *cgroup)
 {
     MountTable table;
     mount_table_load(root, &table);
-    Group group;
+    ControlGroup group;
     group_find(root, &table, "memory", &group);
     cgroup->memory_version = group.version;
     cgroup->memory_limit_bytes = group_tightest(&group, group_memory_limit, cgroup->memory_folder);

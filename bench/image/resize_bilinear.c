@@ -6,15 +6,15 @@
 typedef struct {
     uint32_t near;
     float share; /* of the pixel after it; 0 at the edge, where there is none */
-} Position;
+} SourcePosition;
 
-static Position locate(const Axis *axis, size_t index)
+static SourcePosition locate(const Axis *axis, size_t index)
 {
     float place = (float)(axis->first + index) * ((float)axis->source / (float)axis->scaled);
     uint32_t near = (uint32_t)place;
     if (near >= axis->source - 1)
-        return (Position){axis->source - 1, 0};
-    return (Position){near, place - (float)near};
+        return (SourcePosition){axis->source - 1, 0};
+    return (SourcePosition){near, place - (float)near};
 }
 
 /* TensorFlow flips before it resizes, which is not the same as after: the mapping is lopsided. */
@@ -32,7 +32,7 @@ bool bilinear_prepare(Resizer *resizer, bool flip)
     int32_t *offsets = (int32_t *)(shares + (resizer->ring_rows + 1) * values);
 
     for (size_t x = 0; x < columns->pixels; x++) {
-        Position position = locate(&resizer->across, x);
+        SourcePosition position = locate(&resizer->across, x);
         int32_t near = (int32_t)position.near;
         offsets[x] = 3 * (flip ? (int32_t)resizer->across.source - 2 - near : near);
         for (size_t c = 0; c < 3; c++)
@@ -46,7 +46,7 @@ bool bilinear_prepare(Resizer *resizer, bool flip)
 
 Blend bilinear_row(Resizer *resizer, uint32_t y)
 {
-    Position position = locate(&resizer->down, y);
+    SourcePosition position = locate(&resizer->down, y);
     const float *top = resizer_source_row(resizer, position.near);
     const float *bottom = position.share > 0 ? resizer_source_row(resizer, position.near + 1) : top;
     return (Blend){top, bottom, position.share};

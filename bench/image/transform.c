@@ -18,7 +18,7 @@ struct Transform {
 typedef struct {
     const TransformSettings *settings;
     const EncodedImage *encoded;
-} Job;
+} ImageTask;
 
 static bool is_positive_range(const double range[2])
 {
@@ -67,7 +67,7 @@ void transform_destroy(Transform *transform)
 
 static bool choose_window(void *context, const ImageFacts *facts, Window *window, Error *error)
 {
-    const Job *job = context;
+    const ImageTask *job = context;
     if (facts->width > IMAGE_SIDE_LIMIT || facts->height > IMAGE_SIDE_LIMIT)
         return error_set(error, ERROR_DATA,
                          CAUSE_OVER_LIMIT "the image is %ux%u, and the limit for a side is %s",
@@ -93,7 +93,7 @@ bool transform_decode(Transform *transform, const EncodedImage *encoded, Decoded
         .window_only = settings->crop == CROP_DISTORTED_BOX,
         .strict = settings->crop == CROP_NONE,
         .choose = choose_window,
-        .context = &(Job){settings, encoded},
+        .context = &(ImageTask){settings, encoded},
         .memory = &transform->memory,
     };
     Pixels pixels;

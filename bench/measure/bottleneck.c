@@ -24,7 +24,8 @@ const char *bottleneck_name(Bottleneck bottleneck)
 }
 
 PRINTF_LIKE(3, 4)
-static Verdict verdict_give(Verdict verdict, Bottleneck bottleneck, const char *format, ...)
+static BottleneckVerdict verdict_give(BottleneckVerdict verdict, Bottleneck bottleneck,
+                                      const char *format, ...)
 {
     verdict.bottleneck = bottleneck;
     va_list arguments;
@@ -58,7 +59,7 @@ static bool stalls_tell(const Snapshot *span)
            charged > span->of[COUNTER_ACCELERATOR_WAIT] / 2;
 }
 
-static Verdict shares_measure(const Snapshot *span, double cpus, bool stalled)
+static BottleneckVerdict shares_measure(const Snapshot *span, double cpus, bool stalled)
 {
     double starved = span->of[COUNTER_WORKER_STARVED];
     double cpu = span->of[stalled ? COUNTER_STALL_CPU : COUNTER_WORKER_BUSY];
@@ -70,7 +71,7 @@ static Verdict shares_measure(const Snapshot *span, double cpus, bool stalled)
         storage = 0;
     }
     double all = cpu + storage + reader > 0 ? cpu + storage + reader : NAN;
-    return (Verdict){
+    return (BottleneckVerdict){
         .cpu_share = cpu / all,
         .storage_share = storage / all,
         .reader_share = reader / all,
@@ -78,11 +79,11 @@ static Verdict shares_measure(const Snapshot *span, double cpus, bool stalled)
     };
 }
 
-Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
+BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
 {
     double fed_share = snapshot_fed_share(span);
     bool stalled = stalls_tell(span);
-    Verdict verdict = shares_measure(span, cpus, stalled);
+    BottleneckVerdict verdict = shares_measure(span, cpus, stalled);
     const char *whose = stalled ? "the accelerators' stalls" : "their time";
     double wait_least = overlapped ? OVERLAPPED_WAIT_SHARE : LARGER_PART_SHARE;
     double busy_least = overlapped ? OVERLAPPED_BUSY_SHARE : LARGER_PART_SHARE;
@@ -93,8 +94,8 @@ Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
     if (!(span->of[COUNTER_SECONDS] >= seconds_least))
         return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "too short to tell");
     if (span->of[COUNTER_PAUSED] > 0)
-        return verdict_give((Verdict){.cpu_share = NAN, NAN, NAN, NAN}, BOTTLENECK_INCONCLUSIVE,
-                            "the run was paused for %s",
+        return verdict_give((BottleneckVerdict){.cpu_share = NAN, NAN, NAN, NAN},
+                            BOTTLENECK_INCONCLUSIVE, "the run was paused for %s",
                             units_seconds(span->of[COUNTER_PAUSED]).text);
     if (fed_share >= ACCELERATOR_BOUND_UTILIZATION)
         return verdict_give(verdict, BOTTLENECK_ACCELERATOR,

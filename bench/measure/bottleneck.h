@@ -19,10 +19,10 @@ typedef struct {
     double reader_share;
     double cpu_load; /* the cores used over those allowed */
     char evidence[256];
-} Verdict;
+} BottleneckVerdict;
 
 /* CPUS is the cores allowed. OVERLAPPED says that reading and working went on together all through
  * SPAN; where they took turns, as while a shuffle buffer fills and drains, the larger part wins. */
-Verdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped);
+BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped);
 
 const char *bottleneck_name(Bottleneck bottleneck);

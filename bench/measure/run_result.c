@@ -82,7 +82,7 @@ static void pipeline_put(Json *json, const Measurement *measurement, const Workl
 
 static void bottleneck_put(Json *json, const Measurement *measurement)
 {
-    Verdict verdict = summary_verdict(measurement);
+    BottleneckVerdict verdict = summary_verdict(measurement);
     json_put_string(json, "verdict", bottleneck_name(verdict.bottleneck));
     json_put_string(json, "evidence", verdict.evidence);
     json_put_rounded(json, "cpu_share", verdict.cpu_share);

@@ -10,11 +10,11 @@ enum { PARTS = 3, SAMPLES_LEAST = PARTS + 1, PART_SAMPLES_LEAST = 4, TRIM_TENTHS
 typedef struct {
     const Snapshot *samples;
     size_t count;
-} Window;
+} SampleRange;
 
 /* The least-squares slope of a total. Paced work comes in bursts, and the difference of the two
  * ends would be off by up to a whole burst. */
-static double window_rate(Window window, Counter counter)
+static double window_rate(SampleRange window, Counter counter)
 {
     double mean_seconds = 0;
     for (size_t i = 0; i < window.count; i++)
@@ -30,14 +30,14 @@ static double window_rate(Window window, Counter counter)
 }
 
 /* Each part begins with the sample that ends the one before. */
-static double part_rate(Window window, size_t part, Counter counter)
+static double part_rate(SampleRange window, size_t part, Counter counter)
 {
     size_t first = part * (window.count - 1) / PARTS;
     size_t last = (part + 1) * (window.count - 1) / PARTS;
-    return window_rate((Window){window.samples + first, last - first + 1}, counter);
+    return window_rate((SampleRange){window.samples + first, last - first + 1}, counter);
 }
 
-static bool parts_agree(Window window, Counter counter)
+static bool parts_agree(SampleRange window, Counter counter)
 {
     double whole = window_rate(window, counter);
     for (size_t part = 0; part < PARTS; part++) {
@@ -48,7 +48,7 @@ static bool parts_agree(Window window, Counter counter)
 }
 
 /* One or two bursts in an otherwise idle window have no rate. */
-static double flowing_rate(Window window, Counter counter)
+static double flowing_rate(SampleRange window, Counter counter)
 {
     double whole = window_rate(window, counter);
     for (size_t part = 0; part < PARTS; part++) {
@@ -58,7 +58,7 @@ static double flowing_rate(Window window, Counter counter)
     return whole;
 }
 
-static Steady window_describe(Window window, bool settled)
+static Steady window_describe(SampleRange window, bool settled)
 {
     return (Steady){
         .start_seconds = window.samples[0].of[COUNTER_SECONDS],
@@ -71,9 +71,9 @@ static Steady window_describe(Window window, bool settled)
 
 Steady steady_find(const Timeline *timeline, double start_seconds, double end_seconds)
 {
-    Window all = {timeline->samples, timeline->count};
+    SampleRange all = {timeline->samples, timeline->count};
     while (all.count > 0 && !(all.samples[0].of[COUNTER_SECONDS] >= start_seconds))
-        all = (Window){all.samples + 1, all.count - 1};
+        all = (SampleRange){all.samples + 1, all.count - 1};
     while (all.count > 0 && all.samples[all.count - 1].of[COUNTER_SECONDS] > end_seconds)
         all.count--;
     if (all.count < SAMPLES_LEAST)
@@ -81,7 +81,7 @@ Steady steady_find(const Timeline *timeline, double start_seconds, double end_se
 
     for (size_t tenths = 0; tenths <= TRIM_TENTHS_MOST; tenths++) {
         size_t trimmed = all.count * tenths / 10;
-        Window window = {all.samples + trimmed, all.count - trimmed};
+        SampleRange window = {all.samples + trimmed, all.count - trimmed};
         if (window.count > (size_t)PARTS * PART_SAMPLES_LEAST &&
             parts_agree(window, COUNTER_DELIVERED_IMAGES) && parts_agree(window, COUNTER_BYTES))
             return window_describe(window, true);

@@ -32,7 +32,7 @@ static Stretch stretch_of_run(const Measurement *measurement)
                      steady_between(measurement, 0, INFINITY)};
 }
 
-static Verdict stretch_judge(const Measurement *measurement, const Stretch *stretch)
+static BottleneckVerdict stretch_judge(const Measurement *measurement, const Stretch *stretch)
 {
     const Steady *steady = &stretch->steady;
     double steady_seconds = steady->end_seconds - steady->start_seconds;
@@ -227,7 +227,7 @@ Json *summary_of_epoch(const Measurement *measurement, const Workload *workload,
     return summary;
 }
 
-Verdict summary_verdict(const Measurement *measurement)
+BottleneckVerdict summary_verdict(const Measurement *measurement)
 {
     Stretch stretch = stretch_of_run(measurement);
     return stretch_judge(measurement, &stretch);

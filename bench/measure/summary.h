@@ -11,4 +11,4 @@ Json *summary_of_run(const Measurement *measurement, const Workload *workload);
 Json *summary_of_epoch(const Measurement *measurement, const Workload *workload, size_t epoch);
 
 /* Of the whole run. */
-Verdict summary_verdict(const Measurement *measurement);
+BottleneckVerdict summary_verdict(const Measurement *measurement);

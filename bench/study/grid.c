@@ -10,7 +10,7 @@ bool grid_add(Grid *grid, const Option *option, const char *text, Error *error)
     if (grid->axis_count == GRID_AXES_MOST)
         return error_set(error, ERROR_USAGE, "more than %d settings vary; sweep a few at a time",
                          GRID_AXES_MOST);
-    Axis *axis = &grid->axes[grid->axis_count];
+    GridAxis *axis = &grid->axes[grid->axis_count];
     axis->option = option;
     if (!list_expand(option, text, &axis->list, error))
         return false;
@@ -99,7 +99,7 @@ Json *grid_describe_point(const Grid *grid, size_t index)
 Json *grid_describe_axes(const Grid *grid)
 {
     Json *axes = json_new_array();
-    for (const Axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
+    for (const GridAxis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
         char key[OPTION_KEY_BYTES];
         option_key(axis->option, key);
         Json *json = json_put_object(axes, NULL);

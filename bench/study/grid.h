@@ -9,11 +9,11 @@ enum { GRID_AXES_MOST = 10, GRID_POINTS_MOST = 1000 };
 typedef struct {
     const Option *option; /* a workload's, or grid_ranks_option */
     ValueList list;
-} Axis;
+} GridAxis;
 
 /* Start from {0}. */
 typedef struct {
-    Axis axes[GRID_AXES_MOST];
+    GridAxis axes[GRID_AXES_MOST];
     size_t axis_count;
 } Grid;
 

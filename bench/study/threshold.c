@@ -41,9 +41,9 @@ typedef struct {
     double value;
     bool met;
     Contrast (*show)(double value, double limit);
-} Outcome;
+} ThresholdCheck;
 
-static void outcome_put(Json *result, Outcome outcome, Text *misses)
+static void outcome_put(Json *result, ThresholdCheck outcome, Text *misses)
 {
     Json *doubts = soundness_doubts(result);
     const char *doubt = json_string(doubts, "0.reason", NULL);
@@ -75,22 +75,22 @@ bool thresholds_apply(const Thresholds *thresholds, Json *result, Error *error)
     Text misses = {0};
     if (thresholds->least_rate > 0)
         outcome_put(result,
-                    (Outcome){"--min-rate", thresholds->least_rate, rate,
-                              rate >= thresholds->least_rate, units_contrast_numbers},
+                    (ThresholdCheck){"--min-rate", thresholds->least_rate, rate,
+                                     rate >= thresholds->least_rate, units_contrast_numbers},
                     &misses);
     if (thresholds->least_utilization > 0)
         outcome_put(result,
-                    (Outcome){"--min-utilization", thresholds->least_utilization, utilization,
-                              utilization >= thresholds->least_utilization,
-                              units_contrast_percents},
+                    (ThresholdCheck){"--min-utilization", thresholds->least_utilization,
+                                     utilization, utilization >= thresholds->least_utilization,
+                                     units_contrast_percents},
                     &misses);
     double most;
     if (regression_parse(thresholds, &most, error) && !isnan(most)) {
         double loss = 1 - json_number(result, "ratio");
         bool same = json_equals(result, "verdict", "same") && json_is_true(result, "conclusive");
         outcome_put(result,
-                    (Outcome){"--max-regression", most, loss, loss <= most || same,
-                              units_contrast_percents},
+                    (ThresholdCheck){"--max-regression", most, loss, loss <= most || same,
+                                     units_contrast_percents},
                     &misses);
         if (same && loss > most)
             json_put_string(json_get(result, "answer"), NULL,

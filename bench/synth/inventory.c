@@ -10,12 +10,12 @@ typedef struct {
     Inventory *inventory;
     const Ledger *ledger;
     _Atomic uint64_t bytes;
-} Search;
+} InventoryScan;
 
 static bool file_search(void *context, size_t index, unsigned thread, Error *error)
 {
     (void)thread;
-    Search *search = context;
+    InventoryScan *search = context;
     uint64_t bytes;
     if (!ledger_find(search->ledger, search->inventory->first_file + index, &bytes, error))
         return false;
@@ -29,7 +29,7 @@ bool inventory_take(Inventory *inventory, const Ledger *ledger, bool empty, Erro
     inventory->present = calloc(inventory->file_count + 1, sizeof *inventory->present);
     if (!inventory->present)
         return error_no_memory(error);
-    Search search = {.inventory = inventory, .ledger = ledger};
+    InventoryScan search = {.inventory = inventory, .ledger = ledger};
     if (!empty && !parallel_for(inventory->file_count, SEARCH_THREADS, file_search, &search, error))
         return false;
     inventory->present_bytes = search.bytes;

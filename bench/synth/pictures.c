@@ -53,7 +53,7 @@ typedef struct {
     double side;
     double aspect;
     double bytes;
-} Draft;
+} PictureDraft;
 
 static bool values_given(const double *values, size_t count)
 {
@@ -109,7 +109,7 @@ static Sampling sampling_at(const double *shares, double share)
 }
 
 /* What a photograph of these dimensions and this coding takes, as fitted to ImageNet. */
-static double natural_bytes(const Draft *draft)
+static double natural_bytes(const PictureDraft *draft)
 {
     static const double weights[] = {
         [SAMPLING_444] = 1, [SAMPLING_422] = 0.87, [SAMPLING_420] = 0.78, [SAMPLING_GREY] = 0.65};
@@ -121,13 +121,14 @@ static double natural_bytes(const Draft *draft)
 
 static int draft_compare(const void *left, const void *right)
 {
-    double difference = ((const Draft *)left)->bytes - ((const Draft *)right)->bytes;
+    double difference = ((const PictureDraft *)left)->bytes - ((const PictureDraft *)right)->bytes;
     return (difference > 0) - (difference < 0);
 }
 
 /* Each property takes evenly spaced percentiles, in an order of its own, so that even a few
  * pictures have the right distribution. */
-static void drafts_draw(const PictureShape *shape, Random *random, Draft *drafts, size_t count)
+static void drafts_draw(const PictureShape *shape, Random *random, PictureDraft *drafts,
+                        size_t count)
 {
     enum { SIDE, ASPECT, QUALITY, SAMPLING, PROPERTIES };
     uint32_t order[PICTURES_MOST];
@@ -158,7 +159,8 @@ static void drafts_draw(const PictureShape *shape, Random *random, Draft *drafts
 }
 
 /* Returns the mean bytes that the drafts' sides suit, or 0 when the sides are the user's. */
-static double drafts_fill(const PictureShape *given, Random *random, Draft *drafts, size_t count)
+static double drafts_fill(const PictureShape *given, Random *random, PictureDraft *drafts,
+                          size_t count)
 {
     if (!GIVEN(given->long_sides) && !GIVEN(given->image_bytes) && !GIVEN(given->qualities) &&
         !GIVEN(given->chroma_shares)) {
@@ -184,13 +186,14 @@ static double drafts_fill(const PictureShape *given, Random *random, Draft *draf
     return bytes;
 }
 
-static void drafts_make(const DatasetShape *shape, Random *random, Draft *drafts, size_t count)
+static void drafts_make(const DatasetShape *shape, Random *random, PictureDraft *drafts,
+                        size_t count)
 {
     double suited_bytes = drafts_fill(&shape->pictures, random, drafts, count);
     double scan_bytes = fmax((double)shape->record_bytes - HEADER_BYTES, 1);
     double scale = suited_bytes > 0 ? sqrt(scan_bytes / (suited_bytes - HEADER_BYTES)) : 1;
     double least = fmax((double)shape->pictures.least_side, 1);
-    for (Draft *draft = drafts; draft < drafts + count; draft++) {
+    for (PictureDraft *draft = drafts; draft < drafts + count; draft++) {
         double side = fmin(draft->side * scale, SIDE_LIMIT);
         draft->picture.width = (uint32_t)fmax(round(side * fmin(draft->aspect, 1)), least);
         draft->picture.height = (uint32_t)fmax(round(side / fmax(draft->aspect, 1)), least);
@@ -198,7 +201,7 @@ static void drafts_make(const DatasetShape *shape, Random *random, Draft *drafts
     }
     for (size_t left = count; left > 1; left--) {
         size_t pick = random_below(random, left);
-        Draft draft = drafts[pick];
+        PictureDraft draft = drafts[pick];
         drafts[pick] = drafts[left - 1];
         drafts[left - 1] = draft;
     }
@@ -206,7 +209,7 @@ static void drafts_make(const DatasetShape *shape, Random *random, Draft *drafts
 
 /* As many as can be encoded in 0.25 to 2 seconds of one core, by the size of the dataset. It must
  * not depend on the host, since the images do not. */
-static size_t pictures_count(const DatasetShape *shape, Draft *drafts)
+static size_t pictures_count(const DatasetShape *shape, PictureDraft *drafts)
 {
     Random random = {0};
     drafts_make(shape, &random, drafts, SURVEY_PICTURES);
@@ -221,7 +224,7 @@ static size_t pictures_count(const DatasetShape *shape, Draft *drafts)
 
 /* Sets each picture's bytes to SCALE times its draft's, or the nearest that it can hold. Returns
  * the mean over the records. */
-static double bytes_scale(Draft *drafts, size_t count, uint64_t records, double scale)
+static double bytes_scale(PictureDraft *drafts, size_t count, uint64_t records, double scale)
 {
     double total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -234,7 +237,7 @@ static double bytes_scale(Draft *drafts, size_t count, uint64_t records, double 
     return total / (double)records;
 }
 
-static bool bytes_fit(const DatasetShape *shape, Draft *drafts, size_t count, Error *error)
+static bool bytes_fit(const DatasetShape *shape, PictureDraft *drafts, size_t count, Error *error)
 {
     double wanted = (double)shape->record_bytes;
     double low = 1e-12;
@@ -255,9 +258,9 @@ static bool bytes_fit(const DatasetShape *shape, Draft *drafts, size_t count, Er
     return true;
 }
 
-static bool pixels_check(const Draft *drafts, size_t count, Error *error)
+static bool pixels_check(const PictureDraft *drafts, size_t count, Error *error)
 {
-    for (const Draft *draft = drafts; draft < drafts + count; draft++)
+    for (const PictureDraft *draft = drafts; draft < drafts + count; draft++)
         if ((double)draft->picture.width * draft->picture.height > PIXEL_LIMIT)
             return error_set(error, ERROR_USAGE,
                              "a picture of %ux%u is past the limit of %s pixels. Lower "
@@ -275,7 +278,7 @@ bool pictures_choose(const DatasetShape *shape, uint64_t seed, Pictures *picture
         !percentiles_check(given->image_bytes, "image-sizes", error) ||
         !percentiles_check(given->qualities, "qualities", error))
         return false;
-    Draft *drafts = calloc(PICTURES_MOST, sizeof *drafts);
+    PictureDraft *drafts = calloc(PICTURES_MOST, sizeof *drafts);
     pictures->items = calloc(PICTURES_MOST, sizeof *pictures->items);
     bool done = (drafts && pictures->items) || error_no_memory(error);
     if (done) {

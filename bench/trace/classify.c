@@ -136,8 +136,8 @@ typedef struct {
 
 static void kinds_choose(View *view)
 {
-    const Job *job = view->job;
-    Table table = {0};
+    const TracedJob *job = view->job;
+    HashTable table = {0};
     Kind *kinds = view_allocate(view, job->name_count, sizeof *kinds);
     Kind most = {0};
     uint64_t most_of_many = 0;
@@ -172,7 +172,7 @@ static void kinds_choose(View *view)
 
 static const char *framework_find(const View *view)
 {
-    const Job *job = view->job;
+    const TracedJob *job = view->job;
     for (size_t i = 0; i < job->source_count; i++) {
         if (job->sources[i].framework && !job->sources[i].problem)
             return job->sources[i].framework;

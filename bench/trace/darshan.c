@@ -22,7 +22,7 @@ static int64_t pid_from_name(const char *path, int64_t job_id)
     return at && scan_word(&at, mark) && scan_integer(&at, &pid) ? pid : -1;
 }
 
-uint32_t darshan_process(Job *job, const DarshanHeader *header, int64_t rank)
+uint32_t darshan_process(TracedJob *job, const DarshanHeader *header, int64_t rank)
 {
     if (rank < RANK_SHARED || rank >= header->ranks)
         return NO_INDEX;
@@ -37,7 +37,7 @@ uint32_t darshan_process(Job *job, const DarshanHeader *header, int64_t rank)
     return process;
 }
 
-bool darshan_begin(Job *job, const DarshanHeader *header)
+bool darshan_begin(TracedJob *job, const DarshanHeader *header)
 {
     if (header->ranks < 1 || header->ranks > INT32_MAX || !time_is_sound(header->start) ||
         !time_is_sound(header->seconds))
@@ -99,7 +99,7 @@ static void pattern_estimate(Use *use, const PosixRecord *record)
             less(totals->reads, counter(record, POSIX_CONSEC_READS) + MAX(passes, totals->opens));
 }
 
-bool darshan_add_record(Job *job, const DarshanHeader *header, const PosixRecord *record,
+bool darshan_add_record(TracedJob *job, const DarshanHeader *header, const PosixRecord *record,
                         uint32_t file)
 {
     const double *times = record->times;
@@ -125,14 +125,14 @@ bool darshan_add_record(Job *job, const DarshanHeader *header, const PosixRecord
     pattern_estimate(use, record);
     double start = header->start + times[POSIX_READ_START];
     use->visits[0] =
-        (Visit){start, MAX(start, header->start + times[POSIX_READ_END]), use->totals.bytes};
+        (FileVisit){start, MAX(start, header->start + times[POSIX_READ_END]), use->totals.bytes};
     use->first_write = header->start + times[POSIX_WRITE_START];
     use->last_write = MAX(use->first_write, header->start + times[POSIX_WRITE_END]);
     return use->totals.bytes < JOB_VALUE_LIMIT && use->totals.reads < JOB_VALUE_LIMIT &&
            use->extent < JOB_VALUE_LIMIT;
 }
 
-bool darshan_add_segment(Job *job, const DarshanHeader *header, Use *use, bool write,
+bool darshan_add_segment(TracedJob *job, const DarshanHeader *header, Use *use, bool write,
                          const DxtSegment *segment, int64_t thread)
 {
     if (!use || segment->length < 0 || segment->length > JOB_VALUE_LIMIT ||

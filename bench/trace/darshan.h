@@ -53,11 +53,11 @@ typedef struct {
 } DarshanHeader;
 
 /* Each is false when a value is one that Darshan cannot have written. */
-bool darshan_begin(Job *job, const DarshanHeader *header);
-bool darshan_add_record(Job *job, const DarshanHeader *header, const PosixRecord *record,
+bool darshan_begin(TracedJob *job, const DarshanHeader *header);
+bool darshan_add_record(TracedJob *job, const DarshanHeader *header, const PosixRecord *record,
                         uint32_t file);
-bool darshan_add_segment(Job *job, const DarshanHeader *header, Use *use, bool write,
+bool darshan_add_segment(TracedJob *job, const DarshanHeader *header, Use *use, bool write,
                          const DxtSegment *segment, int64_t thread);
 
 /* NO_INDEX for a rank that the job does not have. */
-uint32_t darshan_process(Job *job, const DarshanHeader *header, int64_t rank);
+uint32_t darshan_process(TracedJob *job, const DarshanHeader *header, int64_t rank);

@@ -42,12 +42,12 @@ typedef struct {
 _Static_assert(sizeof(PosixRecord) == 704, "Darshan's layout");
 
 typedef struct {
-    Job *job;
+    TracedJob *job;
     Error *error;
     const uint8_t *data;
     FileHeader file;
     DarshanHeader header;
-    Table names;
+    HashTable names;
     Inflater *inflater;
     LogRegion left; /* of the region being read */
     size_t start, end;
@@ -247,7 +247,7 @@ static bool dxt_record_take(Log *log)
     if (!words_take(log, &record, sizeof record) || !region_take(log, host, sizeof host) ||
         !words_take(log, counts, sizeof counts))
         return false;
-    Job *job = log->job;
+    TracedJob *job = log->job;
     Use *use =
         job_use(job, darshan_process(job, &log->header, record.rank), file_find(log, record.id));
     if (!use)
@@ -336,7 +336,7 @@ static bool regions_read(Log *log)
            region_read(log, "DXT", dxt, dxt_record_take);
 }
 
-bool darshan_log_read(Job *job, Input *input, Error *error)
+bool darshan_log_read(TracedJob *job, Input *input, Error *error)
 {
     size_t size;
     Log log = {.job = job, .error = error, .data = input_rest(input, 2 * GIB, &size, error)};

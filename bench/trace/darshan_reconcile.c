@@ -12,10 +12,10 @@ static bool source_is_log(const Source *source)
 
 /* Workers forked together can agree in all that a header says. Sources of one format with
  * different content are therefore different logs: a log takes one source of each format. */
-static void logs_match(Job *job)
+static void logs_match(TracedJob *job)
 {
-    Table logs = {0};
-    Table taken = {0};
+    HashTable logs = {0};
+    HashTable taken = {0};
     for (SourceFormat format = SOURCE_DARSHAN; format <= SOURCE_DXT_TEXT; format++) {
         for (uint32_t i = 0; i < job->source_count; i++) {
             Source *source = &job->sources[i];
@@ -46,9 +46,9 @@ static void use_clear(Use *use)
 }
 
 /* Moves the uses of a DXT text to the processes of the same log's counters. */
-static void processes_join(Job *job)
+static void processes_join(TracedJob *job)
 {
-    Table ranks = {0};
+    HashTable ranks = {0};
     for (uint32_t i = 0; i < job->process_count; i++) {
         Process *process = &job->processes[i];
         const Source *source = &job->sources[process->source];
@@ -77,7 +77,7 @@ typedef struct {
     bool counted;
 } Account;
 
-static Account *account_find(Job *job, Table *table, Account *accounts, const Use *use)
+static Account *account_find(TracedJob *job, HashTable *table, Account *accounts, const Use *use)
 {
     const Source *source = &job->sources[job->processes[use->process].source];
     if (use->file == NO_INDEX || !source->log_identity)
@@ -92,21 +92,21 @@ static Account *account_find(Job *job, Table *table, Account *accounts, const Us
     return &accounts[index];
 }
 
-static void counters_draw(Job *job, const Use *use)
+static void counters_draw(TracedJob *job, const Use *use)
 {
     const Totals *totals = &use->totals;
     uint32_t index = (uint32_t)(use - job->uses);
     if (totals->bytes)
-        job_add_span(job, (Span){use->visits[0].start, use->visits[0].end, 0, use->extent,
-                                 totals->bytes, totals->reads, index, false});
+        job_add_span(job, (Burst){use->visits[0].start, use->visits[0].end, 0, use->extent,
+                                  totals->bytes, totals->reads, index, false});
     if (totals->writes)
-        job_add_span(job, (Span){use->first_write, use->last_write, 0, totals->written_bytes,
-                                 totals->written_bytes, totals->writes, index, true});
+        job_add_span(job, (Burst){use->first_write, use->last_write, 0, totals->written_bytes,
+                                  totals->written_bytes, totals->writes, index, true});
 }
 
 /* Where DXT holds every call it gives the reads and writes; otherwise the counters do. Opens and
  * times always come from the counters. */
-static void use_settle(Job *job, Use *use, const Account *account)
+static void use_settle(TracedJob *job, Use *use, const Account *account)
 {
     bool traced = account->calls[0] == account->calls[1] && account->bytes[0] == account->bytes[1];
     if (use->from_counters && traced) {
@@ -127,11 +127,11 @@ static void use_settle(Job *job, Use *use, const Account *account)
     }
 }
 
-void darshan_reconcile(Job *job)
+void darshan_reconcile(TracedJob *job)
 {
     logs_match(job);
     processes_join(job);
-    Table table = {0};
+    HashTable table = {0};
     Account *accounts = calloc(job->use_count + 1, sizeof *accounts);
     job_allocated(job, accounts != NULL);
     if (!accounts)

@@ -10,7 +10,7 @@
 #define CUT_SHORT "the text is cut short; run the parser again"
 
 typedef struct {
-    Job *job;
+    TracedJob *job;
     DarshanHeader header;
     bool begun, has_counters, has_dxt, has_banner;
     bool module_due; /* the header lists one that follows POSIX, and its banner has not come */
@@ -21,7 +21,7 @@ typedef struct {
     bool record_timed;
     uint32_t process;
     int64_t segments_due;
-} Parser;
+} DarshanParser;
 
 /* Each step returns the cause of its failure, or NULL. */
 
@@ -35,7 +35,7 @@ bool darshan_text_detect(const char *head)
     return starts_with(head, FIRST_LINE);
 }
 
-static const char *header_end(Parser *parser)
+static const char *header_end(DarshanParser *parser)
 {
     if (parser->begun)
         return NULL;
@@ -44,7 +44,7 @@ static const char *header_end(Parser *parser)
     return darshan_begin(parser->job, &parser->header) ? NULL : "the header lacks a sound nprocs";
 }
 
-static const char *record_end(Parser *parser)
+static const char *record_end(DarshanParser *parser)
 {
     if (!parser->rows)
         return NULL;
@@ -61,7 +61,7 @@ static const char *record_end(Parser *parser)
 typedef struct {
     const char *name;
     size_t length, place;
-} Counter;
+} DarshanCounter;
 
 #define COUNTER(name, place)                                                                       \
     {                                                                                              \
@@ -69,7 +69,7 @@ typedef struct {
     }
 
 /* By name, since other versions of Darshan print other counters among these. */
-static const Counter counters[] = {
+static const DarshanCounter counters[] = {
     COUNTER("OPENS", POSIX_OPENS),
     COUNTER("READS", POSIX_READS),
     COUNTER("WRITES", POSIX_WRITES),
@@ -106,7 +106,7 @@ static const Counter counters[] = {
     COUNTER("F_META_TIME", POSIX_COUNTERS + POSIX_META_TIME),
 };
 
-static bool counter_take(Parser *parser, const char *name, const char *value)
+static bool counter_take(DarshanParser *parser, const char *name, const char *value)
 {
     for (size_t i = 0; i < COUNT_OF(counters); i++) {
         size_t place = counters[i].place;
@@ -130,7 +130,7 @@ static const char *column_next(const char *at)
 }
 
 /* After the module: rank, record id, counter, value, file, mount point and type. */
-static const char *counter_row_take(Parser *parser, const char *at)
+static const char *counter_row_take(DarshanParser *parser, const char *at)
 {
     const char *name = column_next(column_next(at));
     const char *value = column_next(name);
@@ -155,7 +155,7 @@ static const char *counter_row_take(Parser *parser, const char *at)
 
 /* After the module: rank, direction, number, offset, length, start, end, perhaps OSTs and thread.
  */
-static const char *segment_row_take(Parser *parser, const char *at)
+static const char *segment_row_take(DarshanParser *parser, const char *at)
 {
     int64_t number;
     DxtSegment segment;
@@ -178,9 +178,9 @@ static const char *segment_row_take(Parser *parser, const char *at)
     return sound ? NULL : "the row holds impossible values";
 }
 
-static const char *block_line_take(Parser *parser, const char *at)
+static const char *block_line_take(DarshanParser *parser, const char *at)
 {
-    Job *job = parser->job;
+    TracedJob *job = parser->job;
     int64_t number;
     int64_t reads;
     if (scan_word(&at, "file_id: ") && (at = strstr(at, "file_name: "))) {
@@ -206,7 +206,7 @@ static bool module_follows_posix(const char *at)
            starts_with(at, "STDIO module") || starts_with(at, "HEATMAP module");
 }
 
-static void header_line_take(Parser *parser, const char *at)
+static void header_line_take(DarshanParser *parser, const char *at)
 {
     parser->module_due |= module_follows_posix(at);
     DarshanHeader *header = &parser->header;
@@ -231,7 +231,7 @@ static void header_line_take(Parser *parser, const char *at)
         snprintf(source->command, sizeof source->command, "%s", at);
 }
 
-static const char *comment_take(Parser *parser, const char *at)
+static const char *comment_take(DarshanParser *parser, const char *at)
 {
     if (scan_word(&at, "DXT, "))
         return parser->has_dxt ? block_line_take(parser, at) : NULL;
@@ -255,7 +255,7 @@ static const char *comment_take(Parser *parser, const char *at)
     return NULL;
 }
 
-static const char *line_take(Parser *parser, const char *at)
+static const char *line_take(DarshanParser *parser, const char *at)
 {
     if (scan_word(&at, "POSIX\t"))
         return counter_row_take(parser, at);
@@ -267,7 +267,7 @@ static const char *line_take(Parser *parser, const char *at)
     return scan_word(&at, "X_POSIX") ? segment_row_take(parser, at) : NULL;
 }
 
-static const char *text_end(Parser *parser)
+static const char *text_end(DarshanParser *parser)
 {
     if (parser->segments_due)
         return "the last block lacks rows, so " CUT_SHORT;
@@ -280,9 +280,9 @@ static const char *text_end(Parser *parser)
     return parser->begun ? record_end(parser) : header_end(parser);
 }
 
-bool darshan_text_read(Job *job, Input *input, Error *error)
+bool darshan_text_read(TracedJob *job, Input *input, Error *error)
 {
-    Parser parser = {.job = job, .file = NO_INDEX, .process = NO_INDEX};
+    DarshanParser parser = {.job = job, .file = NO_INDEX, .process = NO_INDEX};
     const char *cause = NULL;
     size_t length;
     for (const char *line; !cause && !job->failure && (line = input_line(input, &length, error));)

@@ -60,7 +60,7 @@ static bool source_counts(const Source *source)
     return !source->problem && source->repeats == NO_INDEX;
 }
 
-static void source_list(const Job *job, const Source *source, Json *document)
+static void source_list(const TracedJob *job, const Source *source, Json *document)
 {
     static const char *const formats[] = {"darshan", "darshan-parser", "darshan-dxt-parser",
                                           "dftracer", "strace"};
@@ -82,7 +82,7 @@ static void source_list(const Job *job, const Source *source, Json *document)
                     source->repeats == NO_INDEX ? NULL : job->sources[source->repeats].path);
 }
 
-static void gaps_warn(const Job *job, Json *document)
+static void gaps_warn(const TracedJob *job, Json *document)
 {
     for (unsigned gap = 0; gap < GAP_COUNT; gap++) {
         const char *first = NULL;
@@ -99,7 +99,7 @@ static void gaps_warn(const Job *job, Json *document)
 
 static void job_warn(const View *view, Json *document)
 {
-    const Job *job = view->job;
+    const TracedJob *job = view->job;
     uint64_t forks = 0;
     uint64_t forkers = 0;
     bool lacks_opens = false;

@@ -8,12 +8,12 @@ static void concurrency_describe(const View *view, Json *document)
 {
     bool threads_known = view->reading_count > 0;
     double in_flight = NAN;
-    Interval *visits = view_allocate(view, view->reading_count, sizeof *visits);
+    Period *visits = view_allocate(view, view->reading_count, sizeof *visits);
     if (!visits)
         return;
     for (size_t i = 0; i < view->reading_count; i++) {
         const Use *use = view->reading[i];
-        visits[i] = (Interval){use->visits[0].start, use->visits[0].end};
+        visits[i] = (Period){use->visits[0].start, use->visits[0].end};
         threads_known &= use->threads != 0;
         if (use->most_in_flight && !view_source(view, use->process)->in_parts)
             in_flight = fmax(in_flight, use->most_in_flight);
@@ -50,7 +50,7 @@ static bool processes_are_peers(const Process *a, const Process *b)
  * is not taken for imbalance. */
 static void balance_describe(const View *view, Json *document)
 {
-    const Job *job = view->job;
+    const TracedJob *job = view->job;
     size_t busiest = 0;
     for (size_t i = 0; i < job->process_count; i++) {
         if (view->processes[i].totals.bytes > view->processes[busiest].totals.bytes)
@@ -83,14 +83,14 @@ static void balance_describe(const View *view, Json *document)
 
 static void restarts_describe(const View *view, Json *document)
 {
-    Interval *active = view_allocate(view, view->job->process_count, sizeof *active);
+    Period *active = view_allocate(view, view->job->process_count, sizeof *active);
     if (!active)
         return;
     size_t count = 0;
     for (size_t i = 0; i < view->job->process_count; i++) {
         const ProcessRow *row = &view->processes[i];
         if (row->files && row->first_read <= row->last_read)
-            active[count++] = (Interval){row->first_read, row->last_read};
+            active[count++] = (Period){row->first_read, row->last_read};
     }
     count = intervals_join(active, count);
     double idle = 0;
@@ -112,21 +112,21 @@ void view_describe_workers(const View *view, Json *document)
     restarts_describe(view, document);
 }
 
-static bool span_is(const View *view, const Span *span, FileClass class, bool write)
+static bool span_is(const View *view, const Burst *span, FileClass class, bool write)
 {
     uint32_t file = view->job->uses[span->use].file;
     return file != NO_INDEX && view->files[file].class == class && span->write == write;
 }
 
 /* Writes with less than a second between them belong to one checkpoint. */
-static size_t checkpoints_find(const View *view, Interval *windows, double *bytes)
+static size_t checkpoints_find(const View *view, Period *windows, double *bytes)
 {
     const double pause = 1;
     size_t count = 0;
     for (size_t i = 0; i < view->job->span_count; i++) {
-        const Span *span = &view->job->spans[i];
+        const Burst *span = &view->job->spans[i];
         if (span_is(view, span, CLASS_CHECKPOINTS, true)) {
-            windows[count++] = (Interval){span->start, span->end + pause};
+            windows[count++] = (Period){span->start, span->end + pause};
             *bytes += (double)span->bytes;
         }
     }
@@ -137,11 +137,11 @@ static size_t checkpoints_find(const View *view, Interval *windows, double *byte
 }
 
 /* The dataset's bytes that were read within the sorted WINDOWS. */
-static double bytes_within(const View *view, const Interval *windows, size_t count)
+static double bytes_within(const View *view, const Period *windows, size_t count)
 {
     double bytes = 0;
     for (size_t i = 0; count && i < view->job->span_count; i++) {
-        const Span *span = &view->job->spans[i];
+        const Burst *span = &view->job->spans[i];
         if (!span_is(view, span, CLASS_DATASET, false))
             continue;
         size_t first = 0;
@@ -152,7 +152,7 @@ static double bytes_within(const View *view, const Interval *windows, size_t cou
             else
                 end = middle;
         }
-        for (const Interval *at = &windows[first]; at < windows + count && at->start < span->end;
+        for (const Period *at = &windows[first]; at < windows + count && at->start < span->end;
              at++) {
             double shared = MIN(at->end, span->end) - MAX(at->start, span->start);
             bytes += (double)span->bytes * fmin(1, ratio(shared, span->end - span->start));
@@ -163,7 +163,7 @@ static double bytes_within(const View *view, const Interval *windows, size_t cou
 
 void view_describe_checkpoints(const View *view, Json *document)
 {
-    Interval *windows = view_allocate(view, view->job->span_count, sizeof *windows);
+    Period *windows = view_allocate(view, view->job->span_count, sizeof *windows);
     if (!windows)
         return;
     double bytes = 0;

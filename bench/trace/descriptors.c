@@ -7,26 +7,26 @@ enum { DESCRIPTOR_LIMIT = 1 << 20 };
 typedef struct {
     OpenFile *open;
     bool close_on_exec;
-} Slot;
+} Descriptor;
 
 struct Descriptors {
-    Slot *slots;
+    Descriptor *slots;
     size_t count, capacity, references;
 };
 
-static void slot_clear(Slot *slot)
+static void slot_clear(Descriptor *slot)
 {
     if (slot->open && !--slot->open->references)
         free(slot->open);
-    *slot = (Slot){0};
+    *slot = (Descriptor){0};
 }
 
-static bool slot_set(Descriptors *descriptors, size_t number, Slot slot)
+static bool slot_set(Descriptors *descriptors, size_t number, Descriptor slot)
 {
     if (!array_reserve(&descriptors->slots, &descriptors->capacity, number + 1, sizeof slot))
         return false;
     while (descriptors->count <= number)
-        descriptors->slots[descriptors->count++] = (Slot){0};
+        descriptors->slots[descriptors->count++] = (Descriptor){0};
     if (slot.open)
         slot.open->references++;
     slot_clear(&descriptors->slots[number]);
@@ -73,18 +73,18 @@ bool descriptors_open(Descriptors *descriptors, int64_t number, uint32_t file, b
 {
     if ((uint64_t)number >= DESCRIPTOR_LIMIT)
         return true;
-    if (!slot_set(descriptors, (size_t)number, (Slot){0}))
+    if (!slot_set(descriptors, (size_t)number, (Descriptor){0}))
         return false;
     OpenFile *open = malloc(sizeof *open);
     if (open)
         *open = (OpenFile){.file = file, .references = 1};
-    descriptors->slots[number] = (Slot){open, close_on_exec};
+    descriptors->slots[number] = (Descriptor){open, close_on_exec};
     return open != NULL;
 }
 
 bool descriptors_duplicate(Descriptors *descriptors, int64_t from, int64_t to, bool close_on_exec)
 {
-    Slot slot = {descriptors_get(descriptors, from), close_on_exec};
+    Descriptor slot = {descriptors_get(descriptors, from), close_on_exec};
     return (uint64_t)to >= DESCRIPTOR_LIMIT || slot_set(descriptors, (size_t)to, slot);
 }
 

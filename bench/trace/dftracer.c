@@ -20,7 +20,7 @@ typedef struct {
 } Event;
 
 typedef struct {
-    Job *job;
+    TracedJob *job;
     uint64_t forks;
     uint64_t unnamed_reads;
     uint64_t folded_calls;   /* records that stand for several */
@@ -133,7 +133,7 @@ static double ticks_per_second_of(double date)
     return 1e6;
 }
 
-static uint32_t token_name(Job *job, Token token)
+static uint32_t token_name(TracedJob *job, Token token)
 {
     if (!memchr(token.text, '\\', token.length))
         return job_name(job, token.text, token.length);
@@ -147,7 +147,7 @@ static uint32_t token_name(Job *job, Token token)
 
 /* A forked worker uses hashes that only its parent's trace explains, so a hash is a name of its
  * own until its meaning turns up. */
-static uint32_t hash_name(Job *job, Token hash)
+static uint32_t hash_name(TracedJob *job, Token hash)
 {
     char text[64] = "hash ";
     size_t length = MIN(hash.length, sizeof text - 6);
@@ -155,7 +155,7 @@ static uint32_t hash_name(Job *job, Token hash)
     return job_name(job, text, 5 + length);
 }
 
-static uint32_t name_find(Job *job, Token name, Token hash)
+static uint32_t name_find(TracedJob *job, Token name, Token hash)
 {
     if (name.length)
         return token_name(job, name);
@@ -163,7 +163,7 @@ static uint32_t name_find(Job *job, Token name, Token hash)
     return index == NO_INDEX ? NO_INDEX : job->names[index].meaning;
 }
 
-static void meaning_take(Job *job, const Event *event)
+static void meaning_take(TracedJob *job, const Event *event)
 {
     if (!event->label.length || !event->value.length)
         return;
@@ -186,7 +186,8 @@ static bool token_has(Token token, const char *part)
     return memmem(token.text, token.length, part, strlen(part)) != NULL;
 }
 
-static void transfer_take(Job *job, Use *use, const Event *event, Transfer transfer, bool write)
+static void transfer_take(TracedJob *job, Use *use, const Event *event, Transfer transfer,
+                          bool write)
 {
     int64_t bytes = token_integer(event->result, -1);
     int64_t offset = event->name.text[0] == 'p' ? token_integer(event->offset, -1) : -1;
@@ -201,7 +202,7 @@ static void transfer_take(Job *job, Use *use, const Event *event, Transfer trans
 
 static void call_take(Tracer *tracer, uint32_t process, const Event *event, Transfer transfer)
 {
-    Job *job = tracer->job;
+    TracedJob *job = tracer->job;
     Token name = event->name;
     int64_t result = token_integer(event->result, 0);
     tracer->forks += TOKEN_IS(name, "fork") && result > 0;
@@ -229,7 +230,7 @@ static void call_take(Tracer *tracer, uint32_t process, const Event *event, Tran
 
 static bool event_take(Tracer *tracer, const Event *event)
 {
-    Job *job = tracer->job;
+    TracedJob *job = tracer->job;
     bool posix = TOKEN_IS(event->category, "POSIX");
     if (TOKEN_IS(event->phase, "M") || TOKEN_IS(event->phase, "4")) {
         meaning_take(job, event);
@@ -268,7 +269,7 @@ static bool event_take(Tracer *tracer, const Event *event)
     return true;
 }
 
-bool dftracer_read(Job *job, Input *input, Error *error)
+bool dftracer_read(TracedJob *job, Input *input, Error *error)
 {
     Tracer tracer = {.job = job};
     size_t length;

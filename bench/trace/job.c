@@ -8,14 +8,14 @@ enum { PROCESS_LIMIT = 1 << 22, USE_LIMIT = 1 << 25, NAME_LIMIT = 1 << 25 };
 
 #define NAME_BYTES_LIMIT (UINT64_C(4) << 30)
 
-static void source_tables_free(Job *job)
+static void source_tables_free(TracedJob *job)
 {
     table_free(&job->process_table);
     table_free(&job->use_table);
     table_free(&job->thread_table);
 }
 
-void job_free(Job *job)
+void job_free(TracedJob *job)
 {
     for (size_t i = 0; i < job->source_count; i++) {
         free(job->sources[i].path);
@@ -32,7 +32,7 @@ void job_free(Job *job)
     source_tables_free(job);
 }
 
-bool job_begin_source(Job *job, const char *path, Error *error)
+bool job_begin_source(TracedJob *job, const char *path, Error *error)
 {
     source_tables_free(job);
     char *copy = strdup(path);
@@ -46,12 +46,12 @@ bool job_begin_source(Job *job, const char *path, Error *error)
     return true;
 }
 
-Source *job_source(const Job *job)
+Source *job_source(const TracedJob *job)
 {
     return &job->sources[job->source_count - 1];
 }
 
-void job_discard_source(Job *job)
+void job_discard_source(TracedJob *job)
 {
     while (job->process_count &&
            job->processes[job->process_count - 1].source == job->source_count - 1)
@@ -64,14 +64,14 @@ void job_discard_source(Job *job)
     source_tables_free(job);
 }
 
-bool job_allocated(Job *job, bool allocated)
+bool job_allocated(TracedJob *job, bool allocated)
 {
     if (!allocated && !job->failure)
         job->failure = "out of memory";
     return allocated;
 }
 
-static bool room_make(Job *job, void *items, size_t *capacity, size_t count, size_t item_size,
+static bool room_make(TracedJob *job, void *items, size_t *capacity, size_t count, size_t item_size,
                       size_t limit)
 {
     if (count >= limit && !job->failure)
@@ -80,7 +80,7 @@ static bool room_make(Job *job, void *items, size_t *capacity, size_t count, siz
            job_allocated(job, array_reserve(items, capacity, count + 1, item_size));
 }
 
-uint32_t job_name(Job *job, const char *text, size_t length)
+uint32_t job_name(TracedJob *job, const char *text, size_t length)
 {
     length = strnlen(text, MIN(length, JOB_NAME_LIMIT));
     uint64_t key = hash_bytes(0, text, length);
@@ -103,7 +103,7 @@ uint32_t job_name(Job *job, const char *text, size_t length)
     return index;
 }
 
-uint32_t job_add_process(Job *job, int64_t pid, int64_t rank)
+uint32_t job_add_process(TracedJob *job, int64_t pid, int64_t rank)
 {
     if (!room_make(job, &job->processes, &job->process_capacity, job->process_count,
                    sizeof(Process), PROCESS_LIMIT))
@@ -117,7 +117,7 @@ uint32_t job_add_process(Job *job, int64_t pid, int64_t rank)
     return (uint32_t)job->process_count++;
 }
 
-uint32_t job_process(Job *job, uint64_t key, int64_t pid, int64_t rank)
+uint32_t job_process(TracedJob *job, uint64_t key, int64_t pid, int64_t rank)
 {
     uint32_t index = table_get(&job->process_table, key);
     if (index == NO_INDEX && (index = job_add_process(job, pid, rank)) != NO_INDEX)
@@ -125,7 +125,7 @@ uint32_t job_process(Job *job, uint64_t key, int64_t pid, int64_t rank)
     return index;
 }
 
-void job_process_alive(Job *job, uint32_t process, double start, double end)
+void job_process_alive(TracedJob *job, uint32_t process, double start, double end)
 {
     if (process == NO_INDEX)
         return;
@@ -134,7 +134,7 @@ void job_process_alive(Job *job, uint32_t process, double start, double end)
     alive->end = MAX(alive->end, end);
 }
 
-Use *job_add_use(Job *job, uint32_t process, uint32_t file)
+Use *job_add_use(TracedJob *job, uint32_t process, uint32_t file)
 {
     if (process == NO_INDEX || file == NO_INDEX ||
         !room_make(job, &job->uses, &job->use_capacity, job->use_count, sizeof(Use), USE_LIMIT))
@@ -145,7 +145,7 @@ Use *job_add_use(Job *job, uint32_t process, uint32_t file)
     return use;
 }
 
-Use *job_use(Job *job, uint32_t process, uint32_t file)
+Use *job_use(TracedJob *job, uint32_t process, uint32_t file)
 {
     uint64_t key = key_pair(process, file);
     uint32_t index = table_get(&job->use_table, key);

@@ -82,7 +82,7 @@ typedef struct {
 typedef struct {
     double start, end;
     uint64_t bytes;
-} Visit;
+} FileVisit;
 
 typedef struct {
     uint32_t process, file;
@@ -96,7 +96,7 @@ typedef struct {
     uint64_t threads;                 /* a bit for each that read */
     uint64_t position;                /* for a reader that follows no descriptors */
     uint64_t last_end, last_bytes;
-    Visit visits[2], current;       /* the first two, and the one under way */
+    FileVisit visits[2], current;   /* the first two, and the one under way */
     double first_write, last_write; /* from counters */
     uint32_t last_span[2];          /* of reads and of writes */
     uint32_t most_in_flight;
@@ -110,7 +110,7 @@ typedef struct {
     uint64_t low, high, bytes, calls;
     uint32_t use;
     bool write;
-} Span;
+} Burst;
 
 typedef struct {
     uint64_t offset, bytes;
@@ -128,56 +128,56 @@ typedef struct {
     Source *sources;
     Process *processes;
     Use *uses;
-    Span *spans;
+    Burst *spans;
     Name *names;
     size_t source_count, process_count, use_count, span_count, name_count;
     size_t source_capacity, process_capacity, use_capacity, span_capacity, name_capacity;
     size_t name_bytes;
-    Table name_table;
-    Table process_table, use_table, thread_table; /* of the source being read */
-    double grain;                                 /* the longest that spans are merged to */
+    HashTable name_table;
+    HashTable process_table, use_table, thread_table; /* of the source being read */
+    double grain;                                     /* the longest that spans are merged to */
     const char *failure;
-} Job;
+} TracedJob;
 
-void job_free(Job *job);
+void job_free(TracedJob *job);
 
 /* What is missing, and how to record it. */
 const char *gap_message(Gap gap);
 
 /* Readers add to the last source. */
-bool job_begin_source(Job *job, const char *path, Error *error);
-Source *job_source(const Job *job);
+bool job_begin_source(TracedJob *job, const char *path, Error *error);
+Source *job_source(const TracedJob *job);
 
 /* Forgets all that the last source added. */
-void job_discard_source(Job *job);
+void job_discard_source(TracedJob *job);
 
 /* Sets `failure` unless ALLOCATED, which it returns. */
-bool job_allocated(Job *job, bool allocated);
+bool job_allocated(TracedJob *job, bool allocated);
 
-uint32_t job_name(Job *job, const char *text, size_t length);
-uint32_t job_add_process(Job *job, int64_t pid, int64_t rank);
+uint32_t job_name(TracedJob *job, const char *text, size_t length);
+uint32_t job_add_process(TracedJob *job, int64_t pid, int64_t rank);
 
 /* The last source's process of this KEY, added if it is new. */
-uint32_t job_process(Job *job, uint64_t key, int64_t pid, int64_t rank);
-void job_process_alive(Job *job, uint32_t process, double start, double end);
+uint32_t job_process(TracedJob *job, uint64_t key, int64_t pid, int64_t rank);
+void job_process_alive(TracedJob *job, uint32_t process, double start, double end);
 
 /* Valid until another is added. job_use adds one only for a new pair. */
-Use *job_add_use(Job *job, uint32_t process, uint32_t file);
-Use *job_use(Job *job, uint32_t process, uint32_t file);
+Use *job_add_use(TracedJob *job, uint32_t process, uint32_t file);
+Use *job_use(TracedJob *job, uint32_t process, uint32_t file);
 
 void use_open(Use *use, double seconds);
-void use_read(Job *job, Use *use, const Transfer *read);
-void use_write(Job *job, Use *use, const Transfer *write);
+void use_read(TracedJob *job, Use *use, const Transfer *read);
+void use_write(TracedJob *job, Use *use, const Transfer *write);
 
 /* For fsync, whose time counts as writing. */
-void use_write_wait(Job *job, Use *use, const Transfer *wait);
+void use_write_wait(TracedJob *job, Use *use, const Transfer *wait);
 void use_end_visit(Use *use);
 void totals_add(Totals *into, const Totals *from);
 
 /* The greatest size in a bucket. */
 uint64_t size_bucket_limit(size_t bucket);
 
-void job_add_span(Job *job, Span span);
+void job_add_span(TracedJob *job, Burst span);
 
 /* Merges each use's spans as far as they stay within GRAIN seconds. */
-void job_coarsen(Job *job, double grain);
+void job_coarsen(TracedJob *job, double grain);

@@ -13,12 +13,12 @@
 enum { DEPTH_LIMIT = 16, SOURCE_LIMIT = 1 << 20 };
 
 typedef struct {
-    Job *job;
-    Table visited;      /* files and folders, by device and inode */
-    Table fingerprints; /* of sources */
-    StracePart *parts;  /* which own their paths */
+    TracedJob *job;
+    HashTable visited;      /* files and folders, by device and inode */
+    HashTable fingerprints; /* of sources */
+    StracePart *parts;      /* which own their paths */
     size_t part_count, part_capacity;
-} Loader;
+} TraceLoader;
 
 /* A tracer that was killed leaves an empty file, which only its name gives away. */
 static bool is_named_like_a_trace(const char *path)
@@ -30,7 +30,7 @@ static bool is_named_like_a_trace(const char *path)
 }
 
 /* FOUND: in a folder, and not named by the user. */
-static bool format_read(Job *job, Input *input, bool found, Error *problem)
+static bool format_read(TracedJob *job, Input *input, bool found, Error *problem)
 {
     size_t size;
     const char *head = input_head(input, &size);
@@ -50,9 +50,9 @@ static bool format_read(Job *job, Input *input, bool found, Error *problem)
 }
 
 /* Keeps the last source, unless it had a PROBLEM or came before. Fails on what ends all loading. */
-static bool source_end(Loader *loader, const Error *problem, Error *error)
+static bool source_end(TraceLoader *loader, const Error *problem, Error *error)
 {
-    Job *job = loader->job;
+    TracedJob *job = loader->job;
     Source *source = job_source(job);
     if (job->failure)
         return error_set(error, ERROR_DATA, "%s: %s", source->path, job->failure);
@@ -72,8 +72,8 @@ static bool source_end(Loader *loader, const Error *problem, Error *error)
 }
 
 /* Closes INPUT, which is NULL after a PROBLEM. */
-static bool source_load(Loader *loader, const char *name, Input *input, bool found, Error *problem,
-                        Error *error)
+static bool source_load(TraceLoader *loader, const char *name, Input *input, bool found,
+                        Error *problem, Error *error)
 {
     bool begun = job_begin_source(loader->job, name, error);
     if (begun && input && format_read(loader->job, input, found, problem))
@@ -82,7 +82,7 @@ static bool source_load(Loader *loader, const char *name, Input *input, bool fou
     return begun && source_end(loader, problem, error);
 }
 
-static bool file_load(Loader *loader, const char *path, bool regular, bool found, Error *error)
+static bool file_load(TraceLoader *loader, const char *path, bool regular, bool found, Error *error)
 {
     Error problem = {0};
     Input *input = input_open(path, &problem);
@@ -99,14 +99,14 @@ static bool file_load(Loader *loader, const char *path, bool regular, bool found
     return true;
 }
 
-static bool path_load(Loader *loader, const char *path, int depth, Error *error);
+static bool path_load(TraceLoader *loader, const char *path, int depth, Error *error);
 
 static int entry_is_shown(const struct dirent *entry)
 {
     return entry->d_name[0] != '.';
 }
 
-static bool folder_load(Loader *loader, const char *path, int depth, Error *error)
+static bool folder_load(TraceLoader *loader, const char *path, int depth, Error *error)
 {
     struct dirent **entries;
     int count = scandir(path, &entries, entry_is_shown, versionsort);
@@ -128,7 +128,7 @@ static bool folder_load(Loader *loader, const char *path, int depth, Error *erro
     return done;
 }
 
-static bool path_load(Loader *loader, const char *path, int depth, Error *error)
+static bool path_load(TraceLoader *loader, const char *path, int depth, Error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -168,9 +168,9 @@ static void parts_swap(StracePart *a, StracePart *b)
 }
 
 /* A bad part takes the source's place as a skipped file, and the others are read again. */
-static bool parts_load(Loader *loader, StracePart *parts, size_t count, Error *error)
+static bool parts_load(TraceLoader *loader, StracePart *parts, size_t count, Error *error)
 {
-    Job *job = loader->job;
+    TracedJob *job = loader->job;
     for (; count; count--) {
         Error problem = {0};
         size_t failed;
@@ -193,7 +193,7 @@ static bool parts_load(Loader *loader, StracePart *parts, size_t count, Error *e
     return true;
 }
 
-static bool part_groups_load(Loader *loader, Error *error)
+static bool part_groups_load(TraceLoader *loader, Error *error)
 {
     StracePart *parts = loader->parts;
     for (size_t first = 0, end; first < loader->part_count; first = end) {
@@ -211,7 +211,7 @@ static bool part_groups_load(Loader *loader, Error *error)
 
 /* Darshan logs even a process that touches no file. From the others, no file at all means that
  * the calls were not recorded or not understood, and zeros would pass for a measurement. */
-static bool calls_check(const Job *job, Error *error)
+static bool calls_check(const TracedJob *job, Error *error)
 {
     const Source *first = NULL;
     unsigned gaps = 0;
@@ -236,7 +236,7 @@ static bool calls_check(const Job *job, Error *error)
                      first->path, cause);
 }
 
-static bool job_settle(Job *job, const char *first_path, Error *error)
+static bool job_settle(TracedJob *job, const char *first_path, Error *error)
 {
     size_t skipped = 0;
     for (size_t i = 0; i < job->source_count; i++)
@@ -259,11 +259,11 @@ static bool job_settle(Job *job, const char *first_path, Error *error)
     return !job->failure || error_set(error, ERROR_DATA, "%s", job->failure);
 }
 
-bool job_load(Job *job, const char *const *paths, size_t count, Error *error)
+bool job_load(TracedJob *job, const char *const *paths, size_t count, Error *error)
 {
     if (!count)
         return error_set(error, ERROR_USAGE, "name a trace, or a folder of traces");
-    Loader loader = {.job = job};
+    TraceLoader loader = {.job = job};
     bool done = true;
     for (size_t i = 0; done && i < count; i++)
         done = path_load(&loader, paths[i], 0, error);
@@ -276,9 +276,9 @@ bool job_load(Job *job, const char *const *paths, size_t count, Error *error)
     return done && job_settle(job, paths[0], error);
 }
 
-bool job_load_memory(Job *job, const char *name, const void *data, size_t size, Error *error)
+bool job_load_memory(TracedJob *job, const char *name, const void *data, size_t size, Error *error)
 {
-    Loader loader = {.job = job};
+    TraceLoader loader = {.job = job};
     Error problem = {0};
     bool done =
         source_load(&loader, name, input_open_memory(data, size, &problem), false, &problem, error);

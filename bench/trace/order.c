@@ -20,13 +20,13 @@ static bool visit_is_whole(const View *view, const Use *use, size_t visit)
  * worker may linger while its successor starts. */
 static double processes_alive_at_once(const View *view, const bool *chosen)
 {
-    Interval *lives = view_allocate(view, view->job->process_count, sizeof *lives);
+    Period *lives = view_allocate(view, view->job->process_count, sizeof *lives);
     size_t count = 0;
     for (size_t i = 0; lives && i < view->job->process_count; i++) {
         const Process *process = &view->job->processes[i];
         double margin = (process->end - process->start) / 10;
         if (chosen ? chosen[i] : view->processes[i].files > 0)
-            lives[count++] = (Interval){process->start + margin, process->end - margin};
+            lives[count++] = (Period){process->start + margin, process->end - margin};
     }
     double most = intervals_overlap(view, lives, count, 1);
     free(lives);
@@ -76,47 +76,47 @@ typedef struct {
     double start;
     double again; /* when the next epoch came to the file */
     double place;
-} Pass;
+} FilePass;
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_start(const void *left, const void *right)
 {
-    return COMPARE(((const Pass *)left)->start, ((const Pass *)right)->start);
+    return COMPARE(((const FilePass *)left)->start, ((const FilePass *)right)->start);
 }
 
 static int by_file(const void *left, const void *right)
 {
-    int order = COMPARE(((const Pass *)left)->file, ((const Pass *)right)->file);
+    int order = COMPARE(((const FilePass *)left)->file, ((const FilePass *)right)->file);
     return order ? order : by_start(left, right);
 }
 
 static int by_again(const void *left, const void *right)
 {
-    return COMPARE(((const Pass *)left)->again, ((const Pass *)right)->again);
+    return COMPARE(((const FilePass *)left)->again, ((const FilePass *)right)->again);
 }
 
 static int by_name(const void *left, const void *right)
 {
-    return strverscmp(((const Pass *)left)->name, ((const Pass *)right)->name);
+    return strverscmp(((const FilePass *)left)->name, ((const FilePass *)right)->name);
 }
 
 /* The known passes through whole files, by file and then by time. */
-static Pass *passes_list(const View *view, size_t *count)
+static FilePass *passes_list(const View *view, size_t *count)
 {
-    Pass *passes = view_allocate(view, 2 * view->reading_count, sizeof *passes);
+    FilePass *passes = view_allocate(view, 2 * view->reading_count, sizeof *passes);
     *count = 0;
     if (!passes)
         return NULL;
     for (size_t i = 0; i < 2 * view->reading_count; i++) {
         const Use *use = view->reading[i / 2];
         if (visit_is_whole(view, use, i % 2))
-            passes[(*count)++] = (Pass){use->file,
-                                        use->process,
-                                        view->job->names[use->file].text,
-                                        use->visits[i % 2].start,
-                                        NAN,
-                                        0};
+            passes[(*count)++] = (FilePass){use->file,
+                                            use->process,
+                                            view->job->names[use->file].text,
+                                            use->visits[i % 2].start,
+                                            NAN,
+                                            0};
     }
     qsort(passes, *count, sizeof *passes, by_file);
     return passes;
@@ -127,7 +127,7 @@ static Pass *passes_list(const View *view, size_t *count)
 static double early_copies(const View *view)
 {
     size_t count;
-    Pass *passes = passes_list(view, &count);
+    FilePass *passes = passes_list(view, &count);
     double *firsts = view_allocate(view, count, sizeof *firsts);
     size_t files = 0;
     for (size_t i = 0; passes && firsts && i < count; i++) {
@@ -166,7 +166,7 @@ void view_find_passes(View *view)
 }
 
 /* Spearman's, between the order of `start` and the one that OTHER gives. */
-static double order_correlation(Pass *passes, size_t count,
+static double order_correlation(FilePass *passes, size_t count,
                                 int (*other)(const void *, const void *))
 {
     if (count < LEAST_FILES_FOR_ORDER)
@@ -190,14 +190,14 @@ static bool orders_agree(double correlation, size_t count)
 }
 
 /* The share of steps from a file to a process's next that go up by name. */
-static double ascending_share(const View *view, Pass *passes, size_t count)
+static double ascending_share(const View *view, FilePass *passes, size_t count)
 {
-    const Pass **last = view_allocate(view, view->job->process_count, sizeof(Pass *));
+    const FilePass **last = view_allocate(view, view->job->process_count, sizeof(FilePass *));
     double steps = 0;
     double ascents = 0;
     qsort(passes, count, sizeof *passes, by_start);
     for (size_t i = 0; last && i < count; i++) {
-        const Pass **before = &last[passes[i].process];
+        const FilePass **before = &last[passes[i].process];
         steps += *before != NULL;
         ascents += *before && by_name(*before, &passes[i]) < 0;
         *before = &passes[i];
@@ -209,7 +209,7 @@ static double ascending_share(const View *view, Pass *passes, size_t count)
 static void across_files_describe(const View *view, Json *order, Json *reshuffle)
 {
     size_t count;
-    Pass *passes = passes_list(view, &count);
+    FilePass *passes = passes_list(view, &count);
     if (!passes)
         return;
     size_t copies = view->copies >= 1 ? (size_t)view->copies : count;
@@ -217,7 +217,7 @@ static void across_files_describe(const View *view, Json *order, Json *reshuffle
     for (size_t i = 0; view->ordered && i < count; i++) {
         if (files && passes[i].file == passes[files - 1].file)
             continue;
-        Pass first = passes[i];
+        FilePass first = passes[i];
         if (i + copies < count && passes[i + copies].file == first.file && !view->has_counters)
             first.again = passes[i + copies].start;
         passes[files++] = first;

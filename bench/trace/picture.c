@@ -14,11 +14,11 @@ typedef struct {
     uint32_t *process_rows; /* each process's place in the document, plus one */
     uint32_t *file_rows;
     uint32_t process_count;
-} Picture;
+} TraceDrawing;
 
 static void process_describe(const View *view, uint32_t index, Json *entry)
 {
-    const Job *job = view->job;
+    const TracedJob *job = view->job;
     const Process *process = &job->processes[index];
     const ProcessRow *row = &view->processes[index];
     if (process->rank == RANK_SHARED)
@@ -44,7 +44,7 @@ static void process_describe(const View *view, uint32_t index, Json *entry)
     totals_describe(&row->totals, entry);
 }
 
-static void processes_describe(Picture *picture, Json *document)
+static void processes_describe(TraceDrawing *picture, Json *document)
 {
     const View *view = picture->view;
     Json *rows = json_put_array(document, "processes");
@@ -63,7 +63,7 @@ static void processes_describe(Picture *picture, Json *document)
 }
 
 /* Reads of the dataset, and writes of checkpoints. */
-static bool span_is_drawn(const View *view, const Span *span)
+static bool span_is_drawn(const View *view, const Burst *span)
 {
     uint32_t file = view->job->uses[span->use].file;
     return file != NO_INDEX &&
@@ -91,15 +91,15 @@ static void series_describe(const Series *series, Json *array)
         json_put_number(array, NULL, round(series->bytes[bin]));
 }
 
-static void timeline_describe(const Picture *picture, Json *document)
+static void timeline_describe(const TraceDrawing *picture, Json *document)
 {
     const View *view = picture->view;
-    const Job *job = view->job;
-    Interval range = {INFINITY, -INFINITY};
+    const TracedJob *job = view->job;
+    Period range = {INFINITY, -INFINITY};
     for (size_t i = 0; i < job->span_count; i++) {
-        const Span *span = &job->spans[i];
+        const Burst *span = &job->spans[i];
         if (span_is_drawn(view, span))
-            range = (Interval){MIN(range.start, span->start), MAX(range.end, span->end)};
+            range = (Period){MIN(range.start, span->start), MAX(range.end, span->end)};
     }
     json_put(document, "timeline", NULL);
     if (view->clock == CLOCK_NONE || range.start > range.end)
@@ -110,7 +110,7 @@ static void timeline_describe(const Picture *picture, Json *document)
         return;
     double width = MAX((range.end - range.start) / BINS, 1e-6);
     for (size_t i = 0; i < job->span_count; i++) {
-        const Span *span = &job->spans[i];
+        const Burst *span = &job->spans[i];
         if (!span_is_drawn(view, span))
             continue;
         double from = (span->start - range.start) / width;
@@ -131,17 +131,17 @@ static void timeline_describe(const Picture *picture, Json *document)
     free(series);
 }
 
-static bool span_is_mapped(const Picture *picture, const Span *span)
+static bool span_is_mapped(const TraceDrawing *picture, const Burst *span)
 {
     return span_is_drawn(picture->view, span) &&
            picture->process_rows[picture->view->job->uses[span->use].process];
 }
 
 /* Merges spans while that helps and stays finer than the timeline. Returns how many are left. */
-static size_t spans_reduce(const Picture *picture)
+static size_t spans_reduce(const TraceDrawing *picture)
 {
     const View *view = picture->view;
-    Job *job = view->job;
+    TracedJob *job = view->job;
     double coarsest = (view->reads.end - view->reads.start) / BINS;
     for (;;) {
         size_t count = 0;
@@ -161,7 +161,7 @@ static int file_compare(const void *left, const void *right, void *context)
 }
 
 /* Lists the files that `file_rows` marks, by name, and numbers them there. */
-static void files_describe(const Picture *picture, Json *document)
+static void files_describe(const TraceDrawing *picture, Json *document)
 {
     const View *view = picture->view;
     uint32_t files[ACCESSES];
@@ -183,16 +183,16 @@ static void files_describe(const Picture *picture, Json *document)
     }
 }
 
-static void accesses_describe(const Picture *picture, Json *document)
+static void accesses_describe(const TraceDrawing *picture, Json *document)
 {
     const View *view = picture->view;
-    const Job *job = view->job;
+    const TracedJob *job = view->job;
     size_t total = spans_reduce(picture);
-    const Span *chosen[ACCESSES];
+    const Burst *chosen[ACCESSES];
     size_t count = 0;
     Random random = {1};
     for (size_t i = 0, left = total; left && count < ACCESSES; i++) {
-        const Span *span = &job->spans[i];
+        const Burst *span = &job->spans[i];
         if (span_is_mapped(picture, span) && random_below(&random, left--) < ACCESSES - count) {
             chosen[count++] = span;
             picture->file_rows[job->uses[span->use].file] = 1;
@@ -208,7 +208,7 @@ static void accesses_describe(const Picture *picture, Json *document)
         json_put_string(columns, NULL, titles[i]);
     Json *rows = json_put_array(map, "rows");
     for (size_t i = 0; i < count; i++) {
-        const Span *span = chosen[i];
+        const Burst *span = chosen[i];
         const Use *use = &job->uses[span->use];
         const double cells[COUNT_OF(titles)] = {picture->process_rows[use->process] - 1,
                                                 picture->file_rows[use->file],
@@ -227,8 +227,8 @@ static void accesses_describe(const Picture *picture, Json *document)
 
 void view_describe_picture(const View *view, Json *document)
 {
-    Picture picture = {view, view_allocate(view, view->job->process_count, sizeof(uint32_t)),
-                       view_allocate(view, view->job->name_count, sizeof(uint32_t)), 0};
+    TraceDrawing picture = {view, view_allocate(view, view->job->process_count, sizeof(uint32_t)),
+                            view_allocate(view, view->job->name_count, sizeof(uint32_t)), 0};
     if (picture.process_rows && picture.file_rows) {
         processes_describe(&picture, document);
         timeline_describe(&picture, document);

@@ -73,7 +73,7 @@ static bool line_next(Strace *strace, Input *input, StraceLine *line, Error *err
     return false;
 }
 
-bool strace_read(Job *job, Input *input, Error *error)
+bool strace_read(TracedJob *job, Input *input, Error *error)
 {
     Strace strace = {.job = job};
     for (StraceLine line; line_next(&strace, input, &line, error);)
@@ -144,7 +144,8 @@ static void cursor_advance(Merge *merge, Cursor *cursor, Error *error)
 }
 
 /* By time, so that threads see each other's descriptors. A part is open only while it is due. */
-bool strace_parts_read(Job *job, StracePart *parts, size_t count, size_t *failed, Error *error)
+bool strace_parts_read(TracedJob *job, StracePart *parts, size_t count, size_t *failed,
+                       Error *error)
 {
     qsort(parts, count, sizeof *parts, part_compare);
     Merge merge = {{.job = job}, parts, calloc(count, sizeof(Cursor)), 0};

@@ -45,10 +45,10 @@ typedef struct {
 
 /* Start from {.job = job}. */
 typedef struct {
-    Job *job;
+    TracedJob *job;
     Task **tasks;
     size_t task_count, task_capacity, cloning_count, holding_count;
-    Table task_table;
+    HashTable task_table;
     Text path, broken_line;
     uint64_t lines, unread_lines;
     uint64_t known_bytes, unknown_bytes; /* read from descriptors of known and unknown files */

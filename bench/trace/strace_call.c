@@ -19,11 +19,11 @@ typedef enum {
     CALL_MAP,
     CALL_EXEC,
     CALL_SUBMIT,
-} CallKind;
+} SyscallKind;
 
 typedef struct {
     const char *name;
-    CallKind kind;
+    SyscallKind kind;
     int offset_place; /* of the argument, counted from the last as 1; 0 for none */
 } CallType;
 
@@ -202,7 +202,8 @@ static void stat_apply(Strace *strace, Task *task, const StraceCall *call)
 }
 
 /* The calls that act on one open file and move no data. */
-static void descriptor_call_apply(Strace *strace, Task *task, const StraceCall *call, CallKind kind)
+static void descriptor_call_apply(Strace *strace, Task *task, const StraceCall *call,
+                                  SyscallKind kind)
 {
     const char *at = kind == CALL_MAP ? argument_from_end(call, 2) : call->arguments;
     OpenFile *open = descriptor_find(strace, task, at);
@@ -247,7 +248,7 @@ void strace_call_begin(Task *task, const char *text)
         open->reads_in_flight++;
 }
 
-static void table_call_apply(Strace *strace, Task *task, const StraceCall *call, CallKind kind)
+static void table_call_apply(Strace *strace, Task *task, const StraceCall *call, SyscallKind kind)
 {
     const char *at = call->arguments;
     int64_t number;

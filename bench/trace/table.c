@@ -10,7 +10,7 @@ typedef struct TableSlot {
     uint32_t successor; /* the index plus one, so that zeroed slots are empty */
 } TableSlot;
 
-static TableSlot *slot_find(const Table *table, uint64_t key)
+static TableSlot *slot_find(const HashTable *table, uint64_t key)
 {
     size_t mask = table->capacity - 1;
     size_t at = random_next(&(Random){key}) & mask;
@@ -19,14 +19,14 @@ static TableSlot *slot_find(const Table *table, uint64_t key)
     return &table->slots[at];
 }
 
-uint32_t table_get(const Table *table, uint64_t key)
+uint32_t table_get(const HashTable *table, uint64_t key)
 {
     return table->count ? slot_find(table, key)->successor - 1 : NO_INDEX;
 }
 
-static bool table_grow(Table *table)
+static bool table_grow(HashTable *table)
 {
-    Table larger = {.capacity = MAX(64, table->capacity * 2), .count = table->count};
+    HashTable larger = {.capacity = MAX(64, table->capacity * 2), .count = table->count};
     larger.slots = calloc(larger.capacity, sizeof *larger.slots);
     if (!larger.slots)
         return false;
@@ -39,7 +39,7 @@ static bool table_grow(Table *table)
     return true;
 }
 
-bool table_put(Table *table, uint64_t key, uint32_t index)
+bool table_put(HashTable *table, uint64_t key, uint32_t index)
 {
     if (table->count * 4 >= table->capacity * 3 && !table_grow(table))
         return false;
@@ -49,10 +49,10 @@ bool table_put(Table *table, uint64_t key, uint32_t index)
     return true;
 }
 
-void table_free(Table *table)
+void table_free(HashTable *table)
 {
     free(table->slots);
-    *table = (Table){0};
+    *table = (HashTable){0};
 }
 
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size)

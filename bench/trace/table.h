@@ -9,14 +9,14 @@ typedef struct {
     struct TableSlot *slots;
     size_t capacity;
     size_t count;
-} Table;
+} HashTable;
 
 /* NO_INDEX when KEY is absent. */
-uint32_t table_get(const Table *table, uint64_t key);
+uint32_t table_get(const HashTable *table, uint64_t key);
 
 /* INDEX is not NO_INDEX. False when memory runs out. */
-bool table_put(Table *table, uint64_t key, uint32_t index);
-void table_free(Table *table);
+bool table_put(HashTable *table, uint64_t key, uint32_t index);
+void table_free(HashTable *table);
 
 uint64_t hash_bytes(uint64_t seed, const void *bytes, size_t size);
 

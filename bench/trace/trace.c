@@ -12,7 +12,7 @@ static const Option options[] = {
 
 const OptionGroup trace_options = {"Traces", options, COUNT_OF(options)};
 
-static Json *job_describe(Job *job, const TraceSettings *settings, Error *error)
+static Json *job_describe(TracedJob *job, const TraceSettings *settings, Error *error)
 {
     Json *document = json_new_object();
     Json *summary = json_put_object(document, "summary");
@@ -44,7 +44,7 @@ static Json *job_describe(Job *job, const TraceSettings *settings, Error *error)
 Json *trace_analyze(const char *const *paths, size_t count, const TraceSettings *settings,
                     Error *error)
 {
-    Job job = {0};
+    TracedJob job = {0};
     Json *document =
         job_load(&job, paths, count, error) ? job_describe(&job, settings, error) : NULL;
     job_free(&job);
@@ -54,7 +54,7 @@ Json *trace_analyze(const char *const *paths, size_t count, const TraceSettings 
 Json *trace_analyze_memory(const char *name, const void *data, size_t size,
                            const TraceSettings *settings, Error *error)
 {
-    Job job = {0};
+    TracedJob job = {0};
     bool loaded = job_load_memory(&job, name, data, size, error);
     Json *document = loaded ? job_describe(&job, settings, error) : NULL;
     job_free(&job);

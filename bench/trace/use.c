@@ -34,10 +34,10 @@ void totals_add(Totals *into, const Totals *from)
 }
 
 /* There is room for one more span. */
-static void span_place(Job *job, Span span)
+static void span_place(TracedJob *job, Burst span)
 {
     uint32_t *last = &job->uses[span.use].last_span[span.write];
-    Span *into = &job->spans[MIN(*last, job->span_count)];
+    Burst *into = &job->spans[MIN(*last, job->span_count)];
     if (*last == NO_INDEX ||
         MAX(into->end, span.end) - MIN(into->start, span.start) >= job->grain) {
         *last = (uint32_t)job->span_count;
@@ -53,7 +53,7 @@ static void span_place(Job *job, Span span)
     into->calls += span.calls;
 }
 
-void job_coarsen(Job *job, double grain)
+void job_coarsen(TracedJob *job, double grain)
 {
     size_t count = job->span_count;
     for (size_t i = 0; i < count; i++)
@@ -64,7 +64,7 @@ void job_coarsen(Job *job, double grain)
         span_place(job, job->spans[i]);
 }
 
-void job_add_span(Job *job, Span span)
+void job_add_span(TracedJob *job, Burst span)
 {
     /* At the coarsest a use has two spans, so this ends, and leaves room for many more. */
     size_t budget = SPARE_SPANS + 3 * job->use_count;
@@ -77,11 +77,11 @@ void job_add_span(Job *job, Span span)
         span_place(job, span);
 }
 
-static void transfer_note(Job *job, const Use *use, const Transfer *transfer, bool write)
+static void transfer_note(TracedJob *job, const Use *use, const Transfer *transfer, bool write)
 {
-    job_add_span(job, (Span){transfer->start, transfer->end, transfer->offset,
-                             transfer->offset + transfer->bytes, transfer->bytes, 1,
-                             (uint32_t)(use - job->uses), write});
+    job_add_span(job, (Burst){transfer->start, transfer->end, transfer->offset,
+                              transfer->offset + transfer->bytes, transfer->bytes, 1,
+                              (uint32_t)(use - job->uses), write});
 }
 
 /* Near 2^31 a double holds only a fifth of a microsecond, and the error would add up. */
@@ -104,11 +104,11 @@ void use_open(Use *use, double seconds)
 /* A look at a file's header before it is read is no pass of its own. */
 void use_end_visit(Use *use)
 {
-    Visit ended = use->current;
-    use->current = (Visit){0};
+    FileVisit ended = use->current;
+    use->current = (FileVisit){0};
     if (use->visits[0].bytes < ended.bytes / 4) {
         use->visits[0] = ended;
-        use->visits[1] = (Visit){0};
+        use->visits[1] = (FileVisit){0};
     } else if (!use->visits[1].bytes && ended.bytes >= use->visits[0].bytes / 4) {
         use->visits[1] = ended;
     }
@@ -126,7 +126,7 @@ static bool read_jumps(const Use *use, const Transfer *read)
 
 static void visit_extend(Use *use, const Transfer *read)
 {
-    Visit *visit = &use->current;
+    FileVisit *visit = &use->current;
     /* Formats such as HDF5 leave gaps unread, so a return to the start needs only most of it. */
     uint64_t range = use->extent - use->lowest;
     uint64_t needed = read->offset == use->lowest ? range - range / 10 : range;
@@ -137,7 +137,7 @@ static void visit_extend(Use *use, const Transfer *read)
     if (visit->bytes)
         use->jumps += read_jumps(use, read);
     else
-        *visit = (Visit){read->start, read->end, 0};
+        *visit = (FileVisit){read->start, read->end, 0};
     visit->start = MIN(visit->start, read->start);
     visit->end = MAX(visit->end, read->end);
     visit->bytes += read->bytes;
@@ -171,7 +171,7 @@ static void size_note(Use *use, const Transfer *read)
     }
 }
 
-static void thread_note(Job *job, Use *use, int64_t thread)
+static void thread_note(TracedJob *job, Use *use, int64_t thread)
 {
     uint64_t key = key_pair(use->process, (uint32_t)(thread ^ (thread >> 32)));
     uint32_t ordinal = table_get(&job->thread_table, key);
@@ -182,7 +182,7 @@ static void thread_note(Job *job, Use *use, int64_t thread)
     use->threads |= UINT64_C(1) << (ordinal % 64);
 }
 
-void use_read(Job *job, Use *use, const Transfer *read)
+void use_read(TracedJob *job, Use *use, const Transfer *read)
 {
     if (!use)
         return;
@@ -198,7 +198,7 @@ void use_read(Job *job, Use *use, const Transfer *read)
     transfer_note(job, use, read, false);
 }
 
-void use_write(Job *job, Use *use, const Transfer *write)
+void use_write(TracedJob *job, Use *use, const Transfer *write)
 {
     if (!use)
         return;
@@ -208,13 +208,13 @@ void use_write(Job *job, Use *use, const Transfer *write)
     transfer_note(job, use, write, true);
 }
 
-void use_write_wait(Job *job, Use *use, const Transfer *wait)
+void use_write_wait(TracedJob *job, Use *use, const Transfer *wait)
 {
     if (!use || !use->totals.writes)
         return;
     use->totals.write_seconds += transfer_seconds(wait);
-    job_add_span(job, (Span){.start = wait->start,
-                             .end = wait->end,
-                             .use = (uint32_t)(use - job->uses),
-                             .write = true});
+    job_add_span(job, (Burst){.start = wait->start,
+                              .end = wait->end,
+                              .use = (uint32_t)(use - job->uses),
+                              .write = true});
 }

@@ -22,7 +22,7 @@ double view_seconds(const View *view, double seconds)
     return view->clock == CLOCK_NONE ? NAN : round(seconds * 1e6) / 1e6;
 }
 
-double intervals_overlap(const View *view, const Interval *intervals, size_t count, double share)
+double intervals_overlap(const View *view, const Period *intervals, size_t count, double share)
 {
     double *starts = count ? view_allocate(view, 2 * count, sizeof *starts) : NULL;
     if (!starts)
@@ -45,7 +45,7 @@ double intervals_overlap(const View *view, const Interval *intervals, size_t cou
     return overlap;
 }
 
-size_t intervals_join(Interval *intervals, size_t count)
+size_t intervals_join(Period *intervals, size_t count)
 {
     qsort(intervals, count, sizeof *intervals, number_compare); /* by their first member */
     size_t kept = 0;
@@ -74,7 +74,7 @@ Json *evidence_add(Json *document, const char *name)
 
 static void clock_settle(View *view)
 {
-    const Job *job = view->job;
+    const TracedJob *job = view->job;
     bool dated = false;
     bool several = false;
     view->origin = INFINITY;
@@ -128,10 +128,10 @@ static void dataset_use_add(View *view, const Use *use)
 
 static void spans_sum(View *view)
 {
-    const Job *job = view->job;
-    view->reads = (Interval){INFINITY, -INFINITY};
+    const TracedJob *job = view->job;
+    view->reads = (Period){INFINITY, -INFINITY};
     for (size_t i = 0; i < job->span_count; i++) {
-        const Span *span = &job->spans[i];
+        const Burst *span = &job->spans[i];
         const Use *use = &job->uses[span->use];
         if (use->file == NO_INDEX)
             continue;
@@ -152,7 +152,7 @@ static void spans_sum(View *view)
 /* A record is shared only when every rank of its log used the file. */
 static void readers_count(View *view)
 {
-    const Job *job = view->job;
+    const TracedJob *job = view->job;
     uint64_t *readers = view_allocate(view, job->source_count, sizeof *readers);
     for (uint32_t i = 0; readers && i < job->process_count; i++) {
         const Source *source = view_source(view, i);
@@ -166,7 +166,8 @@ static void readers_count(View *view)
     free(readers);
 }
 
-bool view_build(View *view, Job *job, const TraceSettings *settings, Json *document, Error *error)
+bool view_build(View *view, TracedJob *job, const TraceSettings *settings, Json *document,
+                Error *error)
 {
     *view = (View){.job = job};
     view->files = view_allocate(view, job->name_count, sizeof(FileRow));

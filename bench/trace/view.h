@@ -36,10 +36,10 @@ typedef struct {
 
 typedef struct {
     double start, end;
-} Interval;
+} Period;
 
 typedef struct {
-    Job *job;
+    TracedJob *job;
     FileRow *files;        /* for each name */
     ProcessRow *processes; /* for each process */
     const Use **reading;   /* the uses that read bytes of the dataset */
@@ -51,13 +51,14 @@ typedef struct {
     Clock clock;
     bool ordered; /* events of different processes can be put in order */
     double origin, end;
-    Interval reads;    /* from the dataset's first read to its last */
+    Period reads;      /* from the dataset's first read to its last */
     double concurrent; /* reading processes alive at once */
     double copies;     /* how often an epoch reads each file */
     double epochs;
 } View;
 
-bool view_build(View *view, Job *job, const TraceSettings *settings, Json *document, Error *error);
+bool view_build(View *view, TracedJob *job, const TraceSettings *settings, Json *document,
+                Error *error);
 void view_free(View *view);
 
 /* Zeroed. NULL sets the job's failure. */
@@ -75,10 +76,10 @@ static inline double ratio(double part, double whole)
 }
 
 /* How many intervals are under way as each begins: the quantile SHARE of those counts. */
-double intervals_overlap(const View *view, const Interval *intervals, size_t count, double share);
+double intervals_overlap(const View *view, const Period *intervals, size_t count, double share);
 
 /* Sorts and joins those that overlap. Returns how many are left. */
-size_t intervals_join(Interval *intervals, size_t count);
+size_t intervals_join(Period *intervals, size_t count);
 
 /* Sets each file's class. Writes dataset.chosen_by and .how, and framework. */
 void view_classify(View *view, const TraceSettings *settings, Json *document);

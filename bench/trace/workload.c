@@ -14,15 +14,15 @@ typedef struct {
     Json *unknowns;
     double files, record_bytes;
     bool loose; /* one sample to a file */
-} Draft;
+} WorkloadDraft;
 
-static void unknown_add(const Draft *draft, const char *sentence)
+static void unknown_add(const WorkloadDraft *draft, const char *sentence)
 {
     json_put_string(draft->unknowns, NULL, sentence);
 }
 
 /* Sets KEY to VALUE, or the nearest that a workload allows; NAN gives the least. Returns that. */
-static double count_put(const Draft *draft, const char *key, double value, double least,
+static double count_put(const WorkloadDraft *draft, const char *key, double value, double least,
                         double greatest)
 {
     double allowed = fmin(fmax(round(value), least), greatest);
@@ -39,7 +39,7 @@ static bool files_are_read_whole(const Json *job)
            0.9 * json_number(job, "dataset.file_bytes.median");
 }
 
-static void shape_derive(Draft *draft)
+static void shape_derive(WorkloadDraft *draft)
 {
     const Json *dataset = json_get(draft->job, "dataset");
     const char *container = json_string(dataset, "container", NULL);
@@ -76,7 +76,7 @@ static void shape_derive(Draft *draft)
                            "and the workload has only the files that were read.");
 }
 
-static void reads_derive(const Draft *draft, double loaders)
+static void reads_derive(const WorkloadDraft *draft, double loaders)
 {
     const Json *job = draft->job;
     double usual = json_number(job, "requests.usual_bytes");
@@ -102,7 +102,7 @@ static void reads_derive(const Draft *draft, double loaders)
     json_put_string(draft->workload, "engine", "threads");
 }
 
-static void order_derive(const Draft *draft)
+static void order_derive(const WorkloadDraft *draft)
 {
     const Json *job = draft->job;
     double epochs = json_number(job, "epochs");
@@ -123,7 +123,7 @@ static void order_derive(const Draft *draft)
 }
 
 /* Accelerators that take batches at the job's mean rate. Returns how many loaders feed them. */
-static double pace_derive(const Draft *draft)
+static double pace_derive(const WorkloadDraft *draft)
 {
     double rate = json_number(draft->job, "time.bytes_per_second");
     if (!(rate > 0)) {
@@ -148,7 +148,7 @@ static double pace_derive(const Draft *draft)
     return loaders;
 }
 
-static void checkpoints_derive(const Draft *draft)
+static void checkpoints_derive(const WorkloadDraft *draft)
 {
     const Json *checkpoints = json_get(draft->job, "evidence.checkpoints");
     double bytes = json_number(checkpoints, "written_bytes");
@@ -164,9 +164,9 @@ static void checkpoints_derive(const Draft *draft)
 
 Json *trace_workload(const Json *document, Json *unknowns, Error *error)
 {
-    Draft draft = {.job = json_get(document, "job"),
-                   .unknowns = unknowns,
-                   .files = json_number(document, "summary.files")};
+    WorkloadDraft draft = {.job = json_get(document, "job"),
+                           .unknowns = unknowns,
+                           .files = json_number(document, "summary.files")};
     if (!draft.job || !(draft.files > 0)) {
         (void)error_set(error, ERROR_DATA,
                         "the traces show no dataset to make a workload of; name it with --dataset");

@@ -68,10 +68,10 @@ void outline_sentences(Json *outline, BlockType type, const Json *list, const ch
         outline_text(outline, type, "And %zu more.", count - SENTENCES_MOST);
 }
 
-void outline_figures(Json *outline, const Figure *figures, const Json *source)
+void outline_figures(Json *outline, const Headline *figures, const Json *source)
 {
     Json *items = NULL;
-    for (const Figure *figure = figures; figure->main.title; figure++) {
+    for (const Headline *figure = figures; figure->main.title; figure++) {
         if (!field_is_known(&figure->main, source))
             continue;
         if (!items)

@@ -25,7 +25,7 @@ typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD } Tone;
 typedef struct {
     Field main;
     Field note;
-} Figure;
+} Headline;
 
 BlockType block_type(const Json *block);
 
@@ -41,7 +41,7 @@ Json *outline_verdict(Json *outline, Tone tone, const char *text);
 void outline_sentences(Json *outline, BlockType type, const Json *list, const char *path);
 
 /* Those of FIGURES, ending with {0}, that SOURCE knows. */
-void outline_figures(Json *outline, const Figure *figures, const Json *source);
+void outline_figures(Json *outline, const Headline *figures, const Json *source);
 
 /* A row for each of ITEMS, and a column for each field that any of them knows. An item's string
  * `mark` highlights its row. Long tables are folded, and very long ones cut. */

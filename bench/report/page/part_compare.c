@@ -31,7 +31,7 @@ static const Field difference_fields[] = {
     {0},
 };
 
-static const Figure figures[] = {
+static const Headline figures[] = {
     {{"The first result", "inputs.0.rate.mean", AS_IMAGE_RATE}, {"", "inputs.0.path", AS_TEXT}},
     {{"The last against it", "ratio", AS_TIMES}, {"with 95% confidence", "", AS_INTERVAL}},
     {.main = {"Verdict", "verdict", AS_TEXT}},

@@ -1,6 +1,6 @@
 #include "report/page/parts.h"
 
-static const Figure figures[] = {
+static const Headline figures[] = {
     {{"Whole pipeline", "measurements.pipeline.images_per_second", AS_IMAGE_RATE},
      {"delivered", "measurements.pipeline.bytes_per_second", AS_BYTE_RATE}},
     {{"Cold reads", "measurements.read_cold.bytes_per_second", AS_BYTE_RATE},

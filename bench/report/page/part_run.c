@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-static const Figure figures[] = {
+static const Headline figures[] = {
     {{"Throughput", "summary.images_per_second", AS_IMAGE_RATE},
      {"when steady", "summary.steady.images_per_second", AS_NUMBER}},
     {{"Data delivered", "summary.bytes_per_second", AS_BYTE_RATE},

@@ -1,6 +1,6 @@
 #include "report/page/parts.h"
 
-static const Figure figures[] = {
+static const Headline figures[] = {
     {{"At the recommended point", "rate.mean", AS_IMAGE_RATE}, {"", "label", AS_TEXT}},
     {{"Speed-up", "speed_up", AS_TIMES}, {"efficiency", "efficiency", AS_PERCENT}},
     {{"Data delivered", "bytes_per_second", AS_BYTE_RATE},

@@ -1,6 +1,6 @@
 #include "report/page/parts.h"
 
-static const Figure figures[] = {
+static const Headline figures[] = {
     {{"Data read", "summary.bytes", AS_BYTES}, {"epochs", "job.epochs", AS_NUMBER}},
     {{"Read rate", "job.time.bytes_per_second", AS_BYTE_RATE},
      {"of reading", "job.time.reading_seconds", AS_SECONDS}},

@@ -1,6 +1,6 @@
 #include "report/page/parts.h"
 
-static const Figure figures[] = {
+static const Headline figures[] = {
     {{"Sound records", "summary.images", AS_COUNT}, {"read", "summary.bytes", AS_BYTES}},
     {{"Records not taken", "summary.skipped", AS_COUNT}, {"may be sound", "unsupported", AS_COUNT}},
     {{"Files not read to the end", "summary.lost_shards", AS_COUNT},

@@ -45,7 +45,7 @@ static void progress_show(void *context, uint64_t done_bytes, uint64_t total_byt
 }
 
 /* A hidden folder is not taken for part of the user's dataset, even if a crash leaves it. */
-static bool scratch_name(const Session *session, Scratch *scratch, bool hidden, Error *error)
+static bool scratch_name(const Session *session, ScratchDataset *scratch, bool hidden, Error *error)
 {
     int length = snprintf(scratch->folder, PATH_MAX, "%s/%s-%x-%x", session->request->folder,
                           hidden ? ".feedbench-qualify" : "feedbench-dataset", (unsigned)getpid(),
@@ -56,7 +56,7 @@ static bool scratch_name(const Session *session, Scratch *scratch, bool hidden, 
 }
 
 /* SECONDS may be 0, for no limit. */
-static bool scratch_write(Session *session, Scratch *scratch, const DatasetShape *shape,
+static bool scratch_write(Session *session, ScratchDataset *scratch, const DatasetShape *shape,
                           const char *label, double seconds, Error *error)
 {
     bool hidden = scratch != &session->generated || !session->request->keep_dataset;
@@ -73,7 +73,7 @@ static bool scratch_write(Session *session, Scratch *scratch, const DatasetShape
     return written;
 }
 
-static void scratch_remove(Scratch *scratch)
+static void scratch_remove(ScratchDataset *scratch)
 {
     Error error = {0};
     if (scratch->generation.generation && cluster_is_leader()) {
@@ -87,7 +87,7 @@ static void scratch_remove(Scratch *scratch)
 }
 
 /* The budget may have cut the writing short. */
-static Dataset *scratch_find(const Session *session, const Scratch *scratch, Error *error)
+static Dataset *scratch_find(const Session *session, const ScratchDataset *scratch, Error *error)
 {
     DatasetQuery query = {
         .split = "", .format = &session->workload.input.format, .allow_partial = true};
@@ -242,7 +242,7 @@ bool data_measure_writing(Session *session, double seconds, Error *error)
         DatasetShape shape = random_shape(FORMAT_TFRECORD, PROBE_RECORD_BYTES);
         shape.size_bytes = (uint64_t)bytes;
         shape.shards = shards_for(bytes);
-        Scratch scratch = {0};
+        ScratchDataset scratch = {0};
         if (scratch_write(session, &scratch, &shape, "writing", seconds, failure))
             writing_record(session, &scratch.generation.report);
         scratch_remove(&scratch);
@@ -286,7 +286,7 @@ bool data_generate(Session *session, double seconds, Error *error)
     if (!request->keep_shards)
         shape.shards = shards_for(bytes);
     double start = session_elapsed(session, error);
-    Scratch *scratch = &session->generated;
+    ScratchDataset *scratch = &session->generated;
     if (!scratch_write(session, scratch, &shape, "generating",
                        request->size_is_firm ? 0 : 1.5 * seconds, error))
         return false;
@@ -304,7 +304,7 @@ bool data_measure_small_files(Session *session, double seconds, Error *error)
     Error reason = session->unwritable;
     DatasetShape shape = random_shape(FORMAT_FILES, SMALL_FILE_BYTES);
     shape.records = (uint64_t)fmin(ceil(seconds * SMALL_FILES_PER_SECOND), SMALL_FILES_MOST);
-    Scratch scratch = {0};
+    ScratchDataset scratch = {0};
     Dataset *files = NULL;
     if (reason.kind == ERROR_NONE &&
         scratch_write(session, &scratch, &shape, "writing small files", seconds / 3, &reason))
@@ -328,7 +328,7 @@ bool data_measure_small_files(Session *session, double seconds, Error *error)
 
 void data_remove(Session *session, const Error *error)
 {
-    Scratch *scratch = &session->generated;
+    ScratchDataset *scratch = &session->generated;
     bool kept = session->request->keep_dataset && scratch->generation.generation && session->whole;
     json_put_bool(session->result, "kept", kept);
     if (kept) {

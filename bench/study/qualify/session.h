@@ -9,7 +9,7 @@
 typedef struct {
     char folder[PATH_MAX];
     JobGeneration generation;
-} Scratch;
+} ScratchDataset;
 
 typedef struct {
     Job *job;
@@ -18,7 +18,7 @@ typedef struct {
     Workload workload; /* for short runs, without accelerators */
     Dataset *whole;    /* as found or generated */
     Dataset *dataset;  /* the part of it that the runs read */
-    Scratch generated;
+    ScratchDataset generated;
     Error unwritable; /* set if the folder cannot be written */
     bool made_folder;
 

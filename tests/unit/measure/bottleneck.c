@@ -50,7 +50,7 @@ TEST(saturated_cores_are_the_limit_whoever_uses_them)
 {
     Snapshot span = span_of(4, 1, 5);
     span.of[COUNTER_HOST_CPU_BUSY] = 39;
-    Verdict crowded = bottleneck_judge(&span, 4, true);
+    BottleneckVerdict crowded = bottleneck_judge(&span, 4, true);
     assert_int_equal(crowded.bottleneck, BOTTLENECK_CPU);
     assert_contains(crowded.evidence, "other programs");
     span.of[COUNTER_CPU_SYSTEM] = 34;
