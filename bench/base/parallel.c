@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/interrupt.h"
+#include "base/thread.h"
 #include "base/watchdog.h"
 
 #include <pthread.h>
@@ -44,7 +45,7 @@ bool parallel_for(size_t count, unsigned threads, ParallelTask *task, void *cont
     pthread_t *pool = calloc(wanted + 1, sizeof *pool);
     size_t started = 0;
     while (pool && started < wanted &&
-           pthread_create(&pool[started], NULL, loop_thread, &loop) == 0)
+           thread_start(&pool[started], "parallel", loop_thread, &loop) == 0)
         started++;
     if (started == 0)
         loop_work(&loop, 0);

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 #include <assert.h>
@@ -19,7 +20,6 @@
 #define DEFAULT_TIMEOUT_NS (120 * NS_PER_SECOND)
 /* What a call is still given after a stall or a signal. */
 #define PATIENCE_NS (2 * NS_PER_SECOND)
-#define STACK_BYTES MIB
 
 static struct {
     WatchdogWarn *warn;
@@ -207,16 +207,6 @@ static void *watchdog_main(void *unused)
     return NULL;
 }
 
-static int thread_create(pthread_t *thread, void *(*function)(void *), void *argument)
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int failure = pthread_create(thread, &attributes, function, argument);
-    pthread_attr_destroy(&attributes);
-    return failure;
-}
-
 bool watchdog_start(WatchdogWarn *warn, WatchdogReport *report, Error *error)
 {
     assert(!watchdog.warn);
@@ -225,7 +215,7 @@ bool watchdog_start(WatchdogWarn *warn, WatchdogReport *report, Error *error)
     main_thread = pthread_self();
     is_main_thread = true;
     pthread_t thread;
-    int failure = thread_create(&thread, watchdog_main, NULL);
+    int failure = thread_start(&thread, "watchdog", watchdog_main, NULL);
     if (failure)
         return error_system(error, failure, "cannot start the watchdog's thread");
     pthread_detach(thread);
@@ -297,7 +287,7 @@ bool watchdog_run(void (*task)(void *context), void *context)
 {
     pthread_t thread;
     Errand errand = {task, context};
-    if (is_main_thread && thread_create(&thread, errand_main, &errand) == 0)
+    if (is_main_thread && thread_start(&thread, "errand", errand_main, &errand) == 0)
         return watchdog_join(thread);
     task(context);
     return true;

@@ -1,4 +1,6 @@
 #include "base/interrupt.h"
+#include "base/thread.h"
+#include "base/units.h"
 #include "base/watchdog.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
@@ -13,6 +15,9 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+
+#define MAIN_STACK_BYTES_LEAST MIB
 
 static bool command_execute(const Arguments *arguments, char **words, Error *error)
 {
@@ -55,7 +60,7 @@ static bool ranks_join(char **words, Error *error)
     return transport && exchange_join(transport, error);
 }
 
-int main(int count, char **words)
+static int program_run(int count, char **words)
 {
     members_check_lookups();
     /* mpirun makes standard output a terminal, even where its own is a file. */
@@ -65,7 +70,6 @@ int main(int count, char **words)
     bool joins = launcher_ranks() > 1 && arguments_need_ranks(typed);
     if (!joins && launcher_rank() > 0)
         return 0;
-    interrupt_install();
     Error error = {0};
     Arguments arguments = {0};
     bool done = watchdog_start(console_warn, console_error, &error) &&
@@ -86,4 +90,28 @@ int main(int count, char **words)
     exchange_close(status);
     /* Launchers pass on any rank's failure, and remark on each. */
     return cluster_is_leader() ? status : 0;
+}
+
+typedef struct {
+    int count;
+    char **words;
+} CommandLine;
+
+static void *program_thread(void *argument)
+{
+    const CommandLine *line = argument;
+    exit(program_run(line->count, line->words));
+}
+
+int main(int count, char **words)
+{
+    interrupt_install();
+    /* The first thread's stack is the one that we cannot choose. */
+    struct rlimit stack;
+    CommandLine line = {count, words};
+    pthread_t thread;
+    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < MAIN_STACK_BYTES_LEAST &&
+        thread_start(&thread, "feedbench", program_thread, &line) == 0)
+        pthread_join(thread, NULL); /* it exits */
+    return program_run(count, words);
 }

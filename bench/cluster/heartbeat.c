@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "console/console.h"
 
@@ -191,7 +192,7 @@ Heartbeat *heartbeat_start(const Transport *transport, Error *error)
     pthread_getcpuclockid(pthread_self(), &heartbeat->main_clock);
     pthread_mutex_init(&heartbeat->mutex, NULL);
     condition_init(&heartbeat->stopped);
-    int failure = pthread_create(&heartbeat->thread, NULL, heartbeat_main, heartbeat);
+    int failure = thread_start(&heartbeat->thread, "heartbeat", heartbeat_main, heartbeat);
     if (!failure)
         return heartbeat;
     error_system(error, failure, "cannot start the heartbeat's thread");

@@ -7,6 +7,7 @@ import warnings
 
 import pytest
 
+from clock import ClockMiss
 from product import generate
 
 PAUSES_SECONDS = (2, 10)
@@ -16,7 +17,7 @@ PAUSES_SECONDS = (2, 10)
 def pytest_pyfunc_call(pyfuncitem):
     """A busy host spoils a measurement now and then, while a wrong figure misses every time.
 
-    Only a failed `assert` is retaken: a wrong exit status or a hang fails at once.
+    Only what fails under `by_the_clock` is retaken. Anything else fails at once.
     """
     if not pyfuncitem.get_closest_marker("retaken"):
         return None
@@ -25,7 +26,7 @@ def pytest_pyfunc_call(pyfuncitem):
         try:
             test(**{name: fixtures[name] for name in inspect.signature(test).parameters})
             return True
-        except AssertionError as miss:
+        except ClockMiss as miss:
             warnings.warn(f"measured again after: {miss}")
         shutil.rmtree(fixtures["tmp_path"])
         fixtures["tmp_path"].mkdir()

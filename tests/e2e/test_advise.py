@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from beds import require_program
+from clock import by_the_clock
 from product import ROOT, TRACES, feedbench, generate, result, run
 
 STRACE = ("strace", "-f", "-ttt", "-T", "-y", "-s", "0", "--seccomp-bpf", "-e",
@@ -147,7 +148,6 @@ def test_a_derived_workload_repeats_the_jobs_opens_and_bytes(tmp_path, name):
 
 
 @pytest.mark.measured
-@pytest.mark.retaken
 @pytest.mark.parametrize("shuffle", [True, False])
 def test_tracing_a_run_gives_its_shape_back(tmp_path, shuffle):
     require_program("strace")
@@ -189,4 +189,5 @@ def test_a_traced_job_with_one_mistake_gets_that_finding(tmp_path, fault):
                     tmp_path / "data", fault], check=True)
     advice = result("advise", tmp_path / "log", "--advise-slow-open", "1s")
     found = {each["id"] for each in advice["findings"] if each["level"] != "ok"}
-    assert found == {fault} - {"none"}
+    with by_the_clock():
+        assert found == {fault} - {"none"}

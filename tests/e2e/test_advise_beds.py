@@ -3,6 +3,7 @@
 import pytest
 
 from beds import fuse_bed
+from clock import by_the_clock
 from product import feedbench, generate, result
 
 pytestmark = [pytest.mark.measured, pytest.mark.retaken]
@@ -36,7 +37,8 @@ def measure(tmp_path):
 def follow(measure, name, *arguments):
     """The finding, the gain from its flags, and the findings with them."""
     before, findings = measure(*arguments)
-    assert name in findings, list(findings)
+    with by_the_clock():
+        assert name in findings, list(findings)
     after, remaining = measure(*arguments, *findings[name]["try"].split())
     return findings[name], after / before, remaining
 
@@ -45,9 +47,10 @@ def test_a_deeper_queue_hides_latency(measure, shards):
     with fuse_bed(shards, latency=0.02, direct_io=True) as bed:
         finding, gain, remaining = follow(measure, "shallow-queue", bed.path, *TIMED,
                                           "--interleave", 1, "--queue-depth", 1)
-    assert finding["level"] == "warn"
-    assert 4 < gain <= 1.1 * finding["gain"]["ratio"]
-    assert "shallow-queue" not in remaining
+    with by_the_clock():
+        assert finding["level"] == "warn"
+        assert 4 < gain <= 1.1 * finding["gain"]["ratio"]
+        assert "shallow-queue" not in remaining
 
 
 @pytest.mark.parametrize("limit, cause, least, most", [
@@ -57,15 +60,17 @@ def test_a_deeper_queue_hides_latency(measure, shards):
 def test_latency_is_told_from_bandwidth(measure, shards, limit, cause, least, most):
     with fuse_bed(shards, **limit) as bed:
         finding, gain, _ = follow(measure, "storage-bound", bed.path, *TIMED)
-    assert finding["cause"] == cause
-    assert least < gain < most
+    with by_the_clock():
+        assert finding["cause"] == cause
+        assert least < gain < most
 
 
 def test_larger_reads_help(measure, shards):
     with fuse_bed(shards, latency=0.01, direct_io=True) as bed:
         _, gain, remaining = follow(measure, "small-reads", bed.path, *TIMED, "--read-size", "4KiB")
-    assert gain > 4
-    assert "small-reads" not in remaining
+    with by_the_clock():
+        assert gain > 4
+        assert "small-reads" not in remaining
 
 
 def test_opening_ahead_helps_small_files_and_packing_helps_more(measure, files, shards):
@@ -75,19 +80,21 @@ def test_opening_ahead_helps_small_files_and_packing_helps_more(measure, files, 
         _, gain, _ = follow(measure, "slow-opens", bed.path, *narrow)
     with fuse_bed(shards, open_latency=0.02) as bed:
         packed, remaining = measure(bed.path, *narrow)
-    assert findings["small-files"]["level"] == "warn"
-    assert gain > 3
-    assert packed > 10 * loose
-    assert "small-files" not in remaining
+    with by_the_clock():
+        assert findings["small-files"]["level"] == "warn"
+        assert gain > 3
+        assert packed > 10 * loose
+        assert "small-files" not in remaining
 
 
 def test_eviction_brings_back_the_storages_own_speed(measure, shards):
     with fuse_bed(shards, bandwidth=100e6) as bed:
         finding, gain, remaining = follow(measure, "served-from-cache", bed.path, *READ,
                                           "--epochs", 3)
-    assert finding["level"] == "high"
-    assert gain < 0.6
-    assert "served-from-cache" not in remaining
+    with by_the_clock():
+        assert finding["level"] == "high"
+        assert gain < 0.6
+        assert "served-from-cache" not in remaining
 
 
 def test_a_slow_shard_is_named_and_need_not_hold_up_the_others(measure, shards):
@@ -96,12 +103,14 @@ def test_a_slow_shard_is_named_and_need_not_hold_up_the_others(measure, shards):
         bed.fault("slow", slow, delay=0.4)
         finding, gain, _ = follow(measure, "slow-shards", bed.path, *TIMED, "--queue-depth", 1,
                                   "--readers", 1)
-    assert slow in finding["message"]
-    assert gain > 3
+    with by_the_clock():
+        assert slow in finding["message"]
+        assert gain > 3
 
 
 def test_a_well_fed_run_gets_no_alarm(measure, shards):
     with fuse_bed(shards, bandwidth=100e6) as bed:
         _, findings = measure(bed.path, *TIMED, "--accelerators", 1, "--step-time", "50ms")
-    assert "accelerators-fed" in findings
-    assert {finding["level"] for finding in findings.values()} <= {"info", "ok"}
+    with by_the_clock():
+        assert "accelerators-fed" in findings
+        assert {finding["level"] for finding in findings.values()} <= {"info", "ok"}

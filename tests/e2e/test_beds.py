@@ -16,6 +16,7 @@ import pytest
 import beds
 from beds import fuse_bed
 from nfs_bed import as_user, nfs_run
+from clock import by_the_clock
 from product import feedbench
 
 MIB = 1 << 20
@@ -59,7 +60,8 @@ def error_of(function, *arguments):
 def test_fio_sees_the_set_bandwidth(source, direction, setting):
     with fuse_bed(source, **{setting: 50e6}) as bed:
         seen = fio(bed.path / "a", direction, "--bs=128k", "--numjobs=4", "--runtime=3")
-    assert seen["bw_bytes"] == pytest.approx(50e6, rel=0.01)
+    with by_the_clock():
+        assert seen["bw_bytes"] == pytest.approx(50e6, rel=0.01)
 
 
 @pytest.mark.measured
@@ -68,7 +70,8 @@ def test_fio_sees_the_set_latency_on_reads_that_overlap(source):
     with fuse_bed(source, latency=0.02) as bed:
         seen = fio(bed.path / "a", "read", "--bs=4k", "--numjobs=32", "--runtime=1")
         counts = bed.counts()
-    assert seen["clat_ns"]["percentile"]["50.000000"] == pytest.approx(20e6, rel=0.05)
+    with by_the_clock():
+        assert seen["clat_ns"]["percentile"]["50.000000"] == pytest.approx(20e6, rel=0.05)
     assert counts.most_reads_at_once == 32
     assert (counts.reads, counts.read_bytes) == (seen["total_ios"], seen["io_bytes"])
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from beds import fuse_bed
+from clock import by_the_clock
 from product import feedbench, result
 
 MIB = 1 << 20
@@ -122,8 +123,9 @@ def test_beds_compare_as_their_bandwidths(shards, tmp_path):
         with fuse_bed(shards, bandwidth=speed * MIB) as bed:
             files.append(save(tmp_path / f"{speed}.json", "run", bed.path, "--until", "read"))
     compared = result("compare", *files)
-    assert compared["ratio"] == pytest.approx(0.8, abs=0.03)
-    assert compared["verdict"] == "slower" and compared["comparisons"][0]["comparable"]
+    with by_the_clock():
+        assert compared["ratio"] == pytest.approx(0.8, abs=0.03)
+        assert compared["verdict"] == "slower" and compared["comparisons"][0]["comparable"]
 
 
 @pytest.mark.measured
@@ -134,4 +136,5 @@ def test_identical_settings_are_the_same_nine_times_in_ten(shards, tmp_path):
         files = [save(tmp_path / f"{i}.json", "run", bed.path, "--until", "read")
                  for i in range(11)]
     verdicts = [result("compare", *pair)["verdict"] for pair in zip(files, files[1:])]
-    assert verdicts.count("same") >= 9
+    with by_the_clock():
+        assert verdicts.count("same") >= 9

@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from beds import cpu_cgroup, fuse_bed
+from clock import by_the_clock
 from product import PROGRAM, generate, run
 
 pytestmark = [pytest.mark.measured, pytest.mark.retaken]
@@ -20,7 +21,8 @@ UNSHUFFLED = ("--shuffle-buffer", 0)
 
 def assert_within(tolerance, measured, known):
     print(f" [{measured:.6g} against {known:.6g}: {measured / known - 1:+.2%}]", end="")
-    assert measured == pytest.approx(known, rel=tolerance)
+    with by_the_clock():
+        assert measured == pytest.approx(known, rel=tolerance)
 
 
 @ENGINES
@@ -29,12 +31,14 @@ def test_throughput_is_the_set_bandwidth_and_storage_is_the_limit(shards, engine
     with fuse_bed(shards, bandwidth=20e6) as bed:
         summary = run(bed.path, *UNSHUFFLED, "--engine", engine, "--cache", cache)["summary"]
     assert_within(0.03, summary["bytes_per_second"], 20e6)
-    assert summary["bottleneck"] == "storage"
+    with by_the_clock():
+        assert summary["bottleneck"] == "storage"
 
 
 def test_slow_storage_is_named_though_the_shuffle_buffer_holds_the_whole_dataset(shards):
     with fuse_bed(shards, bandwidth=20e6) as bed:
-        assert run(bed.path)["summary"]["bottleneck"] == "storage"
+        with by_the_clock():
+            assert run(bed.path)["summary"]["bottleneck"] == "storage"
 
 
 def test_eviction_and_flushing_are_off_the_clock(shards):
@@ -59,7 +63,8 @@ def test_latency_is_the_set_latency_and_prefetch_hides_it(shards, engine):
     assert_within(0.1, one["storage"]["queue_depth"]["mean"], 1)
     gain = many["summary"]["bytes_per_second"] / one["summary"]["bytes_per_second"]
     print(f" [prefetch gains {gain:.1f} times]", end="")
-    assert gain >= 10
+    with by_the_clock():
+        assert gain >= 10
 
 
 @pytest.mark.parametrize("until", ["read", "decode"])
@@ -85,25 +90,29 @@ def test_cpu_time_is_the_kernels_count(shards, until):
 
 def test_slow_decoding_is_the_cpu(shards):
     result = run(shards, *UNSHUFFLED, "--workers", 1, "--duration", "2s")
-    assert result["summary"]["bottleneck"] == "cpu"
+    with by_the_clock():
+        assert result["summary"]["bottleneck"] == "cpu"
     stages = result["summary"]["cpu_ms_per_image_by_stage"]
-    assert max(stages, key=stages.get) == "decode"
+    with by_the_clock():
+        assert max(stages, key=stages.get) == "decode"
 
 
 def test_a_quota_sets_the_workers_and_shows_as_throttling(shards):
     with cpu_cgroup(0.5) as cgroup:
         result = run(shards, *UNSHUFFLED, "--duration", "2s", prefix=cgroup.prefix)
     assert result["workload"]["workers"] == 1
-    assert result["host_load"]["throttled_share"] > 0.5
-    assert result["summary"]["bottleneck"] == "cpu"
+    with by_the_clock():
+        assert result["host_load"]["throttled_share"] > 0.5
+        assert result["summary"]["bottleneck"] == "cpu"
     assert_within(0.1, result["summary"]["cores_used"], 0.5)
 
 
 def test_a_slow_accelerator_sets_the_pace(shards):
     summary = run(shards, "--accelerators", 2, "--step-time", "100ms", "--batch-size", 8,
                   *UNSHUFFLED)["summary"]
-    assert summary["bottleneck"] == "accelerator"
-    assert summary["accelerator_utilization"] > 0.97
+    with by_the_clock():
+        assert summary["bottleneck"] == "accelerator"
+        assert summary["accelerator_utilization"] > 0.97
     assert_within(0.05, summary["images_per_second"], 160)
 
 
@@ -116,9 +125,11 @@ def test_storage_at_half_the_demand_halves_utilization(tmp_path, loaders):
                      "--step-time", "25ms", "--batch-size", 4, "--loaders", loaders, *UNSHUFFLED,
                      "--interleave", 1, "--read-size", "64KiB")
     assert_within(0.06, result["summary"]["accelerator_utilization"], 0.5)
-    assert result["summary"]["bottleneck"] == "storage"
+    with by_the_clock():
+        assert result["summary"]["bottleneck"] == "storage"
     stalls = result["accelerators"]
-    assert stalls["stall_seconds_by_cause"]["storage"] > 0.8 * stalls["stall_seconds"]
+    with by_the_clock():
+        assert stalls["stall_seconds_by_cause"]["storage"] > 0.8 * stalls["stall_seconds"]
 
 
 def test_the_shuffle_buffers_stock_does_not_pass_for_storage_that_keeps_up(shards):
@@ -126,15 +137,17 @@ def test_the_shuffle_buffers_stock_does_not_pass_for_storage_that_keeps_up(shard
         result = run(bed.path, "--until", "parse", "--accelerators", 1, "--step-time", "22.7ms",
                      "--batch-size", 8)
     assert_within(0.06, result["summary"]["accelerator_utilization"], 0.5)
-    assert result["summary"]["bottleneck"] == "storage"
-    assert any("using up the shuffle buffer" in note for note in result["notes"])
+    with by_the_clock():
+        assert result["summary"]["bottleneck"] == "storage"
+        assert any("using up the shuffle buffer" in note for note in result["notes"])
 
 
 def test_automatic_workers_settle_at_what_storage_can_feed(shards):
     with fuse_bed(shards, bandwidth=20e6) as bed:
         result = run(bed.path, *UNSHUFFLED, "--workers", "auto", "--cache", "direct", "--duration",
                      "3s")
-    assert result["pipeline"]["workers_settled"] == 1
+    with by_the_clock():
+        assert result["pipeline"]["workers_settled"] == 1
 
 
 @pytest.mark.heavy
@@ -144,6 +157,7 @@ def test_the_paced_workloads_draw_the_published_traffic(shards, model, images_pe
                                                         megabits_per_second):
     summary = run(shards, "-w", f"isilon-c4140-{model}", "--until", "parse", "--cache", "warm",
                   "--duration", "12s")["summary"]
-    assert summary["bottleneck"] == "accelerator"
+    with by_the_clock():
+        assert summary["bottleneck"] == "accelerator"
     assert_within(0.03, summary["steady"]["images_per_second"], images_per_second)
     assert_within(0.03, summary["steady"]["bytes_per_second"] * 8e-6, megabits_per_second)

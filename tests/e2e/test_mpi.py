@@ -8,6 +8,7 @@ import time
 import pytest
 
 from beds import fuse_bed, require, tmpfs, wait_until
+from clock import by_the_clock
 from mpi_bed import HOST_NAMES, mpirun, ranks_of, running_job, two_hosts
 from product import feedbench, generate, result, run
 
@@ -164,8 +165,9 @@ def test_a_sweep_of_ranks_finds_where_the_storage_saturates(shards):
                      "--interleave", 1, "--queue-depth", 1, "--read-size", "256KiB",
                      "--duration", "1s", "--repeat", 2, prefix=mpirun(4))
     rates = [point["summary"]["bytes_per_second"] for point in job["points"]]
-    assert rates == pytest.approx([12e6, 22e6, 22e6], rel=0.15)
-    assert job["saturation"]["ranks"] == 2
+    with by_the_clock():
+        assert rates == pytest.approx([12e6, 22e6, 22e6], rel=0.15)
+        assert job["saturation"]["ranks"] == 2
 
 
 @pytest.mark.measured
@@ -174,8 +176,9 @@ def test_a_sweep_of_ranks_finds_where_the_storage_saturates(shards):
 def test_the_total_is_the_bandwidth_of_the_shared_storage(shards, ranks):
     with fuse_bed(shards, bandwidth=16e6) as bed:
         job = run(bed.path, "--until", "read", prefix=mpirun(ranks))
-    assert job["summary"]["bytes_per_second"] == pytest.approx(16e6, rel=0.03)
-    assert job["summary"]["bottleneck"] == "storage"
+    with by_the_clock():
+        assert job["summary"]["bytes_per_second"] == pytest.approx(16e6, rel=0.03)
+        assert job["summary"]["bottleneck"] == "storage"
 
 
 @pytest.mark.measured
@@ -189,10 +192,13 @@ def test_a_slow_rank_is_named(shards, hosts, pacing):
                   prefix=mpirun(4, hosts=hosts))
     *quick, slow = ranks_of(job)
     if pacing:
-        assert all(rank["meeting_seconds"] > 0.7 * slow["stall_seconds"] > 0.5 for rank in quick)
-        assert all(rank["stall_seconds"] < 0.1 * slow["stall_seconds"] for rank in quick)
+        with by_the_clock():
+            assert all(rank["meeting_seconds"] > 0.7 * slow["stall_seconds"] > 0.5
+                       for rank in quick)
+            assert all(rank["stall_seconds"] < 0.1 * slow["stall_seconds"] for rank in quick)
     else:
-        assert all(rank["seconds"] < slow["seconds"] / 2 for rank in quick)
+        with by_the_clock():
+            assert all(rank["seconds"] < slow["seconds"] / 2 for rank in quick)
     [finding] = [found for found in job["findings"] if found["id"] == "straggler"]
     assert "ank 3" in finding["message"] and HOST_NAMES[1] in finding["message"]
 
@@ -207,8 +213,9 @@ def test_waiting_for_a_rank_until_the_time_is_up_counts(shards):
                   "--shuffle-buffer", 0, "--batch-size", 1, "--accelerators", 1, "--step-time",
                   "5ms", "--duration", "2s", prefix=mpirun(2))
     quick, slow = ranks_of(job)
-    assert slow["stall_seconds"] > 1.5
-    assert quick["meeting_seconds"] == pytest.approx(slow["stall_seconds"], abs=0.2)
+    with by_the_clock():
+        assert slow["stall_seconds"] > 1.5
+        assert quick["meeting_seconds"] == pytest.approx(slow["stall_seconds"], abs=0.2)
 
 
 @pytest.mark.measured
@@ -216,7 +223,8 @@ def test_waiting_for_a_rank_until_the_time_is_up_counts(shards):
 def test_meeting_across_hosts_leaves_the_accelerators_busy(three, hosts):
     job = run(three, *PACED, "--sharding", "all", "--duration", "2s", "--prefetch-batches", 32,
               prefix=mpirun(2, hosts=hosts))
-    assert job["summary"]["accelerator_utilization"] > 0.97
+    with by_the_clock():
+        assert job["summary"]["accelerator_utilization"] > 0.97
 
 
 @pytest.mark.measured

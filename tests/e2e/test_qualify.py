@@ -9,6 +9,7 @@ import time
 import pytest
 
 from beds import forbid, fuse_bed, hold_at_run, unprivileged_user, wait_until
+from clock import by_the_clock
 from product import DATA, PROGRAM, feedbench, result, run
 
 
@@ -141,13 +142,15 @@ def test_the_accelerator_count_agrees_with_the_bandwidth(tmp_path):
     record_bytes = qualified["dataset"]["bytes"] / qualified["dataset"]["records"]
     for model in qualified["accelerators"]:
         fed = int(170e6 / (0.9 * model["images_per_second"] * record_bytes))
-        assert (model["storage"]["count"], model["storage"]["exact"]) == (fed, True)
-        assert model["pipeline"]["count"] <= fed
+        with by_the_clock():
+            assert (model["storage"]["count"], model["storage"]["exact"]) == (fed, True)
+            assert model["pipeline"]["count"] <= fed
     speeds = {name: one["bytes_per_second"] for name, one in qualified["measurements"].items()}
     assert None not in speeds.values()
-    assert speeds["read_cold"] == pytest.approx(170e6, rel=0.05)
-    assert speeds["read_direct"] == pytest.approx(170e6, rel=0.05)
-    assert speeds["write"] == pytest.approx(60e6, rel=0.1)
+    with by_the_clock():
+        assert speeds["read_cold"] == pytest.approx(170e6, rel=0.05)
+        assert speeds["read_direct"] == pytest.approx(170e6, rel=0.05)
+        assert speeds["write"] == pytest.approx(60e6, rel=0.1)
 
 
 @pytest.mark.measured
@@ -158,12 +161,15 @@ def test_a_slow_mount_feeds_none_and_keeps_the_budget(tmp_path):
                   open_latency=0.005) as bed:
         start = time.monotonic()
         qualified = qualify(bed.path, "--duration", "15s")
-        assert time.monotonic() - start < 16.5
-    assert [model["pipeline"]["count"] for model in qualified["accelerators"]] == [0, 0, 0]
-    assert qualified["summary"]["bottleneck"] == "storage"
+        with by_the_clock():
+            assert time.monotonic() - start < 16.5
+    with by_the_clock():
+        assert [model["pipeline"]["count"] for model in qualified["accelerators"]] == [0, 0, 0]
+        assert qualified["summary"]["bottleneck"] == "storage"
     for name in ("read_cold", "pipeline"):
         measurement = qualified["measurements"][name]
-        assert measurement["bytes_per_second"] == pytest.approx(8e6, rel=0.2)
-        assert measurement["images_per_second"] == pytest.approx(8e6 / 113.5e3, rel=0.2)
+        with by_the_clock():
+            assert measurement["bytes_per_second"] == pytest.approx(8e6, rel=0.2)
+            assert measurement["images_per_second"] == pytest.approx(8e6 / 113.5e3, rel=0.2)
     assert_figure_or_reason(qualified)
     assert list(tmp_path.iterdir()) == []

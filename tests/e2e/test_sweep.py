@@ -11,6 +11,7 @@ import time
 import pytest
 
 from beds import fuse_bed, require, wait_until
+from clock import by_the_clock
 from mpi_bed import mpirun
 from product import PROGRAM, feedbench, on_terminal, result, run
 
@@ -228,11 +229,14 @@ def test_storage_that_one_worker_can_keep_up_with_needs_one_worker(shards):
     with fuse_bed(shards, bandwidth=bandwidth) as bed:
         swept = sweep(bed.path, "--workers", "1,2,4", "--duration", "2s", "--repeat", 1,
                       "--batch-size", 16)
-    assert swept["recommended"] == {"workers": 1}
-    assert swept["recommendation"]["bottleneck"] == "storage"
-    assert swept["extrapolation"] == []
+    with by_the_clock():
+        assert swept["recommended"] == {"workers": 1}
+        assert swept["recommendation"]["bottleneck"] == "storage"
+        assert swept["extrapolation"] == []
     record_bytes = swept["dataset"]["bytes"] / swept["dataset"]["records"]
-    assert swept["points"][1]["rate"]["mean"] * record_bytes == pytest.approx(bandwidth, rel=0.08)
+    with by_the_clock():
+        assert swept["points"][1]["rate"]["mean"] * record_bytes == pytest.approx(
+            bandwidth, rel=0.08)
 
 
 @pytest.mark.measured
@@ -243,8 +247,10 @@ def test_fast_storage_needs_a_worker_for_each_core(shards):
     require(len(cpus) == 2, "this needs two CPUs")
     swept = sweep(shards, "--cache", "warm", "--duration", "1s",
                   prefix=("taskset", "-c", ",".join(map(str, cpus))))
-    assert swept["recommended"] == {"workers": 2}
-    assert swept["recommendation"]["bottleneck"] == "cpu"
+    with by_the_clock():
+        assert swept["recommended"] == {"workers": 2}
+        assert swept["recommendation"]["bottleneck"] == "cpu"
     noisy = any(point["rate"]["high"] > 1.5 * point["rate"]["mean"]
                 for point in swept["points"][:2])
-    assert [row["workers"] for row in swept["extrapolation"]] == ([] if noisy else [4, 8, 16])
+    with by_the_clock():
+        assert [row["workers"] for row in swept["extrapolation"]] == ([] if noisy else [4, 8, 16])
