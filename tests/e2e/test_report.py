@@ -134,6 +134,13 @@ def test_members_of_the_wrong_type_do_no_harm(tmp_path, name):
     assert "4.json" in report(tmp_path, *spoiled, name=name).read_text()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_result_is_drawn_however_it_was_saved(tmp_path, encoding):
+    plain = report(tmp_path, stored("run"), name="out.md").read_text()
+    (tmp_path / "1.json").write_text("\n" + json.dumps(stored("run")), encoding)
+    assert report(tmp_path, tmp_path / "1.json", name="out.md").read_text() == plain
+
+
 def test_a_flood_of_notes_is_cut_short(tmp_path):
     text = Markup(report(tmp_path, {**stored("run"), "notes": ["A note."] * 50})).text
     assert text.count("A note.") == 12 and "And 38 more" in text

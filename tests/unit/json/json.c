@@ -148,9 +148,23 @@ TEST(a_file_that_does_not_load_is_named)
     }
 }
 
+TEST(utf16_of_either_order_decodes_with_or_without_its_mark)
+{
+    static const char little[] = "\xFF\xFE\"\0\xE9\0\x3D\xD8\x00\xDE\"\0";
+    static const char big[] = "\xFE\xFF\0\"\0\xE9\xD8\x3D\xDE\x00\0\"";
+    for (size_t i = 0; i < 4; i++) {
+        size_t mark = i & 2;
+        Json *json = json_parse((i & 1 ? big : little) + mark, sizeof big - 1 - mark, ERROR_DATA,
+                                &(Error){0});
+        assert_true(json_equals(json, "", "\xC3\xA9\xF0\x9F\x98\x80"));
+        json_free(json);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(utf16_of_either_order_decodes_with_or_without_its_mark),
         cmocka_unit_test(paths_reach_members_and_elements),
         cmocka_unit_test(a_missing_node_is_harmless),
         cmocka_unit_test(putting_replaces_in_place_and_unknowns_are_null),
