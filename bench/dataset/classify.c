@@ -7,6 +7,7 @@
 #include "dataset/names.h"
 #include "dataset/peek.h"
 #include "format/inflate.h"
+#include "image/foreign.h"
 #include "image/transform.h"
 
 #include <errno.h>
@@ -94,19 +95,49 @@ static bool bytes_are_text(const uint8_t *bytes, size_t size)
     return size > 0;
 }
 
-static void head_judge(Entry *entry, const uint8_t *head, size_t size)
+/* An image or an index stays one whatever it holds, and so does a shard that is yet to be fetched.
+ */
+static bool foreign_prevails(const Foreign *kind, EntryKind suggested)
+{
+    if (!kind || suggested == VERDICT_UNKNOWN)
+        return kind != NULL;
+    return verdict_is_container(suggested) && strcmp(kind->name, FOREIGN_LFS_POINTER) != 0 &&
+           format_get((FormatKind)(suggested - VERDICT_FORMAT))->stream;
+}
+
+static void head_judge(DatasetListing *listing, Entry *entry, const uint8_t *head, size_t size)
 {
     Container container = {.compression = compression_detect(head, size)};
     EntryKind suggested = name_suggests(entry->name);
+    const Foreign *foreign = foreign_identify(head, size);
     if (format_detect(head, size, &container) || format_detect_damaged(head, size, &container))
         entry->verdict = (uint8_t)verdict_of_format(container.kind);
     else if (image_recognize(head, size))
         entry->verdict = VERDICT_IMAGE;
-    else if (verdict_is_container(suggested) && bytes_are_text(head, size))
+    else if (foreign_prevails(foreign, suggested))
+        entry->verdict = VERDICT_FOREIGN;
+    else if (verdict_is_container(suggested) && !foreign && bytes_are_text(head, size))
         entry->verdict = VERDICT_SIDECAR; /* an index that is named like its shard */
     else
         entry->verdict = VERDICT_UNKNOWN;
-    entry->compression = container.compression & 3U;
+    entry->compression = container.compression & 7U;
+    if (foreign && entry->verdict == VERDICT_FOREIGN)
+        listing->foreign_kinds |= foreign_bit(foreign->name);
+}
+
+/* For a codec that gives nothing until its first block is whole. */
+static void block_judge(DatasetListing *listing, Entry *entry, Peek *peek)
+{
+    uint8_t *block = aligned_alloc(PEEK_ALIGNMENT, FORMAT_DETECT_MOST_BYTES);
+    size_t size = 0;
+    for (ssize_t part = PEEK_LIMIT_BYTES;
+         block && part == PEEK_LIMIT_BYTES && size < FORMAT_DETECT_MOST_BYTES;) {
+        part = peek_read(peek, block + size, PEEK_LIMIT_BYTES, size);
+        size += (size_t)MAX(part, 0);
+    }
+    if (size > FORMAT_DETECT_BYTES)
+        head_judge(listing, entry, block, size);
+    free(block);
 }
 
 static bool entry_sniff(void *context, size_t index, unsigned thread, Error *error)
@@ -123,9 +154,11 @@ static bool entry_sniff(void *context, size_t index, unsigned thread, Error *err
                error_system(error, failure, "%s: cannot open", path);
     alignas(PEEK_ALIGNMENT) uint8_t head[FORMAT_DETECT_BYTES];
     ssize_t size = peek_read(&peek, head, sizeof head, 0);
-    peek_close(&peek);
     if (size >= 0)
-        head_judge(entry, head, (size_t)size);
+        head_judge(classifier->listing, entry, head, (size_t)size);
+    if (entry->verdict == VERDICT_UNKNOWN && entry->compression > COMPRESSION_ZLIB)
+        block_judge(classifier->listing, entry, &peek);
+    peek_close(&peek);
     /* What a store puts into words, such as a refused key, is seldom about one file alone. */
     return !cause_text((int)-size) || error_system(error, (int)-size, "%s: cannot read", path);
 }
@@ -190,7 +223,8 @@ static EntryKind member_verdict(const NameGroup *group, const Entry *entry)
     if (own == VERDICT_PENDING && __builtin_popcount(group->seen) == 1)
         own = (EntryKind)__builtin_ctz(group->seen);
     EntryKind suggested = name_suggests(entry->name);
-    if (own == VERDICT_SIDECAR || (own == VERDICT_UNREADABLE && suggested == VERDICT_UNKNOWN))
+    if (own == VERDICT_SIDECAR || own == VERDICT_FOREIGN ||
+        (own == VERDICT_UNREADABLE && suggested == VERDICT_UNKNOWN))
         return own;
     return suggested;
 }
@@ -216,7 +250,7 @@ static bool classifier_run(Classifier *classifier, Error *error)
             continue;
         const NameGroup *group = &classifier->groups[classifier->entry_groups[i]];
         if (!(BIT(entry->verdict) & RECOGNISED))
-            entry->compression = group->compression & 3U;
+            entry->compression = group->compression & 7U;
         entry->verdict = (uint8_t)member_verdict(group, entry);
     }
     return true;

@@ -1,9 +1,11 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "console/console.h"
 #include "dataset/names.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,7 +52,7 @@ static bool devices_find(DatasetListing *listing, Error *error)
 bool dataset_sum_up(Dataset *dataset, Error *error)
 {
     DatasetListing *listing = dataset->listing;
-    size_t votes[COMPRESSION_ZLIB + 1] = {0};
+    size_t votes[COMPRESSION_COUNT] = {0};
     dataset->shard_count = (uint32_t)listing->entry_count;
     for (size_t i = 0; i < listing->entry_count; i++) {
         const Entry *entry = &listing->entries[i];
@@ -59,7 +61,7 @@ bool dataset_sum_up(Dataset *dataset, Error *error)
         votes[entry->compression] +=
             entry->bytes > 0 && !format_get(dataset->container.kind)->single_record;
     }
-    for (Compression each = COMPRESSION_NONE; each <= COMPRESSION_ZLIB; each++)
+    for (Compression each = COMPRESSION_NONE; each < COMPRESSION_COUNT; each++)
         if (votes[each] > votes[dataset->container.compression])
             dataset->container.compression = each;
     dataset->extent_count = dataset->shard_count;
@@ -155,6 +157,30 @@ uint64_t dataset_fingerprint(const Dataset *dataset)
     return sum;
 }
 
+void dataset_remark(const Dataset *dataset, uint32_t shard, RemarkKind kind, const char *text)
+{
+    DatasetListing *listing = dataset->listing;
+    unsigned bit = 1U << kind;
+    if ((listing->remarked & bit) || (atomic_fetch_or(&listing->remarked, bit) & bit))
+        return;
+    const Entry *entry = &listing->entries[shard];
+    char *note =
+        string_format("%s%s: %s", folder_rest(entry_folder(listing, entry), 0), entry->name, text);
+    listing->remarks[kind] = note;
+    if (note && listing->found)
+        console_note("%s", note);
+}
+
+void dataset_take_remarks(const Dataset *dataset, uint32_t shard, const Format *format,
+                          const void *framer)
+{
+    for (RemarkKind kind = 0; format->remark && kind < REMARK_COUNT; kind++) {
+        const char *text = format->remark(framer, kind);
+        if (text)
+            dataset_remark(dataset, shard, kind, text);
+    }
+}
+
 Json *dataset_describe(const Dataset *dataset)
 {
     const Json *found = dataset->listing->description;
@@ -174,5 +200,8 @@ Json *dataset_describe(const Dataset *dataset)
     static const char *const copied[] = {"split", "generated", "ignored", "notes"};
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         json_put(json, copied[i], json_copy(json_get(found, copied[i])));
+    for (RemarkKind kind = 0; kind < REMARK_COUNT; kind++)
+        if (dataset->listing->remarks[kind])
+            json_put_string(json_get(json, "notes"), NULL, dataset->listing->remarks[kind]);
     return json;
 }

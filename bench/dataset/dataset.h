@@ -71,6 +71,11 @@ const ManifestShard *dataset_shard_manifest(const Dataset *dataset, uint32_t sha
 /* Whether every manifest is complete, and the shards are theirs: all, no others, at full size. */
 bool dataset_matches_manifests(const Dataset *dataset);
 
+/* For any thread. The first remark of each kind is printed, and joins the dataset's notes. */
+void dataset_remark(const Dataset *dataset, uint32_t shard, RemarkKind kind, const char *text);
+void dataset_take_remarks(const Dataset *dataset, uint32_t shard, const Format *format,
+                          const void *framer);
+
 /* Equal for the same names and sizes, wherever they are mounted. */
 uint64_t dataset_fingerprint(const Dataset *dataset);
 

@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/watchdog.h"
 #include "dataset/listing.h"
+#include "image/foreign.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 typedef struct {
     const char *const *paths;
@@ -42,8 +44,10 @@ static bool listing_has(const DatasetListing *listing, EntryKind verdict)
     return false;
 }
 
-static bool files_find(DatasetListing *listing, PathSearch *search, FormatKind *kind, Error *error)
+static bool files_find(Dataset *dataset, PathSearch *search, Error *error)
 {
+    DatasetListing *listing = dataset->listing;
+    FormatKind *kind = &dataset->container.kind;
     for (size_t i = 0; i < search->path_count; i++)
         if (!listing_add_argument(listing, search->paths[i], i, error))
             return false;
@@ -54,9 +58,10 @@ static bool files_find(DatasetListing *listing, PathSearch *search, FormatKind *
     const DatasetQuery *query = search->query;
     bool loose_files = query->loose_files ||
                        (generator_wrote_files(listing) && !listing_has(listing, VERDICT_IMAGE));
+    const char *split = query->split ? query->split : "";
     return listing_choose_format(listing, loose_files, kind, error) &&
-           listing_choose_split(listing, query->split ? query->split : "", *kind,
-                                search->path_count, error) &&
+           dataset_drop_strays(dataset, strcasecmp(split, "all") == 0, error) &&
+           listing_choose_split(listing, split, *kind, search->path_count, error) &&
            listing_drop_repeats(listing, error);
 }
 
@@ -93,12 +98,16 @@ static bool barren_refuse(const Dataset *dataset, const PathSearch *search, Erro
         error_record(error, ERROR_DATA, 0, "%s: the folder is empty.", path);
     else
         error_record(error, ERROR_DATA, 0,
-                     "%s: holds no TFRecord or WebDataset shards, and no JPEG or PNG images.",
+                     "%s: holds no TFRecord or WebDataset shards, and no JPEG, PNG or WebP images.",
                      path);
     JSON_FOR_EACH (note, notes)
         error_append(error, " %s", json_string(note, "", ""));
     if (listing->entry_count > 0)
         error_append(error, " Check that it is mounted, or leave it out");
+    else if (listing->foreign_kinds & foreign_bit(FOREIGN_LFS_POINTER))
+        error_append(error, " Fetch the data with `git lfs pull` in the repository");
+    else if (listing->foreign_kinds)
+        error_append(error, " Unpack an archive first, or convert the data");
     else if (search->unknown_files)
         error_append(error, " To read each file as one record, add --loose-files --until read");
     else
@@ -116,6 +125,8 @@ static bool records_measure(Dataset *dataset, Error *error)
     } else if (!listing->listed && !listing_check_series(listing, error)) {
         return false;
     }
+    if (!format_get(dataset->container.kind)->single_record)
+        listing_note_empty_shards(listing);
     if (dataset->record_count == 0 || dataset->container.compression != COMPRESSION_NONE)
         return dataset_probe_records(dataset, error);
     dataset->mean_record_bytes = MAX(dataset->total_bytes / dataset->record_count, 1);
@@ -127,11 +138,10 @@ static bool dataset_fill(Dataset *dataset, PathSearch *search, Error *error)
     DatasetListing *listing = dataset->listing;
     if (search->path_count == 0)
         return error_set(error, ERROR_USAGE, "name a dataset: a folder, a file or a pattern");
-    if (!description_begin(listing, search, error) ||
-        !files_find(listing, search, &dataset->container.kind, error))
+    if (!description_begin(listing, search, error) || !files_find(dataset, search, error))
         return false;
     listing_report_ignored(listing);
-    if (!shards_keep(listing, search, error) ||
+    if (!shards_keep(listing, search, error) || !listing_refuse_pointers(listing, error) ||
         !dataset_check_manifests(dataset, search->query->allow_partial, error))
         return false;
     if (search->barren_path < search->path_count)
@@ -172,6 +182,7 @@ Dataset *dataset_find(const char *const *paths, size_t path_count, const Dataset
         dataset_free(dataset);
         return NULL;
     }
+    dataset->listing->found = true;
     dataset->listing_ns = clock_now_ns() - start_ns;
     return dataset;
 }

@@ -8,10 +8,6 @@
 #include <string.h>
 
 #define FILLER_WORDS "set data dataset split "
-#define IMAGE_WORDS "image images img imgs rgb photo photos frames input inputs "
-#define MASK_WORDS                                                                                 \
-    "mask masks annotation annotations label labels gt groundtruth truth seg segmentation "        \
-    "segmentations segmaps trimaps panoptic depth disparity "
 
 /* More folders than this side by side are classes, whatever some of them are called. */
 enum { ROLE_BRANCH_LIMIT = 16, KIN_LIMIT = 64 };

@@ -57,6 +57,8 @@ void listing_free(DatasetListing *listing)
     }
     for (size_t i = 0; i < listing->manifest_count; i++)
         manifest_free(listing->manifests[i].manifest);
+    for (RemarkKind kind = 0; kind < REMARK_COUNT; kind++)
+        free(listing->remarks[kind]);
     json_free(listing->description);
     free(listing->folders);
     free(listing->entries);

@@ -103,7 +103,10 @@ struct DatasetListing {
     const ManifestShard **listed; /* NULL, or one for each shard */
     bool matches_manifests;
     _Atomic uint64_t foreign_kinds; /* the foreign_bit of each that was met */
-    Json *description;              /* paths, split, generated, ignored and notes */
+    bool found;                     /* dataset_find has returned it */
+    _Atomic unsigned remarked;      /* a bit for each kind */
+    char *_Atomic remarks[REMARK_COUNT];
+    Json *description; /* paths, split, generated, ignored and notes */
 };
 
 /* Copies LENGTH bytes of PATH, and the other members of MODEL. Moves the other folders. */
@@ -148,16 +151,24 @@ bool listing_load_manifests(DatasetListing *listing, Error *error);
 bool listing_classify(DatasetListing *listing, Error *error);
 bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
                            Error *error);
+bool dataset_drop_strays(const Dataset *dataset, bool keep_masks, Error *error);
 bool listing_read_layout(DatasetListing *listing, const SplitQuery *query, Error *error);
 bool listing_choose_split(DatasetListing *listing, const char *wanted, FormatKind kind,
                           size_t argument_count, Error *error);
 bool listing_drop_repeats(DatasetListing *listing, Error *error);
 void listing_report_ignored(DatasetListing *listing);
+bool listing_refuse_pointers(const DatasetListing *listing, Error *error);
 bool dataset_check_manifests(Dataset *dataset, bool allow_partial, Error *error);
+void listing_note_empty_shards(DatasetListing *listing);
 bool listing_check_series(DatasetListing *listing, Error *error);
 void listing_note_masks(DatasetListing *listing);
 bool listing_assign_labels(DatasetListing *listing, Error *error);
 bool dataset_probe_records(Dataset *dataset, Error *error);
+
+/* The best member among the first samples of each of some ENTRIES, or MEMBER_UNRANKED for one that
+ * is damaged there. */
+bool dataset_probe_ranks(const Dataset *dataset, const uint32_t *entries, size_t count,
+                         MemberRank *ranks, Error *error);
 
 /* With an empty listing. */
 Dataset *dataset_create(Error *error);

@@ -17,6 +17,7 @@ sources += files(
   'repeats.c',
   'series.c',
   'split.c',
+  'strays.c',
   'subset.c',
   'walk.c',
   'words.c',

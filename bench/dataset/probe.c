@@ -9,6 +9,7 @@
 #include "format/inflate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     PROBE_SHARDS = 8,
@@ -64,7 +65,7 @@ static void probe_feed(Probe *probe, const uint8_t *data, size_t size, uint64_t 
 
 static bool probe_goes_on(const Probe *probe, size_t reads, size_t read_budget)
 {
-    bool wants_record = probe->format->choosy && probe->records == 0;
+    bool wants_record = probe->offset == 0 || (probe->format->choosy && probe->records == 0);
     return !probe->ended && (reads < read_budget || (wants_record && reads < FIRST_SAMPLE_READS));
 }
 
@@ -105,8 +106,12 @@ static bool file_probe(const ProbeSet *survey, Probe *probe, Peek *peek, uint8_t
                        Error *error)
 {
     ssize_t size = peek_read(peek, buffer, PEEK_ALIGNMENT, 0);
-    Container container;
-    if (size <= 0 || !format_detect(buffer, (size_t)size, &container) ||
+    if (size <= 0)
+        return true;
+    Container container = {survey->dataset->container.kind,
+                           compression_detect(buffer, (size_t)size)};
+    bool in_blocks = container.compression > COMPRESSION_ZLIB;
+    if ((!format_detect(buffer, (size_t)size, &container) && !in_blocks) ||
         !format_get(container.kind)->stream)
         return true;
     probe->format = format_get(container.kind);
@@ -117,7 +122,8 @@ static bool file_probe(const ProbeSet *survey, Probe *probe, Peek *peek, uint8_t
         Inflater *inflater = inflater_create(error);
         if (!inflater)
             return false;
-        probe->possible_bytes *= INFLATE_EXPANSION_LIMIT;
+        probe->possible_bytes =
+            INFLATED_LIMIT_BYTES + probe->possible_bytes * INFLATE_EXPANSION_LIMIT;
         inflater_begin(inflater, container.compression);
         compressed_probe(probe, peek, buffer, inflater, COMPRESSED_READS / survey->count);
         inflater_destroy(inflater);
@@ -159,22 +165,78 @@ static void shards_pick(ProbeSet *survey)
     }
 }
 
+static bool survey_run(ProbeSet *survey, MemberRank least, Error *error)
+{
+    survey->settings = survey->dataset->format;
+    survey->settings.payload_rank = MAX(survey->settings.payload_rank, least);
+    survey->settings.max_record_bytes = UINT64_MAX;
+    return parallel_for(survey->count, listing_threads(), shard_probe, survey, error);
+}
+
+static void survey_clear(ProbeSet *survey)
+{
+    for (size_t i = 0; i < survey->count; i++)
+        format_state_destroy(survey->probes[i].framer);
+    memset(survey->probes, 0, sizeof survey->probes);
+}
+
+static void probe_learn(const Probe *probe, FormatSettings *settings)
+{
+    if (probe->format && probe->format->learn)
+        probe->format->learn(probe->framer, settings);
+}
+
+bool dataset_probe_ranks(const Dataset *dataset, const uint32_t *entries, size_t count,
+                         MemberRank *ranks, Error *error)
+{
+    bool done = true;
+    for (size_t first = 0; done && first < count; first += PROBE_SHARDS) {
+        ProbeSet survey = {.dataset = dataset, .count = MIN(count - first, PROBE_SHARDS)};
+        memcpy(survey.shards, entries + first, survey.count * sizeof *entries);
+        done = survey_run(&survey, MEMBER_METADATA, error); /* a long text is then leapt over too */
+        for (size_t i = 0; i < survey.count; i++) {
+            FormatSettings learnt = {0};
+            probe_learn(&survey.probes[i], &learnt);
+            bool telling = !survey.probes[i].ended && survey.probes[i].records > 0;
+            ranks[first + i] = telling ? learnt.payload_rank : MEMBER_UNRANKED;
+        }
+        survey_clear(&survey);
+    }
+    return done;
+}
+
+static bool survey_has_remarks(const ProbeSet *survey)
+{
+    for (const Probe *probe = survey->probes; probe < survey->probes + survey->count; probe++)
+        for (RemarkKind kind = 0; probe->format && probe->format->remark && kind < REMARK_COUNT;
+             kind++)
+            if (probe->format->remark(probe->framer, kind))
+                return true;
+    return false;
+}
+
 bool dataset_probe_records(Dataset *dataset, Error *error)
 {
-    ProbeSet survey = {.dataset = dataset, .settings = dataset->format};
-    survey.settings.max_record_bytes = UINT64_MAX;
+    ProbeSet survey = {.dataset = dataset};
     shards_pick(&survey);
-    bool done = parallel_for(survey.count, listing_threads(), shard_probe, &survey, error);
+    bool done = survey_run(&survey, MEMBER_UNRANKED, error);
+    for (size_t i = 0; i < survey.count; i++)
+        probe_learn(&survey.probes[i], &dataset->format);
+    /* What was learnt may change which member is taken, and the user is told the truth. */
+    if (done && survey_has_remarks(&survey)) {
+        survey_clear(&survey);
+        done = survey_run(&survey, MEMBER_UNRANKED, error);
+    }
     uint64_t bytes = 0;
     uint64_t records = 0;
     for (size_t i = 0; i < survey.count; i++) {
         const Probe *probe = &survey.probes[i];
-        if (probe->format && probe->format->learn)
-            probe->format->learn(probe->framer, &dataset->format);
-        format_state_destroy(probe->framer);
+        if (probe->format)
+            dataset_take_remarks(dataset, survey.shards[i], probe->format, probe->framer);
         bytes += MIN(probe->measured_bytes, probe->possible_bytes);
         records += MAX(probe->payloads, probe->records);
     }
+    survey_clear(&survey);
     uint64_t mean = records ? bytes / records : MIN(dataset->largest_shard_bytes, 128 * KIB);
     dataset->mean_record_bytes = MAX(mean, 1);
     return done;

@@ -58,6 +58,7 @@ static bool subset_fill(Dataset *subset, const Dataset *whole, uint64_t count, E
     subset->listing_ns = whole->listing_ns;
     subset->format = whole->format;
     subset->access = whole->access;
+    listing->remarked = whole->listing->remarked;
     listing->description = json_copy(whole->listing->description);
     if (!listing->description)
         return error_no_memory(error);

@@ -122,7 +122,7 @@ static bool entry_fill(Walk *walk, Entry *entry, const StoreStatus *status, Erro
                      entry_folder(walk->listing, entry)->origin != ORIGIN_WALKED;
     if (status->kind == STORE_FILE)
         entry->bytes = status->bytes;
-    else
+    else if (entry->verdict != VERDICT_UNFINISHED || !strstr(entry->name, "incomplete"))
         entry->verdict = status->kind == STORE_FOLDER ? VERDICT_FOLDER : VERDICT_SPECIAL;
     return device_number(walk, status->device, entry, error);
 }
@@ -211,16 +211,29 @@ static bool folder_enter(Walk *walk, Entry *entry, Error *error)
     return listing_add_folder(walk->listing, path, length, &model, error) != NULL;
 }
 
-static bool folders_enter(Walk *walk, size_t first_entry, bool links, Error *error)
+/* A folder with several names goes by the first of these. */
+typedef enum { CLAIM_SPLIT, CLAIM_LINKED_SPLIT, CLAIM_OWN, CLAIM_LINK } FolderClaim;
+
+static FolderClaim folder_claim(const DatasetListing *listing, const Entry *entry)
+{
+    if (entry_folder(listing, entry)->origin == ORIGIN_NAMED)
+        return CLAIM_SPLIT;
+    Span word;
+    if (span_split((Span){entry->name, strlen(entry->name)}, NULL, &word) != SPLIT_NONE)
+        return entry->symbolic ? CLAIM_LINKED_SPLIT : CLAIM_SPLIT;
+    return entry->symbolic ? CLAIM_LINK : CLAIM_OWN;
+}
+
+static bool folders_enter(Walk *walk, size_t first_entry, FolderClaim last, Error *error)
 {
     DatasetListing *listing = walk->listing;
-    for (size_t i = first_entry; i < listing->entry_count; i++) {
-        Entry *entry = &listing->entries[i];
-        bool waits =
-            entry->symbolic && !links && entry_folder(listing, entry)->origin != ORIGIN_NAMED;
-        if (entry->verdict == VERDICT_FOLDER && !waits && !folder_enter(walk, entry, error))
-            return false;
-    }
+    for (FolderClaim claim = CLAIM_SPLIT; claim <= last; claim++)
+        for (size_t i = first_entry; i < listing->entry_count; i++) {
+            Entry *entry = &listing->entries[i];
+            if (entry->verdict == VERDICT_FOLDER && folder_claim(listing, entry) == claim &&
+                !folder_enter(walk, entry, error))
+                return false;
+        }
     return true;
 }
 
@@ -264,14 +277,14 @@ static bool level_walk(Walk *walk, Error *error)
         return false;
     size_t tasks = divide_up(listing->entry_count - walk->first_entry, ENTRIES_PER_TASK);
     if (!parallel_for(tasks, listing_threads(), entries_examine, walk, error) ||
-        !folders_enter(walk, walk->first_entry, false, error))
+        !folders_enter(walk, walk->first_entry, CLAIM_OWN, error))
         return false;
     if (listing->folder_count > folder_end)
         return true;
     /* Links wait until no real folder is left, so that a folder goes by its own name. */
     size_t first_link = walk->first_link;
     walk->first_link = listing->entry_count;
-    return folders_enter(walk, first_link, true, error);
+    return folders_enter(walk, first_link, CLAIM_LINK, error);
 }
 
 bool listing_walk(DatasetListing *listing, Error *error)

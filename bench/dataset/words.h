@@ -17,6 +17,12 @@ typedef enum {
 
 #define SPLIT_BIT(split) (1U << (split))
 
+/* In the names of folders and archives that hold a dataset's pictures, and what describes them. */
+#define IMAGE_WORDS "image images img imgs rgb photo photos frames input inputs "
+#define MASK_WORDS                                                                                 \
+    "mask masks annotation annotations label labels gt groundtruth truth seg segmentation "        \
+    "segmentations segmaps trimaps panoptic depth disparity "
+
 /* A part of a string. */
 typedef struct {
     const char *text;

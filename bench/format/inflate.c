@@ -125,13 +125,37 @@ bool inflater_finish(const Inflater *inflater, Error *error)
                      compression_name(inflater->compression));
 }
 
+/* TensorFlow's Snappy has no magic number: a block's packed size comes first, then its plain size,
+ * which must agree with it, and then a literal. */
+static bool snappy_resemble(const uint8_t *head, size_t size)
+{
+    enum { MOST_RATIO = 22, SLACK_BYTES = 32, ELEMENT_KIND_BITS = 3 };
+    uint32_t packed;
+    memcpy(&packed, head, sizeof packed);
+    packed = be32toh(packed);
+    Bytes block = {head + sizeof packed, size - sizeof packed};
+    uint64_t plain;
+    return packed < 16 * MIB && wire_varint(&block, &plain) && plain > 0 &&
+           plain / MOST_RATIO < packed && packed <= SLACK_BYTES + plain + plain / 6 &&
+           block.size > 0 && (block.data[0] & ELEMENT_KIND_BITS) == 0;
+}
+
 Compression compression_detect(const uint8_t *head, size_t size)
 {
-    enum { METHOD_DEFLATE = 8 };
+    enum { METHOD_DEFLATE = 8, LONGEST_MAGIC_BYTES = 6 };
     if (size >= 3 && head[0] == 0x1F && head[1] == 0x8B && head[2] == METHOD_DEFLATE)
         return COMPRESSION_GZIP;
     /* RFC 1950: the method, a window of at most 32 KiB, and a multiple of 31. */
     if (size >= 3 && (head[0] & 0x8F) == METHOD_DEFLATE && (head[0] << 8 | head[1]) % 31 == 0)
         return COMPRESSION_ZLIB;
-    return COMPRESSION_NONE;
+    if (size < LONGEST_MAGIC_BYTES)
+        return COMPRESSION_NONE;
+    if (memcmp(head, "\3757zXZ", LONGEST_MAGIC_BYTES) == 0)
+        return COMPRESSION_XZ;
+    if (memcmp(head, "BZh", 3) == 0 && head[3] >= '1' && head[3] <= '9')
+        return COMPRESSION_BZIP2;
+    /* pzstd begins with a skippable frame. */
+    if (memcmp(head, "\x28\xB5\x2F\xFD", 4) == 0 || memcmp(head, "\x50\x2A\x4D\x18", 4) == 0)
+        return COMPRESSION_ZSTD;
+    return snappy_resemble(head, size) ? COMPRESSION_SNAPPY : COMPRESSION_NONE;
 }

@@ -65,12 +65,12 @@ const Foreign *foreign_identify(const uint8_t *bytes, size_t size)
 
 static_assert(COUNT_OF(kinds) <= 64, "a bit for each");
 
-uint64_t foreign_bit(const Foreign *kind)
+uint64_t foreign_bit(const char *name)
 {
-    const Foreign *first = kinds;
-    while (strcmp(first->name, kind->name) != 0)
-        first++;
-    return UINT64_C(1) << (first - kinds);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(kinds[i].name, name) == 0)
+            return UINT64_C(1) << i;
+    return 0;
 }
 
 const char *foreign_list(uint64_t bits, Text *text)

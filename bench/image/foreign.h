@@ -24,5 +24,5 @@ typedef struct {
 const Foreign *foreign_identify(const uint8_t *bytes, size_t size);
 
 /* A set of kinds is their bits together. The list is of their names, and is TEXT's string. */
-uint64_t foreign_bit(const Foreign *kind);
+uint64_t foreign_bit(const char *name);
 const char *foreign_list(uint64_t bits, Text *text);
