@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum { STACK_BYTES = 1 << 20, NAME_BYTES_MOST = 15 };
 
@@ -16,4 +17,10 @@ int thread_start(pthread_t *thread, const char *name, void *(*body)(void *), voi
     if (!failure)
         pthread_setname_np(*thread, name);
     return failure;
+}
+
+uint64_t thread_sleeps(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 ? (uint64_t)usage.ru_nvcsw : 0;
 }

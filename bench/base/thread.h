@@ -1,8 +1,12 @@
-/* The one way to start a thread. */
+/* The one way to start a thread, and what a thread can learn of itself. */
 #pragma once
 
 #include <pthread.h>
+#include <stdint.h>
 
 /* Returns 0 or an errno value. NAME shows in top, and has at most 15 bytes. The stack's size is our
  * own choice: `ulimit -s` may be too small to run on, or too large for a thousand threads. */
 int thread_start(pthread_t *thread, const char *name, void *(*body)(void *), void *argument);
+
+/* How often this thread has waited for something. Losing its CPU to another does not count. */
+uint64_t thread_sleeps(void);

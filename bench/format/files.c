@@ -79,6 +79,7 @@ const Format files_format = {
     .extensions = "jpg jpeg jpe jfif png webp ",
     .noun = "image",
     .usual_access = ACCESS_STREAM,
+    .loader_reads = {.step_bytes = 65536, .find_end = true}, /* Pillow */
     .single_record = true,
     .begin = files_begin,
     .next = files_next,

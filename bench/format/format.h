@@ -121,6 +121,13 @@ typedef enum {
     REMARK_COUNT,
 } RemarkKind;
 
+/* The sizes in which a format's usual Python loader asks for a file, as strace shows them. */
+typedef struct {
+    uint32_t step_bytes; /* 0 where it has none. Its requests end at multiples of this, plus... */
+    uint32_t origin;
+    bool find_end; /* it reads until a read brings nothing */
+} LoaderReads;
+
 /* Errors give the cause alone: the caller knows the file, the index and the offset. */
 typedef struct {
     const char *name;       /* in flags and results */
@@ -128,6 +135,7 @@ typedef struct {
     const char *extensions; /* usual for its files, each with a space after it */
     const char *noun;       /* for one record */
     Access usual_access;
+    LoaderReads loader_reads;
     bool guessed;   /* no magic number marks its files, so any other format beside them prevails */
     bool imageless; /* there is nothing to decode, and no label */
     bool mapped;    /* its loaders read it through a mapping, with no read-ahead */

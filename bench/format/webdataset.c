@@ -385,6 +385,7 @@ const Format webdataset_format = {
     .extensions = "tar tgz txz tbz tbz2 tzst ",
     .noun = "image",
     .usual_access = ACCESS_STREAM,
+    .loader_reads = {.step_bytes = 10240, .origin = 512}, /* tarfile, as a stream */
     .stream = true,
     .choosy = true,
     .index = webdataset_index,

@@ -58,7 +58,7 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
     }
     const InputSettings *input = &workload->input;
     DatasetQuery query = {input->split, &input->format, input->loose_files, job->site.allow_partial,
-                          ACCESS_AUTO};
+                          input->access};
     stalls_watch(workload->run.stall_timeout_ns);
     Dataset *dataset = dataset_find(paths, path_count, &query, error);
     stalls_watch(0);

@@ -18,13 +18,12 @@ typedef struct {
 struct Recorder {
     pthread_mutex_t mutex;
     Measurement *measurement;
-    const Dataset *dataset;
     unsigned readers;
     bool is_open;
     SnapshotSource *source;
     void *context;
     ReuseTracker *tracker;
-    uint16_t *openers; /* for each shard */
+    uint16_t *openers; /* for each extent, or NULL like the tracker */
     double attributed_fetched_bytes;
     size_t first_open_epoch;
     uint64_t fruitless_reads;                 /* of an epoch by a reader, since the last image */
@@ -42,10 +41,12 @@ Recorder *recorder_create(Measurement *measurement, const Dataset *dataset, unsi
     }
     pthread_mutex_init(&recorder->mutex, NULL);
     recorder->measurement = measurement;
-    recorder->dataset = dataset;
     recorder->readers = readers;
-    recorder->tracker = reuse_tracker_create(dataset->shard_count, dataset->total_bytes, error);
-    recorder->openers = calloc(dataset->shard_count, sizeof *recorder->openers);
+    if (dataset->access == ACCESS_RANDOM) /* nothing is kept for each sample */
+        return recorder;
+    recorder->tracker =
+        reuse_tracker_create((uint32_t)dataset->extent_count, dataset->total_bytes, error);
+    recorder->openers = calloc(dataset->extent_count, sizeof *recorder->openers);
     if (recorder->tracker && recorder->openers)
         return recorder;
     error_no_memory(error);
@@ -142,7 +143,8 @@ void recorder_close(Recorder *recorder, const Snapshot *end)
         if (!measurement->epochs[i].complete || i + 1 == measurement->epochs_begun)
             measurement->epochs[i].end = *end;
     }
-    reuse_tracker_curve(recorder->tracker, &measurement->reuse);
+    if (recorder->tracker)
+        reuse_tracker_curve(recorder->tracker, &measurement->reuse);
     recorder->is_open = false;
     recorder_unlock(recorder);
 }
@@ -166,13 +168,12 @@ void recorder_epoch_begun(Recorder *recorder, uint64_t epoch)
     recorder_unlock(recorder);
 }
 
-bool recorder_shard_opened(Recorder *recorder, uint32_t shard, uint64_t epoch)
+bool recorder_extent_begun(Recorder *recorder, uint64_t extent, uint64_t bytes, uint64_t epoch)
 {
-    if (!recorder_lock(recorder))
+    if (!recorder->tracker || !recorder_lock(recorder))
         return false;
-    bool shared = recorder->openers[shard]++ > 0;
-    reuse_tracker_access(recorder->tracker, shard, dataset_shard_bytes(recorder->dataset, shard),
-                         epoch > 0);
+    bool shared = recorder->openers[extent]++ > 0;
+    reuse_tracker_access(recorder->tracker, (uint32_t)extent, bytes, epoch > 0);
     recorder_unlock(recorder);
     return shared;
 }
@@ -182,12 +183,13 @@ void recorder_bytes_read(Recorder *recorder, uint64_t epoch, uint64_t bytes)
     atomic_fetch_add_explicit(&progress_of(recorder, epoch)->bytes, bytes, memory_order_relaxed);
 }
 
-void recorder_visit(Recorder *recorder, const Visit *visit)
+void recorder_visit(Recorder *recorder, uint64_t extent, const Visit *visit)
 {
     Measurement *measurement = recorder_lock(recorder);
     if (!measurement)
         return;
-    recorder->openers[visit->shard]--;
+    if (recorder->openers)
+        recorder->openers[extent]--;
     visit_log_add(&measurement->visits, visit);
     recorder_unlock(recorder);
 }

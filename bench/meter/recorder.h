@@ -23,9 +23,10 @@ Snapshot recorder_snapshot(Recorder *recorder);
 
 void recorder_epoch_begun(Recorder *recorder, uint64_t epoch);
 
-/* A visit ends what an open began. True when another loader has the shard open already. */
-bool recorder_shard_opened(Recorder *recorder, uint32_t shard, uint64_t epoch);
-void recorder_visit(Recorder *recorder, const Visit *visit);
+/* A visit ends what this begins. True when another loader is reading the extent already. Samples
+ * in a random order are not followed one by one. */
+bool recorder_extent_begun(Recorder *recorder, uint64_t extent, uint64_t bytes, uint64_t epoch);
+void recorder_visit(Recorder *recorder, uint64_t extent, const Visit *visit);
 
 void recorder_bytes_read(Recorder *recorder, uint64_t epoch, uint64_t bytes);
 

@@ -7,30 +7,31 @@
 
 static void epoch_begin(Loader *loader, uint64_t epoch)
 {
-    if (epoch < loader->run->end_epoch && loader->shard_count > 0)
-        order_fill(&loader->plan->order, loader->number, epoch, loader->shards);
+    if (epoch < loader->run->end_epoch)
+        sequence_begin_epoch(&loader->sequence, epoch);
     loader->epoch = epoch;
 }
 
 bool loader_init(Loader *loader, RunContext *run, const Plan *plan, unsigned index)
 {
+    unsigned readers = plan_loader_readers(plan, index);
     *loader = (Loader){
         .run = run,
         .plan = plan,
         .number = plan->first_loader + index,
         .worker_count = (unsigned)plan_share(plan->workers, plan->loaders, index),
-        .inboxes = pages_map(plan->readers * sizeof(Inbox)),
-        .shards = calloc(plan->order.shard_count, sizeof(uint32_t)),
-        .readers_left = plan->readers,
+        .reader_count = readers,
+        .inboxes = pages_map(readers * sizeof(Inbox)),
+        .readers_left = readers,
     };
     for (unsigned i = 0; i < index; i++)
         loader->first_worker += (unsigned)plan_share(plan->workers, plan->loaders, i);
     loader->workers_left = loader->worker_count;
-    loader->shard_count = order_count(&plan->order, loader->number);
     parcel_queue_init(&loader->queue, loader->worker_count);
-    if (!batches_init(&loader->batches, &plan->batches) || !loader->inboxes || !loader->shards)
+    if (!batches_init(&loader->batches, &plan->batches) || !loader->inboxes ||
+        !sequence_init(&loader->sequence, &plan->order, loader->number))
         return false;
-    epoch_begin(loader, loader->shard_count > 0 ? run->first_epoch : run->end_epoch);
+    epoch_begin(loader, loader->sequence.count > 0 ? run->first_epoch : run->end_epoch);
     return true;
 }
 
@@ -39,25 +40,25 @@ void loader_free(Loader *loader)
     if (!loader->run)
         return;
     batches_free(&loader->batches);
-    pages_unmap(loader->inboxes, loader->plan->readers * sizeof(Inbox));
-    free(loader->shards);
+    pages_unmap(loader->inboxes, loader->reader_count * sizeof(Inbox));
+    sequence_free(&loader->sequence);
 }
 
 static void readers_wake(Loader *loader)
 {
-    for (unsigned i = 0; i < loader->plan->readers; i++)
+    for (unsigned i = 0; i < loader->reader_count; i++)
         inbox_wake(&loader->inboxes[i]);
 }
 
 void loader_reader_arrive(Loader *loader)
 {
     RunContext *run = loader->run;
-    if (++loader->readers_arrived < loader->plan->readers)
+    if (++loader->readers_arrived < loader->reader_count)
         return;
     loader->readers_arrived = 0;
     recorder_reads_rest(run->recorder, loader->epoch, loader->epoch + 1 == loader->plan->epochs);
     epoch_begin(loader, loader->epoch + 1);
-    if (loader->plan->readers > 1)
+    if (loader->reader_count > 1)
         readers_wake(loader);
 }
 
@@ -83,7 +84,7 @@ void loader_stop(Loader *loader)
 Upstream loader_readers_on_storage(const Loader *loader, uint64_t now_ns)
 {
     const Gauges *gauges = loader->reader_gauges;
-    size_t count = loader->plan->readers;
+    size_t count = loader->reader_count;
     return (Upstream){gauge_sum(gauges, count, COUNTER_READER_STORAGE, now_ns),
                       gauge_sum(gauges, count, COUNTER_READER_BUSY, now_ns) +
                           gauge_sum(gauges, count, COUNTER_READER_BLOCKED, now_ns)};

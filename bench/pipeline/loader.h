@@ -11,13 +11,13 @@ typedef struct {
     unsigned number;       /* among those of all processes */
     unsigned first_worker; /* its number in this process */
     unsigned worker_count;
+    unsigned reader_count; /* with blocking reads, each worker is one */
     Gauges *reader_gauges; /* borrowed */
     Gauges *worker_gauges;
     Inbox *inboxes;
 
-    /* The shards change only while every reader waits for the epoch to advance. */
-    uint32_t *shards;
-    uint32_t shard_count;
+    /* The sequence changes only while every reader waits for the epoch to advance. */
+    ExtentSequence sequence;
     _Atomic uint64_t epoch;
     atomic_uint readers_arrived;
     atomic_uint readers_left;

@@ -9,6 +9,7 @@ sources += files(
   'read/arena.c',
   'read/lane.c',
   'read/lane_bytes.c',
+  'read/lane_files.c',
   'read/order.c',
   'read/reader.c',
   'read/stream.c',

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/units.h"
-#include "console/console.h"
 #include "host/host.h"
 #include "pipeline/read/reader.h"
 #include "pipeline/setup.h"
@@ -11,12 +10,9 @@
 #include "pipeline/work/scaler.h"
 #include "pipeline/work/worker.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#define STALL_WARNING_NS (5 * NS_PER_SECOND)
-#define STALL_REMINDER_NS (15 * NS_PER_SECOND)
 #define SCALE_SECONDS 0.5
 
 typedef struct {
@@ -30,7 +26,6 @@ typedef struct {
     size_t reader_count;
     Worker **workers;
     double fetched_origin_bytes;
-    uint64_t warning_due_ns;
 
     Snapshot scaled_at;
     double queued_sum;
@@ -49,9 +44,10 @@ static void *pipeline_open(RunContext *run, Measurement *measurement, Error *err
     const Plan *plan = &pipeline->plan;
     const Dataset *dataset = run->request.dataset;
     for (unsigned i = 0; i < plan->loaders; i++) {
-        uint32_t shards = order_count(&plan->order, plan->first_loader + i);
-        run->share.reporters += shards > 0 ? plan->readers : 0;
-        run->share.bytes += (double)dataset->total_bytes * shards / dataset->shard_count;
+        uint64_t extents = order_count(&plan->order, plan->first_loader + i);
+        run->share.reporters += extents > 0 ? plan_loader_readers(plan, i) : 0;
+        run->share.bytes +=
+            (double)dataset->total_bytes * (double)extents / (double)dataset->extent_count;
     }
     return pipeline;
 }
@@ -62,12 +58,18 @@ static bool pipeline_warm_limited(void *load, CacheState *state, Error *error)
     const Pipeline *pipeline = load;
     const RunContext *run = pipeline->run;
     const Dataset *dataset = run->request.dataset;
-    uint32_t *shards = calloc(dataset->shard_count, sizeof *shards);
-    if (!shards)
-        return error_no_memory(error);
-    ShardOrder order = pipeline->plan.order;
+    ExtentOrder order = pipeline->plan.order;
     order.split = false;
-    order_fill(&order, 0, UINT64_MAX, shards);
+    ExtentSequence sequence;
+    uint32_t *shards = calloc(dataset->shard_count, sizeof *shards);
+    if (!shards || !sequence_init(&sequence, &order, 0)) {
+        free(shards);
+        return error_no_memory(error);
+    }
+    sequence_begin_epoch(&sequence, UINT64_MAX);
+    for (uint32_t i = 0; i < dataset->shard_count; i++)
+        shards[i] = dataset_extent(dataset, sequence_extent(&sequence, i)).shard;
+    sequence_free(&sequence);
     size_t first = dataset->shard_count;
     for (uint64_t bytes = 0; first > 0; first--) {
         bytes += dataset_shard_bytes(dataset, shards[first - 1]);
@@ -90,15 +92,22 @@ static bool loader_start(Pipeline *pipeline, unsigned index, Gauges *gauges, Err
     if (!loader_init(loader, run, plan, index))
         return error_no_memory(error);
     loader->reader_gauges = gauges + pipeline->reader_count + loader->first_worker;
-    loader->worker_gauges = loader->reader_gauges + plan->readers;
-    for (unsigned i = 0; i < plan->readers; i++) {
-        Reader *reader = pipeline->readers[pipeline->reader_count++] = reader_create(loader, i);
-        if (!run_thread_start(run, "reader", reader_main, reader, OWES(PENDING_IO), error))
+    loader->worker_gauges = loader->reader_gauges + loader->reader_count;
+    Reader **readers = pipeline->readers + pipeline->reader_count;
+    for (unsigned i = 0; i < loader->reader_count; i++) {
+        readers[i] = reader_create(loader, i);
+        if (!readers[i])
+            return error_no_memory(error);
+        pipeline->reader_count++;
+        if (!plan->blocking &&
+            !run_thread_start(run, "reader", reader_main, readers[i], OWES(PENDING_IO), error))
             return false;
     }
+    unsigned owed = OWES(PENDING_WORK) | (plan->blocking ? OWES(PENDING_IO) : 0);
     for (unsigned i = 0; i < loader->worker_count; i++) {
-        Worker *worker = pipeline->workers[loader->first_worker + i] = worker_create(loader, i);
-        if (!run_thread_start(run, "worker", worker_main, worker, OWES(PENDING_WORK), error))
+        Worker *worker = pipeline->workers[loader->first_worker + i] =
+            worker_create(loader, i, plan->blocking ? readers[i] : NULL);
+        if (!run_thread_start(run, "worker", worker_main, worker, owed, error))
             return false;
     }
     return true;
@@ -157,7 +166,7 @@ static double fetched_bytes_read(const Pipeline *pipeline, const Snapshot *raw)
     /* A disk is read in whole pages, which would hide hits on small files. */
     double paged_bytes = run_gauge_total(run, GAUGE_PAGED_BYTES, 0);
     double useful =
-        paged_bytes > 0 && !pipeline->plan.remote ? raw->of[COUNTER_BYTES] / paged_bytes : 1;
+        paged_bytes > 0 && !pipeline->plan.io.remote ? raw->of[COUNTER_BYTES] / paged_bytes : 1;
     return (host_fetched_bytes() - pipeline->fetched_origin_bytes) * useful;
 }
 
@@ -177,47 +186,13 @@ static void pipeline_count(void *load, Snapshot *raw)
     raw->of[COUNTER_FETCHED_BYTES] = fetched_bytes_read(pipeline, raw);
 }
 
-static void request_describe(const Pipeline *pipeline, const PendingRequest *request,
-                             uint64_t age_ns, Error *error)
-{
-    char path[PATH_MAX];
-    dataset_shard_path(pipeline->run->request.dataset, request->shard, path);
-    error_record(error, ERROR_DATA, 0, "%s: ", path);
-    if (request->kind == IO_READ)
-        error_append(error, "the read at byte %" PRIu64, request->offset);
-    else
-        error_append(error, "%s", request->kind == IO_OPEN ? "opening it" : "closing it");
-    error_append(error, " has not returned for %s", units_seconds(clock_seconds(age_ns)).text);
-}
-
-static void stall_check(Pipeline *pipeline)
-{
-    uint64_t timeout_ns = pipeline->run->workload.run.stall_timeout_ns;
-    PendingRequest oldest = {.started_ns = UINT64_MAX};
-    for (size_t i = 0; i < pipeline->reader_count; i++)
-        reader_find_oldest(pipeline->readers[i], &oldest);
-    uint64_t now_ns = clock_now_ns();
-    uint64_t age_ns = now_ns - MIN(oldest.started_ns, now_ns);
-    Error stall = {0};
-    if (timeout_ns > 0 && age_ns >= timeout_ns) {
-        request_describe(pipeline, &oldest, age_ns, &stall);
-        error_append(&stall, ", so the run was ended as stalled (--stall-timeout)");
-        control_abort(&pipeline->run->control, RUN_STALLED, &stall);
-    } else if (age_ns >= MIN(STALL_WARNING_NS, timeout_ns ? timeout_ns / 2 : UINT64_MAX) &&
-               now_ns >= pipeline->warning_due_ns) {
-        request_describe(pipeline, &oldest, age_ns, &stall);
-        console_warn("storage is stalled: %s", stall.message);
-        pipeline->warning_due_ns = now_ns + STALL_REMINDER_NS;
-    }
-}
-
 /* When every loader had completed a batch, or NAN. */
 static double first_batch_seconds(const Pipeline *pipeline)
 {
     uint64_t latest_ns = 0;
     for (unsigned i = 0; i < pipeline->plan.loaders; i++) {
         uint64_t ready_ns = pipeline->loaders[i].batches.first_ready_ns;
-        if (ready_ns == 0 && pipeline->loaders[i].shard_count > 0)
+        if (ready_ns == 0 && pipeline->loaders[i].sequence.count > 0)
             return NAN;
         latest_ns = MAX(latest_ns, ready_ns);
     }
@@ -255,10 +230,8 @@ static void workers_scale(Pipeline *pipeline, const Snapshot *now)
 static void pipeline_tick(void *load, const Snapshot *now)
 {
     Pipeline *pipeline = load;
-    if (now && pipeline->run->workload.batch.workers == WORKERS_AUTO)
+    if (now && pipeline->run->workload.batch.workers == WORKERS_AUTO && !pipeline->plan.blocking)
         workers_scale(pipeline, now);
-    if (pipeline->run->control.status == RUN_COMPLETE)
-        stall_check(pipeline);
 }
 
 static bool pipeline_take(void *load, unsigned loader, TakenBatch *taken)
@@ -325,7 +298,7 @@ static void pipeline_finish(void *load, Measurement *measurement)
     if (run->workload.run.until == UNTIL_DECODE)
         measurement->setup.new_memory =
             new_memory_mean(pipeline->new_memory, new_memory_measure(), 0.5);
-    if (!measurement->epochs[1].complete)
+    if (!measurement->epochs[1].complete || plan->order.of_samples)
         measurement->reuse_projected =
             order_project_reuse(&plan->order, plan->first_loader, plan->loaders,
                                 run->request.dataset, &measurement->reuse, &(Error){0});

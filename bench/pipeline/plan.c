@@ -24,6 +24,35 @@ enum {
 #define WORKER_BYTES (4.0 * MIB)
 #define BYTES_PER_SHARD 100.0
 
+#define LOADER_BUFFER_BYTES_MOST (16 * MIB)
+
+bool plan_is_mapped(const RunRequest *request)
+{
+    const ReadSettings *read = &request->workload->read;
+    return read->engine == ENGINE_MMAP ||
+           (read->engine == ENGINE_AUTO && read->reading != READING_AHEAD &&
+            read->cache != CACHE_DIRECT && format_get(request->dataset->container.kind)->mapped);
+}
+
+bool plan_is_blocking(const RunRequest *request)
+{
+    return request->workload->read.reading == READING_BLOCKING || plan_is_mapped(request);
+}
+
+/* Python reads through a buffer. What a request needs in whole buffers, it reads at once, and for
+ * the rest it fills the buffer. */
+size_t plan_read_bytes(const Plan *plan, uint64_t offset)
+{
+    const LoaderReads *reads = &plan->loader_reads;
+    size_t buffer_bytes = plan->loader_buffer_bytes;
+    if (reads->step_bytes == 0)
+        return plan->read_bytes;
+    uint64_t needed = reads->step_bytes - (offset - reads->origin) % reads->step_bytes;
+    size_t bytes =
+        offset == 0 || needed < buffer_bytes ? buffer_bytes : needed / buffer_bytes * buffer_bytes;
+    return MIN(bytes, plan->read_bytes);
+}
+
 static bool threads_plan(const RunRequest *request, const Allowance *allowance, Plan *plan,
                          Measurement *notes, Error *error)
 {
@@ -33,18 +62,22 @@ static bool threads_plan(const RunRequest *request, const Allowance *allowance, 
     plan->loaders =
         accelerators->loaders == LOADERS_EACH ? (unsigned)MAX(accelerators->count, 1) : 1;
     plan->first_loader = request->rank * plan->loaders;
-    plan->order = (ShardOrder){
+    plan->order = (ExtentOrder){
         .seed = workload->run.seed,
-        .shard_count = request->dataset->shard_count,
+        .extent_count = request->dataset->extent_count,
         .shuffled = workload->read.shuffle_shards,
         .split = accelerators->sharding == SHARDING_SPLIT,
         .loaders = ranks * plan->loaders,
+        .of_samples = request->dataset->access == ACCESS_RANDOM,
     };
     if (ranks == 1 && order_count(&plan->order, plan->loaders - 1) == 0)
         return error_set(error, ERROR_USAGE,
-                         "%u loaders cannot split %" PRIu32 " shards; use --loaders one or "
+                         "%u loaders cannot split %" PRIu64 " %s; use --loaders one or "
                          "--sharding all",
-                         plan->loaders, plan->order.shard_count);
+                         plan->loaders, plan->order.extent_count,
+                         plan->order.of_samples      ? "samples"
+                         : request->dataset->indexed ? "parts of shards"
+                                                     : "shards");
 
     bool counted =
         workload->batch.workers != WORKERS_AUTO && workload->batch.workers != WORKERS_CPUS;
@@ -57,21 +90,44 @@ static bool threads_plan(const RunRequest *request, const Allowance *allowance, 
     return true;
 }
 
-static bool files_plan(const Workload *workload, const Allowance *allowance, Plan *plan,
+static void lanes_plan(const RunRequest *request, Plan *plan, Measurement *notes)
+{
+    const ReadSettings *read = &request->workload->read;
+    uint64_t extents = MAX(order_count(&plan->order, plan->first_loader), 1);
+    if (plan->blocking) {
+        plan->readers = plan->interleave = (unsigned)divide_up(plan->workers, plan->loaders);
+        if (extents < plan->readers && !plan->order.of_samples)
+            measurement_note(notes,
+                             "With blocking reads each worker reads shards of its own, so only "
+                             "%" PRIu64 " of a loader's %u workers had any work.",
+                             extents, plan->readers);
+        return;
+    }
+    uint64_t ahead = read->open_ahead;
+    /* A sample is a read or two, so a lane's depth takes as many samples. Twice that lets reading
+     * go on behind one that is slow. */
+    if (plan->order.of_samples && request->dataset->indexed)
+        ahead = read->interleave * (2 * read->queue_depth - 1);
+    plan->interleave = (unsigned)MIN(read->interleave, extents);
+    plan->open_ahead = (unsigned)MIN(ahead, extents - plan->interleave);
+    plan->readers = MIN(plan->readers, plan->interleave);
+}
+
+static bool files_plan(const Dataset *dataset, const Allowance *allowance, Plan *plan,
                        Measurement *notes, Error *error)
 {
-    uint32_t shards = MAX(order_count(&plan->order, plan->first_loader), 1);
-    plan->interleave = (unsigned)MIN(workload->read.interleave, shards);
-    plan->open_ahead = (unsigned)MIN(workload->read.open_ahead, shards - plan->interleave);
-
     /* A reader takes two descriptors of its own, and each loader has at least one reader. */
     uint64_t files = allowance->open_files - MIN(allowance->open_files, SPARE_FILES);
     files = files / plan->loaders - MIN(files / plan->loaders, 2 * (uint64_t)plan->readers);
-    if (files == 0)
+    if (files < (plan->blocking ? plan->readers : 1))
         return error_set(error, ERROR_DATA,
                          "the limit on open files leaves room for %" PRIu64
                          " more, which is too few; raise it with ulimit -n",
                          allowance->open_files);
+    if (dataset->indexed && files / plan->readers >= dataset->shard_count) {
+        plan->kept_files = dataset->shard_count;
+        return true;
+    }
     if (plan->interleave + plan->open_ahead > files) {
         plan->interleave = (unsigned)MIN(plan->interleave, files);
         plan->open_ahead = (unsigned)(files - plan->interleave);
@@ -81,7 +137,46 @@ static bool files_plan(const Workload *workload, const Allowance *allowance, Pla
                          plan->interleave, plan->open_ahead);
     }
     plan->readers = MIN(plan->readers, plan->interleave);
+    if (!dataset->indexed)
+        return true;
+    plan->kept_files = (uint32_t)((files - plan->interleave - plan->open_ahead) / plan->readers);
+    if (plan->order.of_samples)
+        measurement_note(notes,
+                         "The limit on open files (ulimit -n) let each reader keep only %" PRIu32
+                         " of the %" PRIu32 " files open; the others were opened for each sample.",
+                         plan->kept_files, dataset->shard_count);
     return true;
+}
+
+/* Buffers are as large and as many as the extents can fill. */
+static void reads_plan(const RunRequest *request, const Allowance *allowance, Plan *plan)
+{
+    const Workload *workload = request->workload;
+    const Dataset *dataset = request->dataset;
+    bool direct = workload->read.cache == CACHE_DIRECT;
+    plan->open_flags = O_RDONLY | O_CLOEXEC | (direct ? O_DIRECT : 0);
+    uint64_t read_bytes = workload->read.read_bytes;
+    if (plan->blocking && workload->read.loader_reads && !plan_is_mapped(request) &&
+        !dataset->indexed && !workload->input.loose_files && allowance->block_bytes > 0)
+        plan->loader_reads = format_get(dataset->container.kind)->loader_reads;
+    if (plan->loader_reads.step_bytes > 0) {
+        plan->loader_buffer_bytes =
+            round_up(MIN(allowance->block_bytes, LOADER_BUFFER_BYTES_MOST), STORE_ALIGNMENT);
+        read_bytes = round_up(plan->loader_reads.step_bytes, plan->loader_buffer_bytes);
+    }
+    uint64_t extent_bytes =
+        MAX(dataset->largest_extent_bytes, 1) + (direct && dataset->indexed ? STORE_ALIGNMENT : 0);
+    plan->read_bytes = MIN(read_bytes, round_up(extent_bytes, PAGE_BYTES));
+
+    uint64_t lane_extents =
+        1 + divide_up(divide_up(plan->open_ahead, plan->readers), plan->interleave / plan->readers);
+    plan->queue_depth = (unsigned)MIN(workload->read.queue_depth,
+                                      lane_extents * divide_up(extent_bytes, plan->read_bytes));
+    if (plan->blocking || allowance->needs_order)
+        plan->queue_depth = 1;
+    plan->io.capacity =
+        (unsigned)(divide_up(plan->interleave, plan->readers) * (plan->queue_depth + 1) +
+                   divide_up(plan->open_ahead, plan->readers));
 }
 
 static unsigned readers_wanted(const RunRequest *request, const Allowance *allowance,
@@ -107,7 +202,8 @@ static double records_per_epoch(const Dataset *dataset, const Plan *plan)
         double expansion = dataset->container.compression == COMPRESSION_NONE ? 1.05 : 2;
         records = expansion * (double)dataset->total_bytes / (double)dataset->mean_record_bytes;
     }
-    return ceil(records * order_count(&plan->order, plan->first_loader) / dataset->shard_count);
+    return ceil(records * (double)order_count(&plan->order, plan->first_loader) /
+                (double)dataset->extent_count);
 }
 
 static void buffers_plan(const RunRequest *request, Plan *plan)
@@ -115,13 +211,17 @@ static void buffers_plan(const RunRequest *request, Plan *plan)
     const Workload *workload = request->workload;
     const Dataset *dataset = request->dataset;
     double record_bytes = (double)dataset->mean_record_bytes;
-    /* In the pipeline's order, the shuffle comes after reading and before parsing. */
-    plan->shuffle_records = workload->run.until == UNTIL_READ ? 0 : workload->read.shuffle_buffer;
+    /* In the pipeline's order, the shuffle comes after reading and before parsing. Samples in a
+     * random order need none. */
+    if (workload->run.until > UNTIL_READ && !plan->order.of_samples)
+        plan->shuffle_records = workload->read.shuffle_buffer;
 
     plan->parcel_records =
         workload->run.until == UNTIL_DECODE ? DECODE_PARCEL_RECORDS : PARCEL_RECORDS_MOST;
     plan->parcels =
         2 * (unsigned)divide_up(plan->workers, (uint64_t)plan->loaders * plan->readers) + 2;
+    if (plan->blocking)
+        plan->parcel_records = plan->parcels = 1;
     double parcel_bytes =
         record_bytes * fmin((double)plan->parcel_records, ceil(PARCEL_BYTES / record_bytes));
     /* Checksums are far faster than storage, so huge records need not be held for every worker. */
@@ -129,15 +229,20 @@ static void buffers_plan(const RunRequest *request, Plan *plan)
         plan->parcels = (unsigned)fmin(plan->parcels, fmax(CHECKED_BYTES_MOST / parcel_bytes, 2));
     double travelling_bytes = plan->parcels * parcel_bytes;
 
-    plan->read_bytes =
-        MIN(workload->read.read_bytes, round_up(MAX(dataset->largest_shard_bytes, 1), PAGE_BYTES));
-    plan->queue_depth = (unsigned)workload->read.queue_depth;
     /* Workers hold buffers while they use the records in them, and that must not stop prefetch. */
     double lanes = ceil((double)plan->interleave / plan->readers);
-    double held_blocks = ceil(travelling_bytes / lanes / (double)plan->read_bytes) + 1;
+    bool samples = plan->order.of_samples && dataset->indexed;
+    double block_bytes = (double)plan->read_bytes;
+    double filled_bytes = samples ? record_bytes / ceil(record_bytes / block_bytes) : block_bytes;
+    double held_blocks = ceil(travelling_bytes / lanes / filled_bytes) + 1;
+    bool untouched = workload->run.until == UNTIL_FETCH;
     bool copied = plan->shuffle_records > 0 || held_blocks > SPARE_BLOCKS_MOST ||
                   dataset->container.compression != COMPRESSION_NONE;
-    plan->blocks = plan->queue_depth + 1 + (copied ? 0 : (unsigned)held_blocks);
+    plan->blocks = plan->queue_depth * (samples ? 2 : 1) + 1 +
+                   (copied || untouched || plan->blocking ? 0 : (unsigned)held_blocks);
+    /* A record may stay in a shuffle buffer for ever, and would pin its buffer as long. A small
+     * sample pins a whole buffer, and costs little to copy. */
+    plan->views = plan->shuffle_records == 0 && !(samples && copied);
 
     double epoch_records = records_per_epoch(dataset, plan);
     double shuffled =
@@ -237,8 +342,11 @@ bool plan_run(const RunRequest *request, const Allowance *allowance, Plan *plan,
     if (!threads_plan(request, allowance, plan, notes, error))
         return false;
     plan->readers = readers_wanted(request, allowance, plan);
-    if (!files_plan(request->workload, allowance, plan, notes, error))
+    plan->blocking = plan_is_blocking(request);
+    lanes_plan(request, plan, notes);
+    if (!files_plan(request->dataset, allowance, plan, notes, error))
         return false;
+    reads_plan(request, allowance, plan);
     buffers_plan(request, plan);
     batches_plan(request, plan);
     return memory_check(request, allowance, plan, error);

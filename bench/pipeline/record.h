@@ -16,5 +16,6 @@ typedef struct {
     uint32_t shard;
     uint16_t block_count;
     uint8_t format; /* a FormatKind */
-    bool compressed;
+    bool compressed : 1;
+    bool decoded : 1; /* by its framer, so its bytes are not the file's */
 } Record;

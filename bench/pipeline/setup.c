@@ -1,22 +1,70 @@
 #include "pipeline/setup.h"
 
 #include "base/array.h"
+#include "base/interrupt.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 #include "meter/machine.h"
+#include "store/probe.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-static bool mount_is_local(const Json *mount)
+/* NFS opens a file without a round trip while it holds a delegation, as it may for the few that
+ * were looked into. */
+enum { PROBED_FILES = 6 };
+
+typedef struct {
+    const Dataset *dataset;
+    bool direct;
+    bool queued;
+    char first_path[PATH_MAX];
+    uint64_t block_bytes;
+    MountHabits habits;
+} Mounts;
+
+static void mounts_probe(void *context)
 {
-    static const char *const names[] = {"ext2",  "ext3", "ext4",  "xfs",
-                                        "btrfs", "f2fs", "tmpfs", "overlay"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (json_equals(mount, "filesystem", names[i]))
-            return true;
+    Mounts *mounts = context;
+    const Dataset *dataset = mounts->dataset;
+    StoreStatus status;
+    if (store_stat(mounts->first_path, &status) == 0)
+        mounts->block_bytes = status.block_bytes;
+    size_t devices = dataset_device_count(dataset);
+    size_t spread = MIN(PROBED_FILES, dataset->shard_count);
+    for (size_t i = 0; mounts->queued && i < (devices > 1 ? devices : spread); i++) {
+        char path[PATH_MAX];
+        dataset_shard_path(dataset,
+                           devices > 1
+                               ? dataset_device_shard(dataset, i)
+                               : (uint32_t)((2 * i + 1) * dataset->shard_count / spread / 2),
+                           path);
+        if (store_abilities(path)->page_cache &&
+            probe_file(path, O_RDONLY | (mounts->direct ? O_DIRECT : 0), &mounts->habits) &&
+            devices == 1)
+            return;
     }
-    return false;
+}
+
+/* The trials of a study read the same files in the same way, so the last answer is kept. */
+static const Mounts *mounts_know(const RunRequest *request, Error *error)
+{
+    static Mounts known;
+    static bool complete;
+    Mounts asked = {.dataset = request->dataset,
+                    .direct = request->workload->read.cache == CACHE_DIRECT,
+                    .queued = !plan_is_blocking(request)};
+    dataset_shard_path(request->dataset, 0, asked.first_path);
+    if (!complete || known.direct != asked.direct || known.queued != asked.queued ||
+        strcmp(known.first_path, asked.first_path) != 0) {
+        known = asked;
+        complete = watchdog_run(mounts_probe, &known);
+    }
+    if (!complete && watchdog_check(error))
+        interrupt_check(error);
+    return complete ? &known : NULL;
 }
 
 static bool uring_works(IoSettings settings, Error *refusal)
@@ -39,15 +87,35 @@ bool setup_check_engine(EngineChoice choice, Error *error)
            engine_refuse(&refusal, error);
 }
 
-static bool engine_choose(EngineChoice choice, Plan *plan, Measurement *measurement, Error *error)
+static MappingAdvice advice_choose(const RunRequest *request)
 {
-    plan->engine = &io_engine_threads;
-    if (choice == ENGINE_THREADS)
+    static const MappingAdvice advice[] = {
+        [MADVISE_AUTO] = MAPPING_NORMAL,        [MADVISE_NORMAL] = MAPPING_NORMAL,
+        [MADVISE_RANDOM] = MAPPING_RANDOM,      [MADVISE_SEQUENTIAL] = MAPPING_SEQUENTIAL,
+        [MADVISE_WILLNEED] = MAPPING_WILL_NEED,
+    };
+    Madvise choice = request->workload->read.madvise;
+    return choice == MADVISE_AUTO && format_get(request->dataset->container.kind)->mapped
+               ? MAPPING_RANDOM
+               : advice[choice];
+}
+
+static bool engine_choose(const RunRequest *request, const char *path, Plan *plan,
+                          Measurement *measurement, Error *error)
+{
+    EngineChoice choice = request->workload->read.engine;
+    if (plan_is_mapped(request)) {
+        plan->engine = &io_engine_mmap;
+        plan->io.advice = advice_choose(request);
+        return store_abilities(path)->mapping ||
+               error_set(error, ERROR_USAGE, "%s cannot be mapped; leave out --engine mmap", path);
+    }
+    plan->engine = choice == ENGINE_THREADS ? &io_engine_threads : &io_engine_pread;
+    if (choice == ENGINE_THREADS || (choice == ENGINE_AUTO && plan->blocking))
         return true;
+    plan->engine = &io_engine_threads;
     Error refusal = {0};
-    IoSettings settings = {plan->interleave * (plan->queue_depth + 1) + plan->open_ahead,
-                           plan->remote};
-    if (uring_works(settings, &refusal)) {
+    if (uring_works(plan->io, &refusal)) {
         plan->engine = &io_engine_uring;
         return true;
     }
@@ -79,29 +147,46 @@ static bool neighbours_fit(unsigned ranks, const Plan *plan, Error *error)
 bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement, Error *error)
 {
     const Workload *workload = request->workload;
+    const Mounts *mounts = mounts_know(request, error);
+    if (!mounts)
+        return false;
+    bool disorder_hurts = mounts->habits.needs_order && workload->read.queue_depth > 1 &&
+                          request->dataset->access == ACCESS_STREAM;
     Allowance allowance = {topology_usable_cpus(request->topology), host_memory_available_bytes(),
-                           host_open_files_available()};
+                           host_open_files_available(), mounts->block_bytes,
+                           disorder_hurts && workload->read.engine == ENGINE_AUTO};
     if (!plan_run(request, &allowance, plan, measurement, error) ||
         !neighbours_fit(request->host_ranks, plan, error))
         return false;
+    if (allowance.needs_order)
+        measurement_note(measurement,
+                         "This mount streams each file, and a read out of order holds it up. So "
+                         "one read was in flight in each file, whatever --queue-depth says; "
+                         "--interleave reads more files at once.");
+    if (plan->blocking && workload->batch.workers == WORKERS_AUTO)
+        measurement_note(measurement,
+                         "With blocking reads, workers cannot come and go, so --workers auto ran "
+                         "%u. `feedbench sweep` finds how many are needed.",
+                         plan->workers);
+    plan->io.remote = mounts->habits.opens_wait;
+    plan->io.reads_wait = mounts->habits.reads_wait;
     Json *host = machine_describe(request->topology, request->dataset);
-    JSON_FOR_EACH (mount, json_get(host, "mounts"))
-        plan->remote = plan->remote || !mount_is_local(mount);
+    unsigned lanes = plan->blocking ? plan->workers : plan->loaders * plan->interleave;
     measurement->setup = (RunSetup){
         .loaders = plan->loaders,
-        .readers = plan->loaders * plan->readers,
+        .readers = plan->blocking ? 0 : plan->loaders * plan->readers,
         .workers = plan->workers,
         .accelerators = (uint32_t)workload->accelerators.count,
-        .interleave = plan->loaders * plan->interleave,
+        .interleave = lanes,
         .open_ahead = plan->loaders * plan->open_ahead,
-        .queue_depth = (uint64_t)plan->loaders * plan->interleave * plan->queue_depth,
+        .queue_depth = (uint64_t)lanes * plan->queue_depth,
         .cpus = fmin(allowance.usable_cpus, json_number(host, "cpu.quota")),
         .memory_bytes = host_memory_bytes(),
         .predicted_memory_bytes = round(plan->memory_bytes),
         .new_memory = {NAN, NAN, NAN},
     };
     json_free(host);
-    if (!engine_choose(workload->read.engine, plan, measurement, error))
+    if (!engine_choose(request, mounts->first_path, plan, measurement, error))
         return false;
     snprintf(measurement->setup.engine, sizeof measurement->setup.engine, "%s", plan->engine->name);
     return true;

@@ -1,7 +1,7 @@
 /* Asynchronous opens, reads and closes. One thread owns an engine; any thread may wake it. */
 #pragma once
 
-#include "store/store.h"
+#include "store/mapping.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -30,6 +30,8 @@ typedef struct IoRequest {
 typedef struct {
     unsigned capacity; /* the most requests ever in flight */
     bool remote;       /* even a cached name may take a round trip to open, as on NFS and FUSE */
+    bool reads_wait;   /* io_uring would make a read's round trip inside its submit */
+    MappingAdvice advice;
 } IoSettings;
 
 typedef struct {
@@ -56,5 +58,9 @@ typedef struct {
 
 extern const IoEngine io_engine_uring;
 extern const IoEngine io_engine_threads; /* a pool of threads that call open and pread */
+
+/* These two make each call inside reap. They ignore the capacity. */
+extern const IoEngine io_engine_pread;
+extern const IoEngine io_engine_mmap;
 
 const char *io_uring_library_version(void);

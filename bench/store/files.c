@@ -41,6 +41,7 @@ static int files_stat(const StoreFile *folder, const char *path, bool follow, St
                                     : S_ISLNK(found.st_mode) ? STORE_LINK
                                                              : STORE_SPECIAL,
                             .bytes = (uint64_t)found.st_size,
+                            .block_bytes = (uint64_t)found.st_blksize,
                             .device = found.st_dev,
                             .identity = found.st_ino,
                             .has_other_names = found.st_nlink > 1};

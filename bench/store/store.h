@@ -29,6 +29,7 @@ typedef enum { STORE_FILE, STORE_FOLDER, STORE_LINK, STORE_SPECIAL } StoreKind;
 typedef struct {
     StoreKind kind;
     uint64_t bytes;
+    uint64_t block_bytes; /* the size of read that it prefers, or 0 */
     uint64_t device;
     uint64_t identity; /* the inode, or a digest of an object's version */
     bool has_other_names;

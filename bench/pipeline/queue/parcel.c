@@ -4,8 +4,8 @@
 
 void inbox_wake(Inbox *inbox)
 {
-    if (inbox->engine_state)
-        inbox->engine->wake(inbox->engine_state);
+    if (inbox->queue)
+        store_queue_wake(inbox->queue);
 }
 
 void parcel_return(Parcel *parcel)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/record.h"
-#include "store/engine.h"
+#include "store/queue.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -15,8 +15,7 @@ typedef struct Parcel Parcel;
 typedef struct {
     _Alignas(64) _Atomic(Parcel *) returned;
     atomic_bool awaited; /* the reader sleeps, and a returned parcel would let it go on */
-    const IoEngine *engine;
-    void *engine_state; /* from before the clock starts until every thread is done */
+    StoreQueue *queue;   /* from before the clock starts until every thread is done */
 } Inbox;
 
 struct Parcel {

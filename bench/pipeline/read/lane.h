@@ -1,17 +1,22 @@
-/* One of a reader's interleaved places: a few shards, opened ahead and read in turn, front to back,
- * into one ring of buffers. The buffers are adjacent, so a record may lie across several. */
+/* One of a reader's interleaved places: a few extents, opened ahead and read in turn, front to
+ * back, into one ring of buffers. The buffers are adjacent, so a record may lie across several. */
 #pragma once
 
 #include "meter/context.h"
 #include "pipeline/plan.h"
 #include "pipeline/record.h"
+#include "store/queue.h"
+
+typedef struct OpenFile OpenFile;
 
 /* What a reader's lanes share. */
 typedef struct {
     RunContext *run;
     const Plan *plan;
     Gauges *gauges;
-    void *engine;
+    StoreQueue *queue;
+    OpenFile **kept_files; /* by shard, or NULL: those that stay open for their other extents */
+    uint32_t kept_count;
     unsigned in_flight;
     unsigned reads_in_flight;
     atomic_uint most_reads_in_flight;
@@ -19,15 +24,23 @@ typedef struct {
     Histogram read_ns;
 } Fetcher;
 
+/* The caller has set the first three members. */
+bool fetcher_prepare(Fetcher *fetcher, Error *error);
+
+/* On the reader's thread, when nothing is in flight. Neither destroys the queue. */
+void fetcher_close_files(Fetcher *fetcher);
+void fetcher_free(Fetcher *fetcher);
+
 typedef struct Lane Lane;
 
-Lane *lane_create(Fetcher *fetcher, unsigned shard_capacity, unsigned number);
+Lane *lane_create(Fetcher *fetcher, unsigned extent_capacity, unsigned number);
 
-/* Nothing may be in flight. */
+/* Nothing may be in flight. Closing is for the reader's thread, since it may hang. */
+void lane_close_files(Lane *lane);
 void lane_destroy(Lane *lane);
 
 bool lane_has_room(const Lane *lane);
-void lane_assign(Lane *lane, uint32_t shard, uint64_t epoch);
+void lane_assign(Lane *lane, uint64_t extent_number, uint64_t epoch);
 
 /* Submits what it can. True when buffers that workers hold keep it from more. */
 bool lane_pump(Lane *lane);
@@ -38,7 +51,7 @@ unsigned lane_complete(IoRequest *io);
 /* The same when the run is over: it is neither counted nor followed by another. */
 void lane_discard(IoRequest *io);
 
-/* Logs the shards and requests that the end of the run cut short. */
+/* Logs the extents and requests that the end of the run cut short. */
 void lane_report(Lane *lane);
 
 bool lane_awaits_storage(const Lane *lane);
@@ -53,32 +66,20 @@ typedef struct {
 } Window;
 
 typedef struct {
-    uint32_t shard;
+    Extent extent;
     uint64_t epoch;
-    uint64_t bytes;
     uint64_t consumed_bytes;
     bool opened;
-} ShardPosition;
+} LanePosition;
 
-/* These concern the current shard. The cause is set with LANE_FAILED. */
+/* These concern the current extent. The cause is set with LANE_FAILED. */
 LaneState lane_peek(Lane *lane, Window *window, Error *cause);
 void lane_consume(Lane *lane, size_t bytes);
-ShardPosition lane_position(const Lane *lane);
+LanePosition lane_position(const Lane *lane);
 
-/* Moves on to the next shard, dropping the rest of this one. False while its reads are in flight.
- */
+/* Moves on to the next extent, dropping the rest of this one. False while it is being read. */
 bool lane_retire(Lane *lane);
 
 /* Keeps the record's next buffer from being read into, until all are released. */
 void block_hold(Record *record, Block *block);
 void blocks_release(Record *record);
-
-typedef struct {
-    uint64_t started_ns; /* UINT64_MAX for none */
-    IoKind kind;
-    uint32_t shard;
-    uint64_t offset;
-} PendingRequest;
-
-/* Any thread: replaces OLDEST if the lane has an older request in flight. */
-void lane_find_oldest(const Lane *lane, PendingRequest *oldest);

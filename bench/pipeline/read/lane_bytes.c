@@ -3,80 +3,99 @@
 
 #include "base/array.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 
 static LaneState block_failure_explain(const Block *block, Error *cause)
 {
+    const Dataset *dataset = block->request.lane->fetcher->run->request.dataset;
     uint64_t offset = block->offset + block->filled;
     if (block->failure == FAILURE_SHRANK)
         error_record(cause, ERROR_DATA, 0,
                      "the file shrank: it had %" PRIu64 " bytes when it was listed, and ends at or "
                      "before byte %" PRIu64,
-                     block->file->bytes, offset);
+
+                     dataset_shard_bytes(dataset, block->assignment->extent.shard), offset);
     else
         error_record(cause, ERROR_DATA, block->failure, "the read at byte %" PRIu64 " failed",
                      offset);
     return LANE_FAILED;
 }
 
+/* A view may neither wrap around the ring nor hold the buffers that prefetch needs. Blocking reads
+ * vary in size, so their buffers are not filled edge to edge. */
+static size_t view_bytes_most(const Lane *lane, const Block *block, size_t start)
+{
+    const Plan *plan = lane_plan(lane);
+    if (!plan->views)
+        return 0;
+    if (plan->blocking)
+        return block->filled - start;
+    size_t blocks = MIN(lane->block_count - (size_t)(block - lane->blocks),
+                        lane->block_count - plan->queue_depth);
+    return blocks * plan->read_bytes - start;
+}
+
 LaneState lane_peek(Lane *lane, Window *window, Error *cause)
 {
-    if (lane->first_file == lane->end_file)
+    if (lane->first == lane->end)
         return LANE_EMPTY;
-    const ShardFile *file = file_at(lane, lane->first_file);
-    if (file->state < FILE_READING)
+    const Assignment *assignment = assignment_at(lane, lane->first);
+    if (lane->first == lane->next_to_open || assignment->file->state == FILE_OPENING)
         return LANE_WAITING;
-    if (file->open_failure) {
-        error_record(cause, ERROR_DATA, file->open_failure, "%s",
-                     file->open_failure == ENOENT ? "the file vanished after it was listed"
-                                                  : "cannot open");
+    int failure = assignment->file->open_failure;
+    if (failure) {
+        error_record(cause, ERROR_DATA, failure, "%s",
+                     failure == ENOENT ? "the file vanished after it was listed" : "cannot open");
         return LANE_FAILED;
     }
-    if (file->consumed_bytes == file->bytes)
+    if (assignment->consumed == assignment_end(assignment))
         return LANE_END;
     Block *block = block_at(lane, lane->first_block);
     if (lane->first_block == lane->end_block || request_in_flight(&block->request))
         return LANE_WAITING;
-    size_t start = file->consumed_bytes - block->offset;
-    if (start == block->filled)
+    assert(block->assignment == assignment);
+    size_t start = assignment->consumed - block->offset;
+    if (start >= block->filled)
         return block_failure_explain(block, cause);
-
-    /* A view may neither wrap around the ring nor hold the buffers that prefetch needs. */
-    const Plan *plan = lane_plan(lane);
-    size_t blocks = MIN(lane->block_count - (size_t)(block - lane->blocks),
-                        lane->block_count - plan->queue_depth);
     *window = (Window){block->data + start, block->filled - start, block,
-                       blocks * plan->read_bytes - start};
+                       view_bytes_most(lane, block, start)};
     return LANE_DATA;
 }
 
 void lane_consume(Lane *lane, size_t bytes)
 {
     const Block *block = block_at(lane, lane->first_block);
-    block->file->consumed_bytes += bytes;
-    if (block->file->consumed_bytes == block->offset + block->wanted)
+    assert(lane->first_block < lane->end_block);
+    assert(block->assignment->consumed + bytes <= block->offset + block->filled);
+    block->assignment->consumed += bytes;
+    if (block->assignment->consumed == block->offset + block->wanted)
         lane->first_block++;
 }
 
-ShardPosition lane_position(const Lane *lane)
+LanePosition lane_position(const Lane *lane)
 {
-    const ShardFile *file = file_at(lane, lane->first_file);
-    return (ShardPosition){file->visit.shard, file->epoch, file->bytes, file->consumed_bytes,
-                           file->open_failure == 0};
+    assert(lane->first < lane->next_to_open);
+    const Assignment *assignment = assignment_at(lane, lane->first);
+    return (LanePosition){assignment->extent, assignment->epoch,
+                          assignment->consumed - assignment->extent.offset,
+                          assignment->file->open_failure == 0};
 }
 
 bool lane_retire(Lane *lane)
 {
-    ShardFile *file = file_at(lane, lane->first_file);
-    file->requested_bytes = file->bytes;
-    lane_close_if_read(lane, file);
-    if (file->state != FILE_DONE)
+    assert(lane->first < lane->next_to_open);
+    Assignment *assignment = assignment_at(lane, lane->first);
+    assignment->requested = assignment_end(assignment);
+    if (assignment->reads_in_flight > 0)
         return false;
-    while (lane->first_block < lane->end_block && block_at(lane, lane->first_block)->file == file)
+    assignment_finish_if_read(lane, assignment);
+    while (lane->first_block < lane->end_block &&
+           block_at(lane, lane->first_block)->assignment == assignment)
         lane->first_block++;
-    lane->first_file++;
-    lane->file_to_read = MAX(lane->file_to_read, lane->first_file);
+    lane->first++;
+    lane->next_to_read = MAX(lane->next_to_read, lane->first);
     return true;
 }
 
@@ -84,6 +103,7 @@ void block_hold(Record *record, Block *block)
 {
     if (record->block_count > 0 && block == record->blocks + record->block_count - 1)
         return;
+    assert(record->block_count == 0 || block == record->blocks + record->block_count);
     if (record->block_count++ == 0)
         record->blocks = block;
     block->holds++;
@@ -91,8 +111,10 @@ void block_hold(Record *record, Block *block)
 
 void blocks_release(Record *record)
 {
-    for (size_t i = 0; i < record->block_count; i++)
+    for (size_t i = 0; i < record->block_count; i++) {
+        assert(record->blocks[i].holds > 0);
         record->blocks[i].holds--;
+    }
     record->blocks = NULL;
     record->block_count = 0;
 }

@@ -5,6 +5,7 @@
 #include "pipeline/queue/shuffle.h"
 #include "pipeline/read/stream.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -31,14 +32,15 @@ struct Reader {
     unsigned turn;
 
     Phase phase;
-    uint64_t epoch;      /* being read, or next to be */
-    uint64_t next_shard; /* in the loader's order; readers take turns */
+    uint64_t epoch;     /* being read, or next to be */
+    uint64_t next_turn; /* in the loader's sequence; readers take turns */
     uint64_t epoch_records;
 
     Parcel *parcels;
     Record *parcel_records;
     Parcel *idle_parcels;
     Parcel *filling;
+    Parcel *filled; /* for its own worker, with blocking reads */
 };
 
 Reader *reader_create(Loader *loader, unsigned index)
@@ -65,6 +67,7 @@ void reader_destroy(Reader *reader)
         stream_destroy(reader->places[i].stream);
         lane_destroy(reader->places[i].lane);
     }
+    fetcher_free(&reader->fetcher);
     shuffle_free(&reader->shuffle);
     arena_destroy(reader->arena);
     free(reader->places);
@@ -87,27 +90,21 @@ static bool places_create(Reader *reader, Error *error)
         Place *place = &reader->places[number];
         place->lane =
             lane_create(&reader->fetcher, 1 + (unsigned)plan_share(ahead, count, number), number);
-        place->stream =
-            place->lane ? stream_create(run, plan, place->lane, reader->arena, error) : NULL;
+        place->stream = place->lane ? stream_create(run, place->lane, reader->arena, error) : NULL;
         if (!place->stream)
             return error_no_memory(error);
     }
-    IoSettings settings = {count * (plan->queue_depth + 1) + ahead, plan->remote};
-    reader->fetcher.engine = plan->engine->create(&settings, error);
-    reader->inbox->engine = plan->engine;
-    reader->inbox->engine_state = reader->fetcher.engine;
-    return reader->fetcher.engine != NULL;
+    if (!fetcher_prepare(&reader->fetcher, error))
+        return false;
+    reader->inbox->queue = reader->fetcher.queue;
+    return true;
 }
 
-static bool reader_prepare(Reader *reader, Error *error)
+bool reader_prepare(Reader *reader, Error *error)
 {
-    const Loader *loader = reader->loader;
-    const RunContext *run = loader->run;
     const Plan *plan = reader->loader->plan;
-    topology_bind_near(run->request.topology, run->workload.batch.pinning,
-                       loader->first_worker + reader->index * loader->worker_count / plan->readers,
-                       plan->workers);
-    size_t capacity = MAX(plan_share(plan->shuffle_records, plan->readers, reader->index), 1);
+    size_t capacity =
+        MAX(plan_share(plan->shuffle_records, reader->loader->reader_count, reader->index), 1);
     reader->arena = arena_create(plan->arena_bytes, plan->arena_limit_bytes);
     reader->parcels = calloc(plan->parcels, sizeof(Parcel));
     reader->parcel_records = calloc(plan->parcels, plan->parcel_records * sizeof(Record));
@@ -125,13 +122,13 @@ static bool reader_prepare(Reader *reader, Error *error)
     return places_create(reader, error);
 }
 
-static bool shard_deal(Reader *reader, Lane *lane)
+static bool extent_deal(Reader *reader, Lane *lane)
 {
     const Loader *loader = reader->loader;
-    if (reader->next_shard >= loader->shard_count || !lane_has_room(lane))
+    if (reader->next_turn >= loader->sequence.count || !lane_has_room(lane))
         return false;
-    lane_assign(lane, loader->shards[reader->next_shard], reader->epoch);
-    reader->next_shard += loader->plan->readers;
+    lane_assign(lane, sequence_extent(&loader->sequence, reader->next_turn), reader->epoch);
+    reader->next_turn += loader->reader_count;
     return true;
 }
 
@@ -144,13 +141,13 @@ static void epoch_begin(Reader *reader)
                         random_derive(random_derive(seed, loader->number), reader->index));
     recorder_epoch_begun(run->recorder, reader->epoch);
     reader->phase = READING;
-    reader->next_shard = reader->index;
+    reader->next_turn = reader->index;
     reader->epoch_records = 0;
     reader->turn = 0;
     for (bool dealt = true; dealt;) {
         dealt = false;
         for (unsigned i = 0; i < reader->place_count; i++)
-            dealt |= shard_deal(reader, reader->places[i].lane);
+            dealt |= extent_deal(reader, reader->places[i].lane);
     }
 }
 
@@ -184,10 +181,10 @@ static bool record_next(Reader *reader, Record *record)
         StreamState state = stream_advance(place->stream);
         if (state == STREAM_WAITING && strict)
             return false;
-        if (state == STREAM_RECORD || state == STREAM_SHARD_END)
+        if (state == STREAM_RECORD || state == STREAM_EXTENT_END)
             stream_take(place->stream, record);
-        if (state == STREAM_SHARD_END) {
-            shard_deal(reader, place->lane);
+        if (state == STREAM_EXTENT_END) {
+            extent_deal(reader, place->lane);
             continue;
         }
         reader->turn = reader->turn + 1 < reader->place_count ? reader->turn + 1 : 0;
@@ -203,7 +200,9 @@ static bool record_next(Reader *reader, Record *record)
 
 static void parcel_send(Reader *reader)
 {
-    if (reader->filling)
+    if (reader->filling && reader->loader->plan->blocking)
+        reader->filled = reader->filling;
+    else if (reader->filling)
         parcel_queue_push(&reader->loader->queue, reader->filling);
     reader->filling = NULL;
 }
@@ -286,7 +285,7 @@ static bool lanes_pump(Reader *reader)
 static bool completions_take(Reader *reader)
 {
     const RunContext *run = reader->loader->run;
-    IoRequest *done = reader->loader->plan->engine->reap(reader->fetcher.engine);
+    IoRequest *done = store_queue_reap(reader->fetcher.queue);
     for (IoRequest *request = done, *next; request; request = next) {
         next = request->next;
         if (control_stopping(&run->control))
@@ -316,23 +315,33 @@ static void reader_sleep(Reader *reader, Progress lack, bool held)
     reader->inbox->awaited = awaited;
     if (!(awaited && reader->inbox->returned)) {
         gauge_enter(reader->fetcher.gauges, wait_state(reader, lack), clock_now_ns());
-        reader->inbox->engine->wait(reader->fetcher.engine);
+        store_queue_wait(reader->fetcher.queue);
         gauge_enter(reader->fetcher.gauges, COUNTER_READER_BUSY, clock_now_ns());
     }
     reader->inbox->awaited = false;
 }
 
+static bool reader_goes_on(const Reader *reader)
+{
+    return !control_stopping(&reader->loader->run->control) &&
+           (reader->phase != ALL_READ || shuffle_count(&reader->shuffle) > 0);
+}
+
+static Progress reader_step(Reader *reader)
+{
+    parcels_collect(reader);
+    Progress progress = records_move(reader);
+    gauge_set(reader->fetcher.gauges, LEVEL_SHUFFLED_RECORDS,
+              reader->loader->plan->shuffle_records ? shuffle_count(&reader->shuffle) : 0);
+    return progress;
+}
+
 static void reader_loop(Reader *reader)
 {
-    const RunContext *run = reader->loader->run;
     Gauges *gauges = reader->fetcher.gauges;
     gauge_enter(gauges, COUNTER_READER_BUSY, clock_now_ns());
-    while (!control_stopping(&run->control) &&
-           (reader->phase != ALL_READ || shuffle_count(&reader->shuffle) > 0)) {
-        parcels_collect(reader);
-        Progress progress = records_move(reader);
-        gauge_set(gauges, LEVEL_SHUFFLED_RECORDS,
-                  reader->loader->plan->shuffle_records ? shuffle_count(&reader->shuffle) : 0);
+    while (reader_goes_on(reader)) {
+        Progress progress = reader_step(reader);
         bool held = lanes_pump(reader);
         bool finished = reader->phase == ALL_READ && progress == LACKS_RECORDS;
         if (!completions_take(reader) && progress != MOVED && !finished)
@@ -342,7 +351,32 @@ static void reader_loop(Reader *reader)
     gauge_enter(gauges, GAUGE_NO_STATE, clock_now_ns());
 }
 
-static void reader_report(Reader *reader)
+Pull reader_pull(Reader *reader, Parcel **parcel)
+{
+    assert(reader->loader->plan->blocking && reader->loader->plan->parcel_records == 1);
+    while (!reader->filled && reader_goes_on(reader)) {
+        Progress progress = reader_step(reader);
+        assert(progress != LACKS_PARCELS);
+        if (progress == LACKS_RECORDS && reader->phase == BETWEEN_EPOCHS)
+            return PULL_LATER;
+        if (progress == LACKS_RECORDS)
+            lanes_pump(reader);
+        while (reader->fetcher.in_flight > 0) {
+            if (!completions_take(reader))
+                store_queue_wait(reader->fetcher.queue);
+        }
+    }
+    *parcel = reader->filled;
+    reader->filled = NULL;
+    return *parcel ? PULL_PARCEL : PULL_END;
+}
+
+void reader_await_epoch(Reader *reader)
+{
+    store_queue_wait(reader->fetcher.queue);
+}
+
+void reader_report(Reader *reader)
 {
     Recorder *recorder = reader->loader->run->recorder;
     for (unsigned i = 0; i < reader->place_count; i++)
@@ -351,22 +385,33 @@ static void reader_report(Reader *reader)
     recorder_latency(recorder, LATENCY_READ, &reader->fetcher.read_ns);
 }
 
-static void requests_drain(Reader *reader)
+void reader_finish(Reader *reader)
 {
-    const IoEngine *engine = reader->inbox->engine;
+    Control *control = &reader->loader->run->control;
     while (reader->fetcher.in_flight > 0) {
-        IoRequest *done = engine->reap(reader->fetcher.engine);
+        IoRequest *done = store_queue_reap(reader->fetcher.queue);
         if (!done)
-            engine->wait(reader->fetcher.engine);
+            store_queue_wait(reader->fetcher.queue);
         for (; done; done = done->next)
             lane_discard(done);
     }
+    for (unsigned i = 0; i < reader->place_count; i++)
+        lane_close_files(reader->places[i].lane);
+    fetcher_close_files(&reader->fetcher);
+    control_done(control, PENDING_IO);
+    control_await_dismissal(control);
+    store_queue_destroy(reader->fetcher.queue);
 }
 
 void *reader_main(void *argument)
 {
     Reader *reader = argument;
-    RunContext *run = reader->loader->run;
+    Loader *loader = reader->loader;
+    RunContext *run = loader->run;
+    topology_bind_near(run->request.topology, run->workload.batch.pinning,
+                       loader->first_worker +
+                           reader->index * loader->worker_count / loader->reader_count,
+                       loader->plan->workers);
     Error error = {0};
     if (!reader_prepare(reader, &error))
         run_fail(run, &error);
@@ -374,20 +419,10 @@ void *reader_main(void *argument)
         reader_loop(reader);
         reader_report(reader);
     }
-    loader_reader_leave(reader->loader);
+    loader_reader_leave(loader);
     control_done(&run->control, PENDING_REPORT);
-    requests_drain(reader);
-    control_done(&run->control, PENDING_IO);
-    control_await_dismissal(&run->control);
-    if (reader->fetcher.engine)
-        reader->loader->plan->engine->destroy(reader->fetcher.engine);
+    reader_finish(reader);
     return NULL;
-}
-
-void reader_find_oldest(const Reader *reader, PendingRequest *oldest)
-{
-    for (unsigned i = 0; i < reader->place_count; i++)
-        lane_find_oldest(reader->places[i].lane, oldest);
 }
 
 unsigned reader_most_reads_in_flight(const Reader *reader)

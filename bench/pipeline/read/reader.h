@@ -1,5 +1,6 @@
-/* A reader thread: it keeps its lanes' reads in flight, interleaves their records, shuffles them
- * and hands them to the workers. It sleeps only in its engine, so completions are timed at once. */
+/* A reader keeps its lanes' reads in flight, interleaves their records, shuffles them
+ * and hands them to the workers. It has a thread of its own, which sleeps only in its engine, so
+ * that completions are timed at once. With blocking reads, each worker drives one instead. */
 #pragma once
 
 #include "pipeline/loader.h"
@@ -16,6 +17,18 @@ void reader_destroy(Reader *reader);
  * only when dismissed, because workers use its buffers and its engine. */
 void *reader_main(void *argument);
 
-/* Any thread may call these while the run lasts. */
-void reader_find_oldest(const Reader *reader, PendingRequest *oldest);
+/* In place of that thread, for a worker that reads for itself. reader_finish pays PENDING_IO, and
+ * returns when dismissed. */
+bool reader_prepare(Reader *reader, Error *error);
+void reader_report(Reader *reader);
+void reader_finish(Reader *reader);
+
+typedef enum { PULL_PARCEL, PULL_LATER, PULL_END } Pull;
+
+/* Reads only what the next record needs, and leaves nothing in flight. The parcel before must have
+ * been returned. After PULL_LATER, await the epoch that other workers are still finishing. */
+Pull reader_pull(Reader *reader, Parcel **parcel);
+void reader_await_epoch(Reader *reader);
+
+/* Any thread may ask while the run lasts. */
 unsigned reader_most_reads_in_flight(const Reader *reader);

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "format/inflate.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,11 +12,10 @@
 
 enum { PLAIN_BYTES = 128 * 1024 };
 
-typedef enum { PHASE_DETECT, PHASE_FRAME, PHASE_RETIRE } Phase;
+typedef enum { PHASE_DETECT, PHASE_FRAME, PHASE_FETCH, PHASE_RETIRE } Phase;
 
 struct Stream {
     RunContext *run;
-    const Plan *plan;
     Lane *lane;
     Arena *arena;
     StreamState state;
@@ -24,8 +24,8 @@ struct Stream {
     const Format *format;
     void *framer;
     bool framer_hungry; /* it has given all that it can without more bytes */
-    uint64_t file_bytes;
-    uint64_t offset; /* in the uncompressed stream */
+    Extent extent;
+    uint64_t offset; /* in the uncompressed file */
     uint64_t next_index;
 
     Record record;
@@ -37,7 +37,7 @@ struct Stream {
     size_t plain_start;
     size_t plain_end;
 
-    Error cause; /* why the shard cannot be read on */
+    Error cause; /* why the extent cannot be read on */
 };
 
 static bool inflater_provide(Stream *stream, Error *error)
@@ -49,12 +49,12 @@ static bool inflater_provide(Stream *stream, Error *error)
     return (stream->inflater && stream->plain) || error_no_memory(error);
 }
 
-Stream *stream_create(RunContext *run, const Plan *plan, Lane *lane, Arena *arena, Error *error)
+Stream *stream_create(RunContext *run, Lane *lane, Arena *arena, Error *error)
 {
     Stream *stream = calloc(1, sizeof *stream);
     if (stream) {
-        *stream = (Stream){.run = run, .plan = plan, .lane = lane, .arena = arena};
-        stream->framer = calloc(1, format_state_bytes());
+        *stream = (Stream){.run = run, .lane = lane, .arena = arena};
+        stream->framer = format_state_create();
     }
     bool compressed = run->request.dataset->container.compression != COMPRESSION_NONE;
     if (stream && stream->framer && (!compressed || inflater_provide(stream, error)))
@@ -71,7 +71,8 @@ void stream_destroy(Stream *stream)
     if (stream->inflater)
         inflater_destroy(stream->inflater);
     free(stream->plain);
-    free(stream->framer);
+    if (stream->framer)
+        format_state_destroy(stream->framer);
     free(stream);
 }
 
@@ -119,9 +120,9 @@ static void bytes_consume(Stream *stream, size_t bytes)
 /* Reports the record in hand as damaged, and drops it. */
 static void record_lose(Stream *stream, const char *cause, const Tally *loss)
 {
-    ShardPosition position = lane_position(stream->lane);
+    LanePosition position = lane_position(stream->lane);
     Damage damage = {
-        .shard = position.shard,
+        .shard = stream->extent.shard,
         .whole_file = !position.opened,
         .compressed = stream->record.compressed,
         .record = stream->next_index++,
@@ -136,47 +137,81 @@ static void record_lose(Stream *stream, const char *cause, const Tally *loss)
     recorder_tally(stream->run->recorder, position.epoch, loss, 0);
 }
 
-/* Gives up the rest of the shard, for the stream's cause. */
-static void shard_lose(Stream *stream)
+/* Gives up the rest of the extent, for the stream's cause. */
+static void extent_lose(Stream *stream)
 {
-    ShardPosition position = lane_position(stream->lane);
-    uint64_t sound_bytes =
-        stream->record.compressed ? position.consumed_bytes : stream->record.offset;
-    Tally loss = {.skipped = 1, .lost_shards = 1};
-    loss.lost_bytes = position.bytes - MIN(sound_bytes, position.bytes);
+    const Extent *extent = &stream->extent;
+    uint64_t sound_bytes = stream->record.compressed ? lane_position(stream->lane).consumed_bytes
+                                                     : stream->record.offset - extent->offset;
+    Tally loss = {.skipped = 1};
+    if (stream->run->request.dataset->indexed && extent->records > 0) {
+        uint64_t end_index = extent->first_record + extent->records;
+        loss.skipped = end_index - MIN(stream->next_index, end_index - 1);
+    } else {
+        loss.lost_shards = 1;
+        loss.lost_bytes = extent->bytes - MIN(sound_bytes, extent->bytes);
+    }
     record_lose(stream, stream->cause.message, &loss);
     stream->phase = PHASE_RETIRE;
 }
 
-static void shard_begin(Stream *stream, LaneState state, const Window *head)
+/* Shards of several kinds may be mixed, so each is known by its first bytes. */
+static Container container_detect(const Dataset *dataset, LaneState state, const Window *head)
 {
-    const Dataset *dataset = stream->run->request.dataset;
-    ShardPosition position = lane_position(stream->lane);
     Container container = dataset->container;
     size_t head_bytes = MIN(head->size, FORMAT_DETECT_BYTES);
-    if (state != LANE_DATA)
+    if (state != LANE_DATA || dataset->indexed)
         container.compression = COMPRESSION_NONE;
-    else if (container.kind != FORMAT_FILES && !format_detect(head->data, head_bytes, &container))
+    else if (format_get(container.kind)->stream &&
+             !format_detect(head->data, head_bytes, &container))
         container =
             (Container){dataset->container.kind, compression_detect(head->data, head_bytes)};
+    return container;
+}
 
-    stream->record = (Record){.shard = position.shard,
+/* Without a look at the bytes, only an index, a manifest or the mean size tells their records. */
+static uint64_t records_presume(const Dataset *dataset, const Extent *extent)
+{
+    const ManifestShard *listed = dataset_shard_manifest(dataset, extent->shard);
+    if (extent->records > 0 || extent->bytes == 0)
+        return extent->records;
+    if (listed && listed->bytes == extent->bytes)
+        return listed->records;
+    return MAX((extent->bytes + dataset->mean_record_bytes / 2) / dataset->mean_record_bytes, 1);
+}
+
+static void extent_begin(Stream *stream, LaneState state, const Window *head)
+{
+    const Dataset *dataset = stream->run->request.dataset;
+    bool fetching = stream->run->workload.run.until == UNTIL_FETCH;
+    Container container = fetching ? (Container){dataset->container.kind, COMPRESSION_NONE}
+                                   : container_detect(dataset, state, head);
+    stream->extent = lane_position(stream->lane).extent;
+    const Extent *extent = &stream->extent;
+    stream->record = (Record){.shard = extent->shard,
+                              .offset = extent->offset,
                               .format = (uint8_t)container.kind,
                               .compressed = container.compression != COMPRESSION_NONE};
     stream->format = format_get(container.kind);
     stream->framer_hungry = false;
-    stream->file_bytes = position.bytes;
-    stream->offset = 0;
-    stream->next_index = 0;
+    stream->offset = extent->offset;
+    stream->next_index = extent->first_record;
     stream->plain_start = stream->plain_end = 0;
-    stream->phase =
-        state == LANE_END && container.kind != FORMAT_FILES ? PHASE_RETIRE : PHASE_FRAME;
-    stream->format->begin(stream->framer, &dataset->format, position.bytes,
-                          dataset_shard_label(dataset, position.shard));
+    stream->phase = fetching ? PHASE_FETCH : PHASE_FRAME;
+    if (extent->fault)
+        error_record(&stream->cause, ERROR_DATA, 0, "%s", extent->fault);
+    else if (fetching)
+        stream->extent.records = records_presume(dataset, extent);
+    else if (dataset->indexed)
+        stream->format->begin_extent(stream->framer, &dataset->format, extent);
+    else if (state == LANE_END && !stream->format->single_record)
+        stream->phase = PHASE_RETIRE;
+    else
+        stream->format->begin(stream->framer, &dataset->format, extent->bytes, extent->label);
     if (stream->record.compressed && inflater_provide(stream, &stream->cause))
         inflater_begin(stream->inflater, container.compression);
     if (stream->cause.kind != ERROR_NONE)
-        shard_lose(stream);
+        extent_lose(stream);
 }
 
 static void payload_cut_explain(Stream *stream, uint64_t present_bytes)
@@ -193,9 +228,10 @@ static void payload_begin(Stream *stream, const Frame *frame)
     record->payload = (const uint8_t *)"";
     record->payload_bytes = frame->payload_bytes;
     record->payload_offset = stream->offset;
-    if (!record->compressed && frame->payload_bytes > stream->file_bytes - stream->offset) {
-        payload_cut_explain(stream, stream->file_bytes - stream->offset);
-        shard_lose(stream);
+    uint64_t left_bytes = stream->extent.offset + stream->extent.bytes - stream->offset;
+    if (!record->compressed && frame->payload_bytes > left_bytes) {
+        payload_cut_explain(stream, left_bytes);
+        extent_lose(stream);
         return;
     }
     if (frame->payload_bytes > 0)
@@ -224,8 +260,7 @@ static bool payload_extend(Stream *stream, const Window *window)
     Record *record = &stream->record;
     bool is_view = record->blocks != NULL;
     if (!record->payload) {
-        /* A record may stay in a shuffle buffer for ever, and would pin its buffer as long. */
-        is_view = stream->plan->shuffle_records == 0 && record->payload_bytes <= window->view_bytes;
+        is_view = record->payload_bytes <= window->view_bytes;
         record->payload = is_view ? window->data : copy_allocate(stream);
         if (!record->payload)
             return false;
@@ -252,14 +287,32 @@ static void view_spill(Stream *stream)
     blocks_release(record);
 }
 
+/* What the framer decoded is not in the file as it is, so a second read could not check it. */
+static bool held_copy(Stream *stream, const Frame *frame)
+{
+    assert(!stream->has_payload);
+    stream->record.payload_bytes = frame->payload_bytes;
+    uint8_t *copy = copy_allocate(stream);
+    if (copy)
+        stream->record.payload = memcpy(copy, frame->held, frame->payload_bytes);
+    return copy != NULL;
+}
+
 static void record_finish(Stream *stream, const Frame *frame)
 {
-    if (frame->fault) {
-        record_lose(stream, frame->fault, &(Tally){.skipped = 1});
+    const char *fault = frame->fault;
+    if (!fault && stream->run->workload.run.until > UNTIL_READ)
+        fault = frame->label_fault;
+    if (fault) {
+        record_lose(stream, fault, &(Tally){.skipped = 1});
         stream->record.offset = stream->offset;
         return;
     }
-    if (!stream->has_payload) {
+    stream->record.decoded = frame->held && frame->payload_bytes > 0;
+    if (stream->record.decoded) {
+        if (!held_copy(stream, frame))
+            return;
+    } else if (!stream->has_payload) {
         stream->record.payload = (const uint8_t *)"";
         stream->record.payload_bytes = 0;
     }
@@ -274,16 +327,17 @@ static void event_handle(Stream *stream, FrameEvent event, const Frame *frame)
     stream->framer_hungry = event == FRAME_MORE;
     if (event == FRAME_MORE)
         return;
-    stream->record.offset = frame->record_offset;
+    stream->record.offset = stream->extent.offset + frame->record_offset;
     if (event == FRAME_PAYLOAD) {
         payload_begin(stream, frame);
     } else if (event == FRAME_RECORD) {
         record_finish(stream, frame);
     } else {
         if (frame->suspect && !stream->record.compressed)
-            run_blame(stream->run, stream->record.shard, frame->suspect_offset, frame->suspect,
+            run_blame(stream->run, stream->record.shard,
+                      stream->extent.offset + frame->suspect_offset, frame->suspect,
                       frame->suspect_bytes, &stream->cause);
-        shard_lose(stream);
+        extent_lose(stream);
     }
 }
 
@@ -321,28 +375,50 @@ static bool frame_step(Stream *stream)
     }
     if (state == LANE_END)
         payload_cut_explain(stream, stream->record.payload_bytes - stream->missing_bytes);
-    shard_lose(stream);
+    extent_lose(stream);
     return true;
+}
+
+/* Passes over the bytes, and gives an empty record for each that they make up. False when it must
+ * wait. */
+static bool fetch_step(Stream *stream)
+{
+    const Extent *extent = &stream->extent;
+    unsigned __int128 passed = stream->offset - extent->offset;
+    if (passed > 0 &&
+        stream->next_index - extent->first_record < passed * extent->records / extent->bytes) {
+        record_finish(stream, &(Frame){.label = -1});
+        return true;
+    }
+    Window window = {0};
+    LaneState state = lane_peek(stream->lane, &window, &stream->cause);
+    if (state == LANE_DATA)
+        bytes_consume(stream, window.size);
+    else if (state == LANE_END)
+        stream->phase = PHASE_RETIRE;
+    else if (state == LANE_FAILED)
+        extent_lose(stream);
+    return state != LANE_WAITING;
 }
 
 StreamState stream_advance(Stream *stream)
 {
     while (stream->state == STREAM_WAITING) {
-        if (stream->phase == PHASE_FRAME) {
-            if (!frame_step(stream))
+        if (stream->phase == PHASE_FRAME || stream->phase == PHASE_FETCH) {
+            if (!(stream->phase == PHASE_FRAME ? frame_step(stream) : fetch_step(stream)))
                 break;
         } else if (stream->phase == PHASE_DETECT) {
             Window head = {0};
             LaneState state = lane_peek(stream->lane, &head, &stream->cause);
             if (state == LANE_EMPTY || state == LANE_WAITING)
                 return state == LANE_EMPTY ? STREAM_EMPTY : STREAM_WAITING;
-            shard_begin(stream, state, &head);
+            extent_begin(stream, state, &head);
         } else {
             if (!lane_retire(stream->lane))
                 break;
             stream->cause.kind = ERROR_NONE;
             stream->phase = PHASE_DETECT;
-            stream->state = STREAM_SHARD_END;
+            stream->state = STREAM_EXTENT_END;
         }
     }
     return stream->state;
@@ -350,6 +426,7 @@ StreamState stream_advance(Stream *stream)
 
 void stream_take(Stream *stream, Record *record)
 {
+    assert(stream->state == STREAM_RECORD || stream->state == STREAM_EXTENT_END);
     *record = stream->record;
     stream->record.blocks = NULL;
     stream->record.block_count = 0;

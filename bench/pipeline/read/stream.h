@@ -8,18 +8,18 @@
 typedef struct Stream Stream;
 
 /* It borrows the lane and the arena. */
-Stream *stream_create(RunContext *run, const Plan *plan, Lane *lane, Arena *arena, Error *error);
+Stream *stream_create(RunContext *run, Lane *lane, Arena *arena, Error *error);
 void stream_destroy(Stream *stream);
 
 typedef enum {
     STREAM_WAITING,
     STREAM_RECORD,
-    STREAM_SHARD_END, /* the lane has room for another shard */
-    STREAM_EMPTY,     /* the lane has no shard */
+    STREAM_EXTENT_END, /* the lane has room for another extent */
+    STREAM_EMPTY,      /* the lane has no extent */
 } StreamState;
 
-/* Goes as far as the bytes allow. A record or a shard's end stays until it is taken. Damage goes to
- * the run, and loses the record or the rest of the shard. */
+/* Goes as far as the bytes allow. A record or an extent's end stays until it is taken. Damage goes
+ * to the run, and loses the record or the rest of the extent. */
 StreamState stream_advance(Stream *stream);
 
 /* After STREAM_RECORD, the record is the caller's to release. */

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/pages.h"
+#include "base/thread.h"
 #include "base/units.h"
 #include "measure/predict.h"
 
@@ -20,6 +21,7 @@ struct Worker {
     Loader *loader;
     RunContext *run;
     unsigned index;
+    Reader *reader;
     Gauges *gauges;
     Transform *transform;
     uint64_t cpu_ns; /* charged so far */
@@ -30,7 +32,7 @@ struct Worker {
     Outcome outcomes[PARCEL_RECORDS_MOST];
 };
 
-Worker *worker_create(Loader *loader, unsigned index)
+Worker *worker_create(Loader *loader, unsigned index, Reader *reader)
 {
     Worker *worker = calloc(1, sizeof *worker);
     if (!worker)
@@ -38,6 +40,7 @@ Worker *worker_create(Loader *loader, unsigned index)
     worker->loader = loader;
     worker->run = loader->run;
     worker->index = index;
+    worker->reader = reader;
     worker->gauges = &loader->worker_gauges[index];
     return worker;
 }
@@ -55,6 +58,8 @@ static bool worker_prepare(Worker *worker, Error *error)
     const RunContext *run = worker->run;
     topology_bind_worker(run->request.topology, run->workload.batch.pinning,
                          loader->first_worker + worker->index, worker->loader->plan->workers);
+    if (worker->reader && !reader_prepare(worker->reader, error))
+        return false;
     if (run->workload.run.until != UNTIL_DECODE)
         return true;
     /* Any worker writes to any batch, so the batches' pages are spread over all their nodes. */
@@ -113,8 +118,10 @@ static bool record_open(Worker *worker, const Record *record)
     sample->image_bytes = 0;
     sample->label = record->label;
     sample->box_count = 0;
+    if (workload->run.until == UNTIL_FETCH)
+        return true;
     if (!format->check(record->payload, record->payload_bytes, &worker->cause)) {
-        if (!record->compressed)
+        if (!record->compressed && !record->decoded)
             run_blame(worker->run, record->shard, record->payload_offset, record->payload,
                       record->payload_bytes, &worker->cause);
         return false;
@@ -278,8 +285,40 @@ static Parcel *parcel_await(Worker *worker)
     return parcel;
 }
 
+/* Of the time that reading took, the part on a CPU was work. The rest was waiting for storage,
+ * unless the thread never slept: then others had its CPU. */
+static Pull parcel_pull(Worker *worker, Parcel **parcel)
+{
+    Gauges *reader_gauges = &worker->loader->reader_gauges[worker->index];
+    uint64_t sleeps = thread_sleeps();
+    uint64_t start_ns = clock_now_ns();
+    gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, start_ns);
+    gauge_enter(reader_gauges, COUNTER_READER_STORAGE, start_ns);
+    Pull pull = reader_pull(worker->reader, parcel);
+    uint64_t took_ns = clock_now_ns() - start_ns;
+    uint64_t cpu_ns = clock_thread_cpu_ns() - worker->cpu_ns;
+    worker->cpu_ns += cpu_ns; /* what no stage is charged with counts as reading */
+    uint64_t wait_ns = thread_sleeps() > sleeps ? took_ns - MIN(cpu_ns, took_ns) : 0;
+    gauge_enter(reader_gauges, GAUGE_NO_STATE, start_ns + wait_ns);
+    gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, start_ns + wait_ns);
+    gauge_add(worker->gauges, COUNTER_WORKER_STORAGE, wait_ns);
+    return pull;
+}
+
+static Parcel *parcel_read(Worker *worker)
+{
+    Parcel *parcel = NULL;
+    while (parcel_pull(worker, &parcel) == PULL_LATER) {
+        gauge_enter(worker->gauges, GAUGE_NO_STATE, clock_now_ns());
+        reader_await_epoch(worker->reader);
+    }
+    return parcel;
+}
+
 static Parcel *parcel_next(Worker *worker)
 {
+    if (worker->reader)
+        return parcel_read(worker);
     ParcelQueue *queue = &worker->loader->queue;
     if (worker->index >= queue->active_workers) {
         gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, clock_now_ns());
@@ -296,7 +335,8 @@ static void worker_loop(Worker *worker)
     worker->cpu_ns = clock_thread_cpu_ns();
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, clock_now_ns());
     for (Parcel *parcel; (parcel = parcel_next(worker)) && !control_stopping(&run->control);) {
-        cpu_charge(worker, COUNTER_CPU_OTHER);
+        if (!worker->reader)
+            cpu_charge(worker, COUNTER_CPU_OTHER);
         worker->tally = (Tally){0};
         if (run->workload.run.until != UNTIL_DECODE)
             parcel_parse(worker, parcel);
@@ -318,11 +358,16 @@ void *worker_main(void *argument)
     Error error = {0};
     if (!worker_prepare(worker, &error))
         run_fail(run, &error);
-    if (control_await_start(&run->control))
+    if (control_await_start(&run->control)) {
         worker_loop(worker);
+        if (worker->reader)
+            reader_report(worker->reader);
+    }
     loader_worker_leave(worker->loader);
     control_done(&run->control, PENDING_WORK);
     recorder_latency(run->recorder, LATENCY_IMAGE, &worker->image_ns);
     control_done(&run->control, PENDING_REPORT);
+    if (worker->reader)
+        reader_finish(worker->reader);
     return NULL;
 }

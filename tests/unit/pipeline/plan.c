@@ -1,10 +1,11 @@
-/* The order of shards, the plan of threads and memory, and the rule for --workers auto. */
+/* The plan of threads and memory, and the rule for --workers auto. */
 #include "unit.h"
 
 #include "pipeline/plan.h"
 #include "pipeline/work/scaler.h"
 
-static const Allowance large_host = {128, 1e12, 100000};
+static const Allowance large_host = {
+    .usable_cpus = 128, .memory_bytes = 1e12, .open_files = 100000};
 
 /* The study's dataset, TIMES over. */
 static bool plan_for(const char *flag, const char *value, double times, const Allowance *allowance,
@@ -17,7 +18,8 @@ static bool plan_for(const char *flag, const char *value, double times, const Al
     Dataset dataset = {
         .shard_count = 1024,
         .total_bytes = (uint64_t)(1.448e12 * times),
-        .largest_shard_bytes = (uint64_t)(1.5e9 * times),
+        .extent_count = 1024,
+        .largest_extent_bytes = (uint64_t)(1.5e9 * times),
         .mean_record_bytes = 113044,
     };
     return plan_run(&(RunRequest){.workload = &workload, .dataset = &dataset}, allowance, plan,
@@ -48,37 +50,37 @@ TEST(a_run_that_cannot_fit_names_its_largest_part)
 {
     Plan plan;
     Error error = {0};
-    assert_false(plan_for("workers", "2", 1, &(Allowance){2, 1e9, 1000}, &plan, &error));
+    assert_false(plan_for("workers", "2", 1, &(Allowance){2, 1e9, 1000, 0, false}, &plan, &error));
     assert_int_equal(error.kind, ERROR_USAGE);
     assert_contains(error.message, "lower --shuffle-buffer");
-    assert_true(plan_for("shuffle-buffer", "0", 1, &(Allowance){2, 0.4e9, 1000}, &plan, &error));
+    assert_true(
+        plan_for("shuffle-buffer", "0", 1, &(Allowance){2, 0.4e9, 1000, 0, false}, &plan, &error));
 }
 
-TEST(split_loaders_read_each_shard_once_between_them)
+TEST(read_buffers_are_no_more_than_the_files_can_fill)
 {
-    enum { SHARDS = 23 };
-    for (unsigned loaders = 1; loaders < 30; loaders += 4) {
-        ShardOrder order = {7, SHARDS, true, true, loaders};
-        int reads[SHARDS] = {0};
-        for (unsigned loader = 0; loader < loaders; loader++) {
-            uint32_t shards[SHARDS];
-            order_fill(&order, loader, 3, shards);
-            for (size_t i = 0; i < order_count(&order, loader); i++)
-                reads[shards[i]]++;
-        }
-        for (size_t i = 0; i < SHARDS; i++)
-            assert_int_equal(reads[i], 1);
+    Plan plan = plan_with("queue-depth", "1024", 1e8 / 1.448e12);
+    assert_true((double)plan.interleave * plan.blocks * (double)plan.read_bytes < 2e7);
+    assert_int_equal(plan_with("queue-depth", "1024", 1).queue_depth, 1024);
+}
+
+/* As strace shows them on ext4, whose blocks are of 4 KiB. */
+TEST(blocking_reads_have_the_sizes_of_pillow_and_tarfile)
+{
+    static const struct {
+        FormatKind format;
+        size_t sizes[8];
+    } loaders[] = {
+        {FORMAT_FILES, {4096, 61440, 65536, 65536, 65536, 65536, 65536, 65536}},
+        {FORMAT_WEBDATASET, {4096, 4096, 4096, 8192, 4096, 4096, 4096, 8192}},
+    };
+    for (size_t i = 0; i < 2; i++) {
+        Plan plan = {.read_bytes = 65536,
+                     .loader_reads = format_get(loaders[i].format)->loader_reads,
+                     .loader_buffer_bytes = 4096};
+        for (uint64_t read = 0, offset = 0; read < 8; offset += loaders[i].sizes[read++])
+            assert_int_equal(plan_read_bytes(&plan, offset), loaders[i].sizes[read]);
     }
-}
-
-TEST(loaders_that_read_all_shards_each_have_their_own_order)
-{
-    ShardOrder order = {7, 23, true, false, 2};
-    uint32_t first[23];
-    uint32_t second[23];
-    order_fill(&order, 0, 0, first);
-    order_fill(&order, 1, 0, second);
-    assert_memory_not_equal(first, second, sizeof first);
 }
 
 TEST(automatic_workers_settle_just_above_the_demand_from_either_side)
@@ -104,8 +106,8 @@ int main(void)
         cmocka_unit_test(
             many_workers_get_more_readers_but_no_more_than_there_are_shards_interleaved),
         cmocka_unit_test(a_run_that_cannot_fit_names_its_largest_part),
-        cmocka_unit_test(split_loaders_read_each_shard_once_between_them),
-        cmocka_unit_test(loaders_that_read_all_shards_each_have_their_own_order),
+        cmocka_unit_test(read_buffers_are_no_more_than_the_files_can_fill),
+        cmocka_unit_test(blocking_reads_have_the_sizes_of_pillow_and_tarfile),
         cmocka_unit_test(automatic_workers_settle_just_above_the_demand_from_either_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,7 +13,7 @@ static const IoEngine *const engines[ENGINE_COUNT] = {&io_engine_uring, &io_engi
 static void *engine_open(const IoEngine *engine, bool remote)
 {
     Error error = {0};
-    void *state = engine->create(&(IoSettings){8, remote}, &error);
+    void *state = engine->create(&(IoSettings){.capacity = 8, .remote = remote}, &error);
     if (!state) {
         print_message("%s\n", error.message);
         skip();
