@@ -14,4 +14,5 @@ sources += files(
   'text.c',
   'thread.c',
   'units.c',
+  '../store/leftovers.c',
 )

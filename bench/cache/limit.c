@@ -4,11 +4,12 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/thread.h"
+#include "base/watchdog.h"
 #include "cache/pages.h"
 
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 /* How far back a reader drops while another, whose read-ahead must stay, has the shard open. */
 #define SHARED_TRAIL_BYTES (8 * FOLIO_BYTES)
@@ -84,13 +85,13 @@ static bool shard_use(CacheLimit *limit, uint32_t shard)
     return hit;
 }
 
-static void shard_drop(const CacheLimit *limit, uint32_t shard, int descriptor, bool clean)
+static void shard_drop(const CacheLimit *limit, uint32_t shard, StoreFile *file, bool clean)
 {
     uint64_t left_bytes;
     if (clean)
-        pages_drop(descriptor, 0, 0);
+        pages_drop(file, 0, 0);
     else
-        pages_evict(descriptor, dataset_shard_bytes(limit->dataset, shard), &left_bytes);
+        pages_evict(file, dataset_shard_bytes(limit->dataset, shard), &left_bytes);
 }
 
 /* The mutex is held, but not while the filesystem works. */
@@ -101,11 +102,11 @@ static void doomed_evict(CacheLimit *limit, uint32_t shard)
     ring_remove(limit->entries, shard);
     entry->place = EVICTING;
     pthread_mutex_unlock(&limit->mutex);
-    int descriptor = interrupt_signal() ? -1 : pages_open(limit->dataset, shard);
-    if (descriptor >= 0) {
-        shard_drop(limit, shard, descriptor, clean);
-        close(descriptor);
-    }
+    char path[PATH_MAX];
+    StoreFile file = interrupt_signal() ? (StoreFile){0} : pages_open(limit->dataset, shard, path);
+    if (file.is_open)
+        shard_drop(limit, shard, &file, clean);
+    store_close(&file);
     pthread_mutex_lock(&limit->mutex);
     entry->place = OUTSIDE;
     pthread_cond_broadcast(&limit->evicted);
@@ -159,7 +160,7 @@ CacheLimit *cache_limit_create(const Dataset *dataset, uint64_t limit_bytes, Err
     };
     entries[limit->cached_ring].previous = entries[limit->cached_ring].next = limit->cached_ring;
     entries[limit->doomed_ring].previous = entries[limit->doomed_ring].next = limit->doomed_ring;
-    int failure = pthread_create(&limit->thread, NULL, evictor_run, limit);
+    int failure = thread_start(&limit->thread, "evictor", evictor_run, limit);
     if (!failure)
         return limit;
     limit_free(limit);
@@ -175,8 +176,8 @@ void cache_limit_destroy(CacheLimit *limit)
     limit->stopping = true;
     pthread_cond_signal(&limit->doomed);
     pthread_mutex_unlock(&limit->mutex);
-    pthread_join(limit->thread, NULL);
-    limit_free(limit);
+    if (watchdog_join(limit->thread))
+        limit_free(limit);
 }
 
 void cache_limit_preload(CacheLimit *limit, uint32_t shard)
@@ -185,6 +186,17 @@ void cache_limit_preload(CacheLimit *limit, uint32_t shard)
     shard_use(limit, shard);
     pthread_mutex_unlock(&limit->mutex);
 }
+
+static StoreFile *file_borrow(StoreFile *file, const CacheLimit *limit, uint32_t shard,
+                              int descriptor, char *path)
+{
+    *file = dataset_shard_file(limit->dataset, shard, path);
+    file->descriptor = descriptor;
+    file->is_open = true;
+    return file;
+}
+
+#define BORROWED file_borrow(&(StoreFile){0}, limit, shard, descriptor, (char[PATH_MAX]){0})
 
 void cache_limit_opened(CacheLimit *limit, uint32_t shard, int descriptor)
 {
@@ -196,7 +208,7 @@ void cache_limit_opened(CacheLimit *limit, uint32_t shard, int descriptor)
     entry->clean = clean || !hit;
     pthread_mutex_unlock(&limit->mutex);
     if (!hit)
-        shard_drop(limit, shard, descriptor, clean);
+        shard_drop(limit, shard, BORROWED, clean);
 }
 
 void cache_limit_advanced(CacheLimit *limit, uint32_t shard, int descriptor, uint64_t offset)
@@ -209,7 +221,7 @@ void cache_limit_advanced(CacheLimit *limit, uint32_t shard, int descriptor, uin
     pthread_mutex_unlock(&limit->mutex);
     uint64_t start = entry.readers > 1 && end > SHARED_TRAIL_BYTES ? end - SHARED_TRAIL_BYTES : 0;
     if (entry.place == OUTSIDE)
-        pages_drop(descriptor, start, end - start);
+        pages_drop(BORROWED, start, end - start);
 }
 
 void cache_limit_closed(CacheLimit *limit, uint32_t shard, int descriptor)
@@ -219,7 +231,7 @@ void cache_limit_closed(CacheLimit *limit, uint32_t shard, int descriptor)
     Entry entry = limit->entries[shard];
     pthread_mutex_unlock(&limit->mutex);
     if (entry.readers == 0 && entry.place == OUTSIDE)
-        shard_drop(limit, shard, descriptor, entry.clean);
+        shard_drop(limit, shard, BORROWED, entry.clean);
 }
 
 uint64_t cache_limit_cpu_ns(const CacheLimit *limit)

@@ -30,7 +30,8 @@ void cache_meter_choose(const Dataset *dataset, bool direct, CacheMeter *meter)
         [CACHE_METHOD_UNKNOWN] = survey.obstacle,
         [CACHE_METHOD_ACCOUNTING] = "the kernel's count of the bytes that this process fetched",
         [CACHE_METHOD_RESIDENCY] = "the pages of each file that were cached when it was opened",
-        [CACHE_METHOD_DIRECT] = survey.uncached
+        [CACHE_METHOD_DIRECT] = survey.objects ? "the page cache is not involved in reading objects"
+                                : survey.uncached
                                     ? "this mount keeps such reads out of the page cache"
                                     : "every read bypasses the page cache",
         [CACHE_METHOD_MEMORY] = "the filesystem lives in memory, so nothing is fetched",

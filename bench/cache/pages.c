@@ -2,10 +2,9 @@
 
 #include "base/array.h"
 #include "base/interrupt.h"
+#include "base/watchdog.h"
 #include "host/host.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <math.h>
@@ -21,7 +20,7 @@
 
 enum { WINDOW_PAGES = 16384, EXTENTS_SEEN = 64 };
 
-bool pages_count(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
+static bool cachestat_count(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
 {
     const uint64_t range[2] = {0, file_bytes};
     uint64_t counts[5] = {0}; /* cached, dirty, in writeback, evicted, recently evicted */
@@ -30,14 +29,21 @@ bool pages_count(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
     return done;
 }
 
-bool pages_are_compressed(int descriptor)
+bool pages_count(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes)
+{
+    return cachestat_count(file->descriptor, file_bytes, resident_bytes);
+}
+
+bool pages_are_compressed(StoreFile *file)
 {
     struct fiemap *map = calloc(1, sizeof *map + EXTENTS_SEEN * sizeof *map->fm_extents);
     if (!map)
         return false;
     map->fm_length = FIEMAP_MAX_OFFSET;
     map->fm_extent_count = EXTENTS_SEEN;
-    uint32_t count = ioctl(descriptor, FS_IOC_FIEMAP, map) == 0 ? map->fm_mapped_extents : 0;
+    watchdog_begin("asking for its extents", file->path);
+    uint32_t count = ioctl(file->descriptor, FS_IOC_FIEMAP, map) == 0 ? map->fm_mapped_extents : 0;
+    watchdog_end();
     bool compressed = false;
     for (uint32_t i = 0; i < count; i++)
         compressed |= (map->fm_extents[i].fe_flags & FIEMAP_EXTENT_ENCODED) != 0;
@@ -80,7 +86,8 @@ bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *residen
 {
     *resident_bytes = 0;
     /* On overlayfs cachestat can look at the upper, empty inode, so its 0 proves nothing. */
-    if (file_bytes == 0 || (pages_count(descriptor, file_bytes, resident_bytes) && *resident_bytes))
+    if (file_bytes == 0 ||
+        (cachestat_count(descriptor, file_bytes, resident_bytes) && *resident_bytes))
         return true;
     uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t pages;
@@ -90,42 +97,49 @@ bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *residen
     return true;
 }
 
-int pages_open(const Dataset *dataset, uint32_t shard)
+bool pages_resident(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes)
 {
-    char path[PATH_MAX];
-    dataset_shard_path(dataset, shard, path);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    uint64_t found_bytes;
+    watchdog_begin("asking what is cached of it", file->path);
+    bool known = cache_resident_bytes(file->descriptor, file_bytes, &found_bytes);
+    watchdog_end();
+    *resident_bytes = found_bytes;
+    return known;
 }
 
-void pages_drop(int descriptor, uint64_t offset, uint64_t size)
+StoreFile pages_open(const Dataset *dataset, uint32_t shard, char path[PATH_MAX])
 {
-    posix_fadvise(descriptor, (off_t)offset, (off_t)size, POSIX_FADV_DONTNEED);
+    StoreFile file = dataset_shard_file(dataset, shard, path);
+    if (store_abilities(path)->page_cache)
+        store_open(&file, O_RDONLY);
+    return file;
 }
 
-bool pages_evict(int descriptor, uint64_t file_bytes, uint64_t *left_bytes)
+void pages_drop(StoreFile *file, uint64_t offset, uint64_t size)
 {
-    pages_drop(descriptor, 0, 0);
-    bool known = cache_resident_bytes(descriptor, file_bytes, left_bytes);
+    store_control(file, STORE_DROP_CACHED, offset, size);
+}
+
+bool pages_evict(StoreFile *file, uint64_t file_bytes, uint64_t *left_bytes)
+{
+    pages_drop(file, 0, 0);
+    bool known = pages_resident(file, file_bytes, left_bytes);
     if (known && *left_bytes == 0)
         return true;
-    /* fdatasync flushes the device even for a clean file; sync_file_range is free for one. */
+    /* A sync flushes the device even for a clean file; writing back is free for one. */
     if (known)
-        fdatasync(descriptor);
+        store_sync(file);
     else
-        sync_file_range(descriptor, 0, 0,
-                        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE |
-                            SYNC_FILE_RANGE_WAIT_AFTER);
-    pages_drop(descriptor, 0, 0);
-    return known && cache_resident_bytes(descriptor, file_bytes, left_bytes);
+        store_control(file, STORE_AWAIT_WRITE_BACK, 0, 0);
+    pages_drop(file, 0, 0);
+    return known && pages_resident(file, file_bytes, left_bytes);
 }
 
-bool pages_read(int descriptor, uint64_t offset, uint64_t size)
+bool pages_read(StoreFile *file, uint64_t offset, uint64_t size)
 {
     char block[64 * KIB];
     for (uint64_t end = offset + size; offset < end;) {
-        ssize_t got = pread(descriptor, block, MIN(end - offset, sizeof block), (off_t)offset);
-        if (got < 0 && errno == EINTR)
-            continue;
+        int64_t got = store_read(file, block, MIN(end - offset, sizeof block), offset);
         if (got <= 0 || interrupt_signal())
             return false;
         offset += (uint64_t)got;
@@ -133,9 +147,11 @@ bool pages_read(int descriptor, uint64_t offset, uint64_t size)
     return true;
 }
 
-double pages_read_counted(int descriptor, uint64_t offset, uint64_t size)
+double pages_read_counted(StoreFile *file, uint64_t offset, uint64_t size)
 {
-    posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM);
+    if (watchdog_is_main_thread()) /* whose reads another thread makes */
+        return NAN;
+    store_control(file, STORE_READ_RANDOMLY, 0, 0);
     double before = host_thread_fetched_bytes();
-    return pages_read(descriptor, offset, size) ? host_thread_fetched_bytes() - before : NAN;
+    return pages_read(file, offset, size) ? host_thread_fetched_bytes() - before : NAN;
 }

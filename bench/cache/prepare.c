@@ -14,7 +14,6 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
 
 /* The threads mostly wait for opens and reads, so their number does not follow the CPUs. */
 enum { THREAD_LIMIT = 32 };
@@ -23,8 +22,8 @@ enum { THREAD_LIMIT = 32 };
 #define SETTLE_NS (250 * NS_PER_MS)
 #define QUIET_NS (500 * NS_PER_MS)
 
-/* Acts on an open file, and says as cache_resident_bytes does what is cached afterwards. */
-typedef bool FileAction(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes);
+/* Acts on an open file, and says as pages_resident does what is cached afterwards. */
+typedef bool FileAction(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes);
 
 typedef struct {
     Selection selection;
@@ -62,14 +61,15 @@ static bool pass_visit(void *context, size_t index, unsigned thread, Error *erro
         console_progress("%s: %s of %s files", pass->title, units_count((double)index).text,
                          units_count((double)pass->count).text);
     uint32_t shard = selection_shard(selection, index);
-    int descriptor = pages_open(selection->dataset, shard);
-    if (descriptor < 0)
+    char path[PATH_MAX];
+    StoreFile file = pages_open(selection->dataset, shard, path);
+    if (!file.is_open)
         return true;
     uint64_t file_bytes = dataset_shard_bytes(selection->dataset, shard);
     uint64_t resident_bytes = 0;
-    if (!pass->action(descriptor, file_bytes, &resident_bytes))
+    if (!pass->action(&file, file_bytes, &resident_bytes))
         pass->refused = true;
-    close(descriptor);
+    store_close(&file);
     pass->opened_bytes += file_bytes;
     pass->resident_bytes += resident_bytes;
     return interrupt_check(error);
@@ -108,10 +108,10 @@ static void note_unchecked(const Job *job, const char *what, CacheState *state)
                  : "the files cannot be opened, or the kernel shows their pages only to the owner");
 }
 
-static bool file_sync_and_evict(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
+static bool file_sync_and_evict(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes)
 {
-    fdatasync(descriptor);
-    return pages_evict(descriptor, file_bytes, resident_bytes);
+    store_sync(file);
+    return pages_evict(file, file_bytes, resident_bytes);
 }
 
 static void note_eviction(const Job *job, CacheState *state)
@@ -151,6 +151,10 @@ bool cache_evict(const Dataset *dataset, CacheState *state, Error *error)
     *state = (CacheState){.resident_share = 1};
     Job job;
     job_begin(&job, dataset, NULL, 0);
+    if (job.survey.objects) {
+        state->resident_share = 0;
+        return true;
+    }
     bool done = survey_allows(&job.survey, CACHE_METHOD_MEMORY) ||
                 job_evict(&job, &state->resident_share, error);
     if (done)
@@ -159,11 +163,11 @@ bool cache_evict(const Dataset *dataset, CacheState *state, Error *error)
     return done;
 }
 
-static bool file_load(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
+static bool file_load(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes)
 {
-    bool known = cache_resident_bytes(descriptor, file_bytes, resident_bytes);
+    bool known = pages_resident(file, file_bytes, resident_bytes);
     if (!known || *resident_bytes < file_bytes)
-        pages_read(descriptor, 0, file_bytes);
+        pages_read(file, 0, file_bytes);
     return known;
 }
 
@@ -206,10 +210,10 @@ bool cache_load(const Dataset *dataset, const uint32_t *shards, size_t count, Ca
                  .title = "Loading the dataset into the page cache",
                  .action = file_load,
                  .count = files_that_fit(&job.selection, room_bytes)};
-    bool done = survey_allows(&job.survey, CACHE_METHOD_MEMORY) ||
-                (pass_run(&pass, error) &&
-                 job_measure(&job, "Checking the page cache", cache_resident_bytes,
-                             &state->resident_share, error));
+    bool done =
+        survey_allows(&job.survey, CACHE_METHOD_MEMORY) ||
+        (pass_run(&pass, error) && job_measure(&job, "Checking the page cache", pages_resident,
+                                               &state->resident_share, error));
     if (done)
         note_loading(&job, room_bytes, state);
     state->seconds = clock_seconds(clock_now_ns() - job.start_ns);

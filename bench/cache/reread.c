@@ -5,23 +5,20 @@
 #include "cache/pages.h"
 #include "cache/survey.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Enough for O_DIRECT on any device. */
 #define BLOCK_BYTES (64 * KIB)
 
-static Reread range_compare(int descriptor, uint64_t offset, const uint8_t *seen, size_t size)
+static Reread range_compare(StoreFile *file, uint64_t offset, const uint8_t *seen, size_t size)
 {
     uint8_t *block = aligned_alloc(BLOCK_BYTES, BLOCK_BYTES);
     Reread verdict = block ? REREAD_SAME : REREAD_UNKNOWN;
     for (size_t done = 0; done < size && verdict == REREAD_SAME;) {
         size_t skipped = (offset + done) % BLOCK_BYTES;
         size_t wanted = MIN(size - done, BLOCK_BYTES - skipped);
-        ssize_t got = pread(descriptor, block, BLOCK_BYTES, (off_t)(offset + done - skipped));
+        ssize_t got = store_read(file, block, BLOCK_BYTES, offset + done - skipped);
         if (got < (ssize_t)(skipped + wanted))
             verdict = REREAD_UNKNOWN;
         else if (memcmp(block + skipped, seen + done, wanted) != 0)
@@ -34,31 +31,33 @@ static Reread range_compare(int descriptor, uint64_t offset, const uint8_t *seen
 
 static Reread reread_direct(const char *path, uint64_t offset, const uint8_t *seen, size_t size)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_DIRECT);
-    if (descriptor < 0)
+    StoreFile file = store_file(path);
+    if (store_open(&file, O_RDONLY | (store_abilities(path)->direct ? O_DIRECT : 0)) != 0)
         return REREAD_UNKNOWN;
-    Reread verdict = range_compare(descriptor, offset, seen, size);
-    close(descriptor);
+    Reread verdict = range_compare(&file, offset, seen, size);
+    store_close(&file);
     return verdict;
 }
 
 static Reread reread_evicted(const char *path, uint64_t offset, const uint8_t *seen, size_t size,
                              bool *evicted)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    StoreFile file = store_file(path);
+    if (store_open(&file, O_RDONLY) != 0)
         return REREAD_UNKNOWN;
-    struct stat status;
+    StoreStatus status;
     uint64_t left_bytes;
-    *evicted = fstat(descriptor, &status) == 0 &&
-               pages_evict(descriptor, (uint64_t)status.st_size, &left_bytes) && left_bytes == 0;
-    Reread verdict = range_compare(descriptor, offset, seen, size);
-    close(descriptor);
+    *evicted = store_stat(path, &status) == 0 && pages_evict(&file, status.bytes, &left_bytes) &&
+               left_bytes == 0;
+    Reread verdict = range_compare(&file, offset, seen, size);
+    store_close(&file);
     return verdict;
 }
 
 Reread cache_reread(const char *path, uint64_t offset, const uint8_t *seen, size_t size)
 {
+    if (!store_abilities(path)->page_cache)
+        return reread_direct(path, offset, seen, size);
     MountTable table;
     mount_table_load("", &table);
     FilesystemKind kind = filesystem_kind(mount_table_find(&table, path));

@@ -51,13 +51,14 @@ static bool spot_read(void *context, size_t index, unsigned thread, Error *error
     (void)thread, (void)error;
     SpotList *sample = context;
     Spot *spot = &sample->spots[index];
-    int descriptor = pages_open(sample->dataset, spot->shard);
-    if (descriptor < 0)
+    char path[PATH_MAX];
+    StoreFile file = pages_open(sample->dataset, spot->shard, path);
+    if (!file.is_open)
         return true;
-    spot->fetched_bytes = pages_read_counted(descriptor, spot->offset, 1);
+    spot->fetched_bytes = pages_read_counted(&file, spot->offset, 1);
     if (spot->fetched_bytes > 0)
-        pages_drop(descriptor, spot->offset, (uint64_t)sysconf(_SC_PAGESIZE));
-    close(descriptor);
+        pages_drop(&file, spot->offset, (uint64_t)sysconf(_SC_PAGESIZE));
+    store_close(&file);
     return true;
 }
 

@@ -2,16 +2,15 @@
 
 #include "base/affix.h"
 #include "base/array.h"
+#include "base/watchdog.h"
 #include "cache/pages.h"
 #include "host/host.h"
 #include "host/kernel.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     ACCOUNTING = 1U << CACHE_METHOD_ACCOUNTING,
@@ -80,14 +79,14 @@ FilesystemKind filesystem_kind(const Mount *mount)
 
 /* One shard of the filesystem, to try things on. */
 typedef struct {
-    int descriptor;
+    StoreFile *handle;
     uint64_t bytes;
 } Specimen;
 
 static bool specimen_shows_pages(Specimen file)
 {
     uint64_t resident_bytes;
-    return cache_resident_bytes(file.descriptor, MIN(MAX(file.bytes, 1), MIB), &resident_bytes);
+    return pages_resident(file.handle, MIN(MAX(file.bytes, 1), MIB), &resident_bytes);
 }
 
 /* What a read of bytes that were just dropped shows. */
@@ -96,36 +95,36 @@ static unsigned specimen_refetch(Specimen file, uint64_t start)
     uint64_t size = file.bytes - start;
     uint64_t before;
     uint64_t after;
-    pages_drop(file.descriptor, start, 0);
-    bool visible = cache_resident_bytes(file.descriptor, file.bytes, &before);
-    double fetched_bytes = pages_read_counted(file.descriptor, start, size);
-    visible = visible && cache_resident_bytes(file.descriptor, file.bytes, &after);
+    pages_drop(file.handle, start, 0);
+    bool visible = pages_resident(file.handle, file.bytes, &before);
+    double fetched_bytes = pages_read_counted(file.handle, start, size);
+    visible = visible && pages_resident(file.handle, file.bytes, &after);
     /* A compressing or mirroring layer counts other bytes than those that were read. */
     bool counted =
         fetched_bytes >= 0.97 * (double)size && fetched_bytes <= (double)(size + 128 * KIB);
     /* ZFS, which may lie under an overlay, counts what its cache serves too. */
-    counted = counted && pages_read_counted(file.descriptor, start, size) <= 0.03 * (double)size;
+    counted = counted && pages_read_counted(file.handle, start, size) <= 0.03 * (double)size;
     return (counted ? ACCOUNTING : 0U) | (visible && after > before ? RESIDENCY : 0U);
 }
 
 static unsigned specimen_try(Specimen file)
 {
-    if (file.descriptor < 0 || file.bytes == 0)
+    if (!file.handle->is_open || file.bytes == 0)
         return 0;
     uint64_t start = (file.bytes - 1) / FOLIO_BYTES * FOLIO_BYTES;
     uint64_t before = 0;
     uint64_t after = 0;
-    cache_resident_bytes(file.descriptor, file.bytes, &before);
-    bool was_absent = pages_read_counted(file.descriptor, file.bytes - 1, 1) > 0;
-    cache_resident_bytes(file.descriptor, file.bytes, &after);
+    pages_resident(file.handle, file.bytes, &before);
+    bool was_absent = pages_read_counted(file.handle, file.bytes - 1, 1) > 0;
+    pages_resident(file.handle, file.bytes, &after);
 
     unsigned methods = specimen_refetch(file, start);
     if (!(methods & ACCOUNTING)) { /* dirty pages cannot be dropped */
-        fdatasync(file.descriptor);
+        store_sync(file.handle);
         methods = specimen_refetch(file, start);
     }
     if (was_absent || after > before)
-        pages_drop(file.descriptor, start, 0);
+        pages_drop(file.handle, start, 0);
     return methods;
 }
 
@@ -133,16 +132,15 @@ static unsigned specimen_try(Specimen file)
 static bool specimen_keeps_nothing(Specimen file, uint64_t size)
 {
     uint64_t resident_bytes;
-    if (file.bytes < size || !cache_resident_bytes(file.descriptor, file.bytes, &resident_bytes) ||
-        resident_bytes > 0)
+    if (!file.handle->is_open || file.bytes < size ||
+        !pages_resident(file.handle, file.bytes, &resident_bytes) || resident_bytes > 0)
         return false;
     void *block = malloc(size);
-    posix_fadvise(file.descriptor, 0, 0, POSIX_FADV_RANDOM);
-    bool nothing = block && pread(file.descriptor, block, size, 0) == (ssize_t)size &&
-                   cache_resident_bytes(file.descriptor, file.bytes, &resident_bytes) &&
-                   resident_bytes == 0;
+    store_control(file.handle, STORE_READ_RANDOMLY, 0, 0);
+    bool nothing = block && store_read(file.handle, block, size, 0) == (ssize_t)size &&
+                   pages_resident(file.handle, file.bytes, &resident_bytes) && resident_bytes == 0;
     free(block);
-    pages_drop(file.descriptor, 0, 0);
+    pages_drop(file.handle, 0, 0);
     return nothing;
 }
 
@@ -152,11 +150,10 @@ static bool some_shard_is_compressed(const Dataset *dataset)
     uint64_t count = MIN(dataset->shard_count, COMPRESSION_SPECIMENS);
     bool compressed = false;
     for (uint64_t i = 0; i < count && !compressed; i++) {
-        int descriptor = pages_open(dataset, (uint32_t)(i * dataset->shard_count / count));
-        if (descriptor < 0)
-            continue;
-        compressed = pages_are_compressed(descriptor);
-        close(descriptor);
+        char path[PATH_MAX];
+        StoreFile file = pages_open(dataset, (uint32_t)(i * dataset->shard_count / count), path);
+        compressed = file.is_open && pages_are_compressed(&file);
+        store_close(&file);
     }
     return compressed;
 }
@@ -218,7 +215,7 @@ static const char *obstacle_name(FilesystemKind kind, Specimen file, bool direct
                "O_DIRECT may not bypass";
     if (kind == FILESYSTEM_BUFFERED && direct)
         return "may serve O_DIRECT reads from the page cache, for compressed or journalled files";
-    if (file.descriptor < 0)
+    if (!file.handle->is_open)
         return "would not open the shard that was chosen for a trial";
     if (!specimen_shows_pages(file))
         return "reads are not counted by this kernel, which shows cached pages only to a user who "
@@ -236,7 +233,7 @@ static void survey_add(Survey *survey, const Dataset *dataset, const Mount *moun
     unsigned methods = methods_find(kind, file, direct);
     uint64_t resident_bytes;
     bool needs_mapping =
-        kind == FILESYSTEM_UNTRIED || !pages_count(file.descriptor, file.bytes, &resident_bytes);
+        kind == FILESYSTEM_UNTRIED || !pages_count(file.handle, file.bytes, &resident_bytes);
     const char *obstacle = methods == 0 ? obstacle_name(kind, file, direct) : NULL;
     if (read && methods == RESIDENCY && needs_mapping && mount_is(mount, "lustre")) {
         methods = 0;
@@ -254,24 +251,43 @@ static void survey_add(Survey *survey, const Dataset *dataset, const Mount *moun
     snprintf(survey->obstacle, sizeof survey->obstacle, "%.40s %s", name, obstacle);
 }
 
+typedef struct {
+    const Dataset *dataset;
+    const ReadSettings *read;
+    Survey *survey;
+} Inquiry;
+
+static void filesystems_try(void *context)
+{
+    const Inquiry *inquiry = context;
+    const Dataset *dataset = inquiry->dataset;
+    Survey *survey = inquiry->survey;
+    MountTable table;
+    mount_table_load("", &table);
+    for (size_t device = 0; device < dataset_device_count(dataset); device++) {
+        uint32_t shard = dataset_device_shard(dataset, device);
+        char path[PATH_MAX];
+        StoreFile file = pages_open(dataset, shard, path);
+        if (store_abilities(path)->page_cache) {
+            survey->objects = false;
+            survey_add(survey, dataset, mount_table_find(&table, path),
+                       (Specimen){&file, dataset_shard_bytes(dataset, shard)}, inquiry->read);
+        } else {
+            survey->methods &= DIRECT;
+        }
+        store_close(&file);
+    }
+    mount_table_free(&table);
+}
+
 void survey_take(const Dataset *dataset, const ReadSettings *read, Survey *survey)
 {
     *survey = (Survey){
         .methods = ACCOUNTING | RESIDENCY | DIRECT | MEMORY,
         .obstacle = "the dataset lies on several filesystems, and no one method is right for all",
         .uncached = true,
+        .objects = true,
     };
-    MountTable table;
-    mount_table_load("", &table);
-    for (size_t device = 0; device < dataset_device_count(dataset); device++) {
-        uint32_t shard = dataset_device_shard(dataset, device);
-        char path[PATH_MAX];
-        dataset_shard_path(dataset, shard, path);
-        const Mount *mount = mount_table_find(&table, path);
-        Specimen file = {pages_open(dataset, shard), dataset_shard_bytes(dataset, shard)};
-        survey_add(survey, dataset, mount, file, read);
-        if (file.descriptor >= 0)
-            close(file.descriptor);
-    }
-    mount_table_free(&table);
+    if (!watchdog_run(filesystems_try, &(Inquiry){dataset, read, survey}))
+        *survey = (Survey){.obstacle = "the storage did not answer a trial"};
 }

@@ -25,6 +25,7 @@ typedef struct {
     bool hidden_cache;  /* one of them may have a cache of its own */
     bool needs_mapping; /* cachestat is missing, or cannot be believed, on one of them */
     bool uncached;      /* none of them keeps what a plain read fetches */
+    bool objects;       /* none of it passes through the page cache at all */
 } Survey;
 
 /* READ is how a run will read, or NULL for evicting and loading. A trial reads a little of one

@@ -55,7 +55,8 @@ static bool use_takes(WorkloadUse use, const WorkloadPart *part, const Option *o
 {
     bool is_shape = part->group == &shape_options;
     if (use == WORKLOAD_TO_GENERATE)
-        return is_shape || option_is_named(option, "seed");
+        return is_shape || option_is_named(option, "seed") ||
+               option_is_named(option, "stall-timeout");
     if (use == WORKLOAD_TO_READ)
         return part->offset == offsetof(Workload, input) || is_for_reading(option);
     return use == WORKLOAD_TO_QUALIFY || !is_shape;

@@ -121,12 +121,31 @@ static double path_mount_id(const char *path)
     return id;
 }
 
+typedef struct {
+    const char *path;
+    char *resolved;
+    double mount_id;
+} Location;
+
+static void location_find(void *context)
+{
+    Location *location = context;
+    watchdog_begin("looking for its mount", location->path);
+    char *resolved = path_resolve_nearest(location->path);
+    double mount_id = resolved ? path_mount_id(resolved) : 0;
+    watchdog_end();
+    location->resolved = resolved;
+    location->mount_id = mount_id;
+}
+
 const Mount *mount_table_find(const MountTable *table, const char *path)
 {
-    char *resolved = path_resolve_nearest(path);
-    if (!resolved)
+    Location location = {.path = path};
+    if (starts_with(path, "s3://") || watchdog_has_given_up() ||
+        !watchdog_run(location_find, &location) || !location.resolved)
         return NULL;
-    double id = path_mount_id(resolved);
+    char *resolved = location.resolved;
+    double id = location.mount_id;
     const Mount *found = NULL;
     for (size_t i = 0; i < table->count && !(found && (double)found->id == id); i++) {
         const Mount *mount = &table->mounts[i];

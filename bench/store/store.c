@@ -365,17 +365,20 @@ bool store_load(const char *path, size_t limit_bytes, Text *text, Error *error)
     return done;
 }
 
+int store_finish(StoreFile *file)
+{
+    int failure = store_sync(file);
+    return failure && !store_failure_is_unsupported(failure) ? failure : store_close(file);
+}
+
 static int contents_write(const char *path, int flags, const void *data, size_t size)
 {
     StoreFile file = store_file(path);
     int failure = store_open(&file, O_WRONLY | O_CREAT | flags);
     if (!failure)
         failure = store_write(&file, data, size, 0);
-    int sync_failure = failure ? 0 : store_sync(&file);
-    if (!failure && !store_failure_is_unsupported(sync_failure))
-        failure = sync_failure;
     if (!failure)
-        return store_close(&file);
+        failure = store_finish(&file);
     store_discard(&file);
     return failure;
 }

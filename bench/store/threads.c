@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/units.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +10,6 @@
 #include <unistd.h>
 
 enum { THREADS_MOST = 1024 };
-
-#define STACK_BYTES (256 * KIB)
 
 typedef struct {
     pthread_mutex_t mutex;
@@ -96,16 +94,11 @@ static void *pool_create(const IoSettings *settings, Error *error)
     pthread_mutex_init(&pool->mutex, NULL);
     condition_init(&pool->work_added);
     condition_init(&pool->work_done);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     int failure = 0;
     while (pool->thread_count < wanted && !failure) {
-        failure =
-            pthread_create(&pool->threads[pool->thread_count], &attributes, pool_thread, pool);
+        failure = thread_start(&pool->threads[pool->thread_count], "io", pool_thread, pool);
         pool->thread_count += !failure;
     }
-    pthread_attr_destroy(&attributes);
     if (!failure)
         return pool;
     error_system(error, failure, "cannot start %u threads to read with", wanted);

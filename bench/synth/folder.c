@@ -5,67 +5,59 @@
 #include "base/units.h"
 #include "dataset/manifest.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
-bool folder_open(Folder *folder, Error *error)
+const char *folder_path(const Folder *folder, const char *name, char path[PATH_MAX])
 {
-    if (folder->descriptor < 0)
-        folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return folder->descriptor >= 0 ||
-           error_system(error, errno, "%s: cannot open the folder", folder->path);
+    if (snprintf(path, PATH_MAX, "%s/%s", folder->path, strcmp(name, ".") ? name : "") >= PATH_MAX)
+        *path = '\0';
+    return path;
 }
 
-void folder_close(Folder *folder)
+bool folder_lock(Folder *folder, Error *error)
 {
-    if (folder->descriptor >= 0)
-        close(folder->descriptor);
-    folder->descriptor = -1;
-}
-
-bool folder_lock(const Folder *folder, Error *error)
-{
-    return flock(folder->descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+    folder->locked = store_file(folder->path);
+    int failure = store_open(&folder->locked, O_RDONLY | O_DIRECTORY);
+    if (failure)
+        return error_system(error, failure, "%s: cannot open the folder", folder->path);
+    return store_control(&folder->locked, STORE_LOCK, 0, 0) != EWOULDBLOCK ||
            error_set(
                error, ERROR_DATA,
                "%s: another feedbench is generating here. Wait for it, or name another folder",
                folder->path);
 }
 
+void folder_unlock(Folder *folder)
+{
+    store_close(&folder->locked);
+}
+
+static bool name_keep(void *names, const char *name, const StoreStatus *status)
+{
+    (void)status;
+    text_append_bytes(names, name, strlen(name) + 1);
+    return true;
+}
+
 bool folder_visit(const Folder *folder, const char *name, FolderVisit *visit, void *context,
                   Error *error)
 {
-    int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-    int descriptor = openat(folder->descriptor, name, flags);
-    DIR *listing = descriptor < 0 ? NULL : fdopendir(descriptor);
-    if (!listing) {
-        int failure = errno;
-        if (descriptor >= 0)
-            close(descriptor);
-        return failure == ENOENT ||
-               error_system(error, failure, "%s/%s: cannot list", folder->path, name);
-    }
-    bool done = true;
-    while (done) {
-        errno = 0;
-        const struct dirent *entry = readdir(listing);
-        if (!entry) {
-            done = !errno || error_system(error, errno, "%s/%s: cannot list", folder->path, name);
-            break;
-        }
-        done = visit(folder, entry->d_name, context, error);
-    }
-    closedir(listing);
+    char path[PATH_MAX];
+    StoreStatus status;
+    int failure = store_stat_link(folder_path(folder, name, path), &status);
+    Text names = {0};
+    if (!failure)
+        failure = status.kind == STORE_FOLDER ? store_list(path, name_keep, &names) : ENOTDIR;
+    bool done =
+        !failure || failure == ENOENT || error_system(error, failure, "%s: cannot list", path);
+    done = done && (!names.failed || error_no_memory(error));
+    for (size_t at = 0; done && at < names.length; at += strlen(names.data + at) + 1)
+        done = visit(folder, names.data + at, context, error);
+    text_free(&names);
     return done;
 }
 
@@ -93,10 +85,11 @@ static bool entry_check(const Folder *folder, const char *entry, void *context, 
     const bool *folders_are_classes = context;
     if (entry[0] == '.' || strcmp(entry, "lost+found") == 0)
         return true;
-    struct stat status;
+    char path[PATH_MAX];
+    StoreStatus status;
     if (!name_matches(entry, data, COUNT_OF(data)) &&
-        !(*folders_are_classes && fstatat(folder->descriptor, entry, &status, 0) == 0 &&
-          S_ISDIR(status.st_mode)))
+        !(*folders_are_classes && store_stat(folder_path(folder, entry, path), &status) == 0 &&
+          status.kind == STORE_FOLDER))
         return true;
     return error_set(error, ERROR_DATA,
                      "%s: already holds %s, which feedbench has no record of making and which "
@@ -111,11 +104,12 @@ bool folder_check_unused(const Folder *folder, const Plan *plan, Error *error)
 }
 
 /* Of the filesystem that holds PATH, or would. */
-static bool room_measure(const char *path, struct statvfs *room)
+static bool room_measure(const char *path, StoreSpace *room)
 {
-    if (statvfs(path, room) == 0)
+    int failure = store_space(path, room);
+    if (!failure)
         return true;
-    char *parent = errno == ENOENT ? path_folder(path) : NULL;
+    char *parent = failure == ENOENT ? path_folder(path) : NULL;
     bool known = parent && strcmp(parent, path) != 0 && room_measure(parent, room);
     free(parent);
     return known;
@@ -123,87 +117,82 @@ static bool room_measure(const char *path, struct statvfs *room)
 
 bool folder_check_room(const char *path, uint64_t bytes, uint64_t files, Error *error)
 {
-    struct statvfs room;
+    StoreSpace room;
     if (!room_measure(path, &room))
         return true;
     /* A network filesystem's block is its unit of transfer, not of allocation. */
-    double block_bytes = (double)MIN(room.f_frsize, 4096);
+    double block_bytes = (double)MIN(room.block_bytes, 4096);
     double needed = (double)bytes + (double)files * block_bytes / 2;
     needed = MAX(needed, (double)files * block_bytes);
-    double available = (double)room.f_bavail * (double)room.f_frsize;
-    /* A filesystem with no fixed total gives 0. */
-    if (room.f_blocks > 0 && needed > available)
+    double available = (double)room.free_bytes;
+    if (needed > available)
         return error_set(error, ERROR_DATA,
                          "%s: not enough free space: %s is needed and %s is free. Lower --size, "
                          "or make room",
                          path, units_bytes(needed).text, units_bytes(available).text);
-    if (room.f_files > 0 && files > room.f_favail)
+    if (files > room.free_files)
         return error_set(error, ERROR_DATA,
                          "%s: not enough free inodes: %s are needed and %s are free. Write fewer "
                          "files, or make room",
                          path, units_count((double)files).text,
-                         units_count((double)room.f_favail).text);
+                         units_count((double)room.free_files).text);
     return true;
 }
 
 bool folder_add(const Folder *folder, const char *name, Error *error)
 {
-    if (mkdirat(folder->descriptor, name, 0777) == 0)
-        return true;
-    int failure = errno;
-    struct stat status;
-    return (fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISDIR(status.st_mode)) ||
-           error_system(error, failure, "%s/%s: cannot create the folder", folder->path, name);
+    char path[PATH_MAX];
+    int failure = store_make_folder(folder_path(folder, name, path));
+    StoreStatus status;
+    return !failure || (store_stat_link(path, &status) == 0 && status.kind == STORE_FOLDER) ||
+           error_system(error, failure, "%s: cannot create the folder", path);
 }
 
-static bool failure_is_unsupported(int failure)
+bool folder_can_rename(const Folder *folder, const char *name, const char *other)
 {
-    return failure == EINVAL || failure == ENOSYS || failure == EOPNOTSUPP || failure == EPERM;
+    if (!store_abilities(folder->path)->rename)
+        return false;
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    StoreFile file = store_file(folder_path(folder, name, from));
+    if (store_open(&file, O_WRONLY | O_CREAT | O_EXCL) != 0)
+        return true; /* the first draft will say why */
+    store_close(&file);
+    int failure = store_rename(from, folder_path(folder, other, to), false);
+    store_remove(failure ? from : to);
+    return !store_failure_is_unsupported(failure);
 }
 
-/* NFS lacks the flag, and many FUSE filesystems lack links too. Returns 0 or an errno value. */
-static int rename_new(int folder, const char *from, const char *to)
+bool folder_refuses(const Folder *folder, const char *name, int failure, Error *error)
 {
-    if (renameat2(folder, from, folder, to, RENAME_NOREPLACE) == 0)
-        return 0;
-    if (!failure_is_unsupported(errno))
-        return errno;
-    if (linkat(folder, from, folder, to, 0) == 0)
-        return unlinkat(folder, from, 0) == 0 ? 0 : errno;
-    if (!failure_is_unsupported(errno))
-        return errno;
-    int placeholder = openat(folder, to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (placeholder < 0)
-        return errno;
-    close(placeholder);
-    int failure = renameat(folder, from, folder, to) == 0 ? 0 : errno;
-    if (failure)
-        unlinkat(folder, to, 0);
-    return failure;
-}
-
-bool folder_publish(const Folder *folder, const char *from, const char *to, Error *error)
-{
-    int failure = rename_new(folder->descriptor, from, to);
     if (failure == EEXIST)
         return error_set(error, ERROR_DATA,
                          "%s/%s: appeared meanwhile and was left as it is. Is another generate "
                          "writing here?",
-                         folder->path, to);
-    return !failure || error_system(error, failure, "%s/%s: cannot create", folder->path, to);
+                         folder->path, name);
+    return error_system(error, failure, "%s/%s: cannot create", folder->path, name);
+}
+
+bool folder_publish(const Folder *folder, const char *from, const char *to, Error *error)
+{
+    char paths[2][PATH_MAX];
+    int failure =
+        store_rename(folder_path(folder, from, paths[0]), folder_path(folder, to, paths[1]), false);
+    return !failure || folder_refuses(folder, to, failure, error);
 }
 
 bool folder_sync(const Folder *folder, const char *name, Error *error)
 {
-    int descriptor = openat(folder->descriptor, name, O_RDONLY | O_CLOEXEC);
-    int failure = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
-    if (descriptor >= 0) {
-        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
-        close(descriptor);
+    char path[PATH_MAX];
+    StoreFile file = store_file(folder_path(folder, name, path));
+    int failure = store_open(&file, O_RDONLY);
+    if (!failure) {
+        failure = store_sync(&file);
+        store_control(&file, STORE_DROP_CACHED, 0, 0);
+        store_close(&file);
     }
-    return !failure || failure_is_unsupported(failure) ||
-           error_system(error, failure, "%s/%s: cannot sync", folder->path, name);
+    return !failure || store_failure_is_unsupported(failure) ||
+           error_system(error, failure, "%s: cannot sync", path);
 }
 
 static bool entry_tidy(const Folder *folder, const char *entry, void *context, Error *error)
@@ -213,17 +202,18 @@ static bool entry_tidy(const Folder *folder, const char *entry, void *context, E
     const bool *everything = context;
     if (!name_matches(entry, ours, COUNT_OF(ours) - !*everything))
         return true;
-    char name[PATH_MAX];
-    snprintf(name, sizeof name, WORK_FOLDER "/%s", entry);
-    return unlinkat(folder->descriptor, name, 0) == 0 || errno == ENOENT ||
-           error_system(error, errno, "%s/%s: cannot remove", folder->path, name);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" WORK_FOLDER "/%s", folder->path, entry);
+    int failure = store_remove(path);
+    return !failure || failure == ENOENT || error_system(error, failure, "%s: cannot remove", path);
 }
 
 bool folder_tidy(const Folder *folder, bool everything, Error *error)
 {
     if (!folder_visit(folder, WORK_FOLDER, entry_tidy, &everything, error))
         return false;
+    char path[PATH_MAX];
     if (everything)
-        unlinkat(folder->descriptor, WORK_FOLDER, AT_REMOVEDIR);
+        store_remove_folder(folder_path(folder, WORK_FOLDER, path));
     return true;
 }

@@ -1,8 +1,12 @@
 /* The folder that a dataset goes into. A file is written in the hidden work folder, and takes its
- * real name only when it is whole and synced. */
+ * real name only when it is whole and synced. Where nothing can be renamed, it is written in place.
+ */
 #pragma once
 
+#include "store/store.h"
 #include "synth/plan.h"
+
+#include <limits.h>
 
 #define WORK_FOLDER ".feedbench-work"
 #define DRAFT_PREFIX "draft-"
@@ -10,15 +14,15 @@
 
 typedef struct {
     const char *path;
-    int descriptor; /* -1 until it is open */
+    StoreFile locked;
 } Folder;
 
-/* Does nothing when it is open. */
-bool folder_open(Folder *folder, Error *error);
-void folder_close(Folder *folder);
+/* Returns PATH. The NAME "." is the folder itself. One that is too long comes out empty. */
+const char *folder_path(const Folder *folder, const char *name, char path[PATH_MAX]);
 
-/* Until it is closed. The lock may hold on this host alone; nothing but tidiness depends on it. */
-bool folder_lock(const Folder *folder, Error *error);
+/* The lock may hold on this host alone; nothing but tidiness depends on it. */
+bool folder_lock(Folder *folder, Error *error);
+void folder_unlock(Folder *folder);
 
 /* Refuses a folder with entries that PLAN's files would replace, or be read together with. */
 bool folder_check_unused(const Folder *folder, const Plan *plan, Error *error);
@@ -28,6 +32,12 @@ bool folder_check_room(const char *path, uint64_t bytes, uint64_t files, Error *
 
 /* NAME may exist, as a real folder. */
 bool folder_add(const Folder *folder, const char *name, Error *error);
+
+/* Whether files can be renamed there, by a trial with two unused names of the work folder. */
+bool folder_can_rename(const Folder *folder, const char *name, const char *other);
+
+/* Says why NAME could not be created. */
+bool folder_refuses(const Folder *folder, const char *name, int failure, Error *error);
 
 /* Renames a file, unless that would replace one. */
 bool folder_publish(const Folder *folder, const char *from, const char *to, Error *error);

@@ -2,14 +2,12 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/watchdog.h"
 #include "synth/recipe.h"
 #include "synth/write.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct Generation {
     GenerateRequest request;
@@ -28,7 +26,7 @@ Generation *generation_create(const GenerateRequest *request, Error *error)
         error_record(error, ERROR_DATA, 0, "out of memory");
         return NULL;
     }
-    *generation = (Generation){.request = *request, .folder = {request->folder, -1}};
+    *generation = (Generation){.request = *request, .folder = {.path = request->folder}};
     const Plan *plan = &generation->plan;
     if (plan_make(&request->shape, request->seed, &generation->plan, error)) {
         generation->report.records = plan->shape.records;
@@ -46,7 +44,7 @@ void generation_destroy(Generation *generation)
 {
     if (!generation)
         return;
-    folder_close(&generation->folder);
+    folder_unlock(&generation->folder);
     json_free(generation->recipe);
     plan_free(&generation->plan);
     free(generation);
@@ -71,7 +69,7 @@ static Manifest manifest_begin(const Generation *generation)
 static bool dataset_open(Generation *generation, Manifest **manifest, Ledger *ledger, Error *error)
 {
     Folder *folder = &generation->folder;
-    if (!folder_open(folder, error) || !manifest_load(folder->path, manifest, error))
+    if (!manifest_load(folder->path, manifest, error))
         return false;
     if (!*manifest)
         return error_set(error, ERROR_DATA,
@@ -100,11 +98,7 @@ static bool dataset_begin(Generation *generation, Error *error)
         !folder_tidy(folder, true, error) || !folder_add(folder, WORK_FOLDER, error))
         return false;
     Manifest manifest = manifest_begin(generation);
-    char *work = string_format("%s/" WORK_FOLDER, folder->path);
-    generation->claimed =
-        (work ? manifest_save(&manifest, work, error) : error_no_memory(error)) &&
-        folder_publish(folder, WORK_FOLDER "/" MANIFEST_NAME, MANIFEST_NAME, error);
-    free(work);
+    generation->claimed = manifest_save_new(&manifest, folder->path, error);
     return generation->claimed;
 }
 
@@ -161,16 +155,19 @@ bool generation_prepare(Generation *generation, Error *error)
 {
     Folder *folder = &generation->folder;
     const GenerateReport *report = &generation->report;
-    if (access(folder->path, F_OK) != 0) {
+    StoreStatus status;
+    if (store_stat(folder->path, &status) != 0) {
         if (!room_check(generation, report->planned_bytes, report->files, error))
             return false;
         generation->made_folder = true;
     }
-    if (!folder_create(folder->path, error) || !folder_open(folder, error) ||
-        !folder_lock(folder, error))
+    if (!store_make_folders(folder->path, error) || !folder_lock(folder, error))
         return false;
-    bool begun = faccessat(folder->descriptor, MANIFEST_NAME, F_OK, 0) == 0;
-    if (!(begun ? dataset_resume : dataset_begin)(generation, error))
+    char path[PATH_MAX];
+    int failure = store_stat(folder_path(folder, MANIFEST_NAME, path), &status);
+    if (failure && failure != ENOENT)
+        return error_system(error, failure, "%s: cannot open", path);
+    if (!(failure ? dataset_begin : dataset_resume)(generation, error))
         return false;
     return report->complete ||
            (classes_visit(generation, folder_add, error) && folder_sync(folder, ".", error));
@@ -252,19 +249,28 @@ bool generation_finish(Generation *generation, const GeneratePart *const *parts,
 
 static bool file_remove(const Folder *folder, const char *name, Error *error)
 {
-    return unlinkat(folder->descriptor, name, 0) == 0 ||
-           error_system(error, errno, "%s/%s: cannot remove", folder->path, name);
+    char path[PATH_MAX];
+    int failure = store_remove(folder_path(folder, name, path));
+    return !failure || error_system(error, failure, "%s: cannot remove", path);
 }
 
 static bool class_remove(const Folder *folder, const char *name, Error *error)
 {
     (void)error;
-    unlinkat(folder->descriptor, name, AT_REMOVEDIR); /* it stays if it holds anything */
+    char path[PATH_MAX];
+    store_remove_folder(folder_path(folder, name, path)); /* it stays if it holds anything */
     return true;
 }
 
-static bool files_remove(const Ledger *ledger, Error *error)
+typedef struct {
+    const Ledger *ledger;
+    Error error;
+} Removal;
+
+static void files_remove_each(void *context)
 {
+    Removal *removal = context;
+    const Ledger *ledger = removal->ledger;
     for (uint64_t file = 0; file < ledger->plan->files; file++) {
         uint64_t bytes;
         Error not_ours = {0};
@@ -272,10 +278,18 @@ static bool files_remove(const Ledger *ledger, Error *error)
             continue;
         char name[PLAN_NAME_BYTES];
         plan_file_name(ledger->plan, file, name);
-        if (!file_remove(ledger->folder, name, error))
-            return false;
+        if (!file_remove(ledger->folder, name, &removal->error))
+            return;
     }
-    return true;
+}
+
+static bool files_remove(const Ledger *ledger, Error *error)
+{
+    Removal removal = {.ledger = ledger};
+    if (!watchdog_run(files_remove_each, &removal))
+        return error_system(error, ERROR_NUMBER_ABANDONED, "abandoned");
+    return removal.error.kind == ERROR_NONE ||
+           error_set(error, removal.error.kind, "%s", removal.error.message);
 }
 
 bool generation_remove(Generation *generation, Error *error)
@@ -292,7 +306,7 @@ bool generation_remove(Generation *generation, Error *error)
     if (!done)
         return false;
     if (generation->made_folder && generation->claimed)
-        rmdir(folder->path); /* it stays if it holds anything */
+        store_remove_folder(folder->path); /* it stays if it holds anything */
     generation->claimed = false;
     return true;
 }

@@ -1,16 +1,13 @@
 #include "synth/ledger.h"
 
 #include "base/affix.h"
-#include "base/file.h"
 #include "base/random.h"
 #include "base/units.h"
+#include "store/save.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     uint64_t file;
@@ -30,7 +27,7 @@ static bool journal_read(const Folder *folder, const char *name, void *context, 
         return true;
     char *path = string_format("%s/" WORK_FOLDER "/%s", folder->path, name);
     Text journal = {0};
-    bool done = path ? file_read(path, GIB, &journal, error) : error_no_memory(error);
+    bool done = path ? store_load(path, GIB, &journal, error) : error_no_memory(error);
     for (size_t at = 0; done && at + sizeof(Entry) <= journal.length; at += sizeof(Entry)) {
         Entry entry;
         memcpy(&entry, journal.data + at, sizeof entry);
@@ -76,12 +73,14 @@ bool ledger_find(const Ledger *ledger, uint64_t file, uint64_t *bytes, Error *er
     const Folder *folder = ledger->folder;
     char name[PLAN_NAME_BYTES];
     plan_file_name(ledger->plan, file, name);
-    struct stat status;
+    char path[PATH_MAX];
+    StoreStatus status;
     *bytes = 0;
-    if (fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return errno == ENOENT || error_system(error, errno, "%s/%s", folder->path, name);
+    int failure = store_stat_link(folder_path(folder, name, path), &status);
+    if (failure)
+        return failure == ENOENT || error_system(error, failure, "%s", path);
     uint64_t expected = expected_bytes(ledger, file);
-    if (!S_ISREG(status.st_mode) || expected == 0 || (uint64_t)status.st_size != expected)
+    if (status.kind != STORE_FILE || expected == 0 || status.bytes != expected)
         return error_set(error, ERROR_DATA,
                          "%s/%s: is not the file that feedbench writes there, and was left as it "
                          "is. Move it away and repeat the command",
@@ -90,20 +89,22 @@ bool ledger_find(const Ledger *ledger, uint64_t file, uint64_t *bytes, Error *er
     return true;
 }
 
-bool ledger_note(const Folder *folder, const char *name, uint64_t first, const Receipt *receipts,
-                 size_t count, Error *error)
+bool ledger_note(const Folder *folder, const char *name, uint64_t *length, uint64_t first,
+                 const Receipt *receipts, size_t count, Error *error)
 {
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC;
-    int descriptor = openat(folder->descriptor, name, flags, 0666);
-    int failure = descriptor < 0 ? errno : 0;
+    char path[PATH_MAX];
+    StoreFile journal = store_file(folder_path(folder, name, path));
+    int failure = store_open(&journal, O_WRONLY | O_CREAT | O_NOFOLLOW | (*length ? 0 : O_EXCL));
     for (size_t i = 0; i < count && !failure; i++) {
         Entry entry = {.file = first + i, .receipt = receipts[i]};
         entry.seal = entry_seal(&entry);
-        if (entry.receipt.bytes > 0)
-            failure = file_write_all(descriptor, &entry, sizeof entry);
+        if (entry.receipt.bytes == 0)
+            continue;
+        failure = store_write(&journal, &entry, sizeof entry, *length);
+        *length += sizeof entry;
     }
-    if (descriptor >= 0 && close(descriptor) != 0 && !failure)
-        failure = errno;
-    return failure ? error_system(error, failure, "%s/%s: cannot write", folder->path, name)
-                   : folder_sync(folder, name, error);
+    if (!failure)
+        failure = store_finish(&journal);
+    store_close(&journal);
+    return !failure || error_system(error, failure, "%s: cannot write", path);
 }

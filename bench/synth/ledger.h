@@ -24,6 +24,7 @@ void ledger_free(Ledger *ledger);
  * error. Any thread may call it. */
 bool ledger_find(const Ledger *ledger, uint64_t file, uint64_t *bytes, Error *error);
 
-/* Appends the receipts of the shards from FIRST on to the journal NAME, which has one writer. */
-bool ledger_note(const Folder *folder, const char *name, uint64_t first, const Receipt *receipts,
-                 size_t count, Error *error);
+/* Appends the receipts of the shards from FIRST on to the journal NAME, which has one writer and
+ * *LENGTH bytes. A journal of length 0 is created. */
+bool ledger_note(const Folder *folder, const char *name, uint64_t *length, uint64_t first,
+                 const Receipt *receipts, size_t count, Error *error);

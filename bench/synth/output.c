@@ -2,19 +2,18 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define BUFFER_BYTES (2 * MIB)
 
 bool output_init(Output *output, Error *error)
 {
-    *output = (Output){.buffer = aligned_alloc(BUFFER_BYTES, BUFFER_BYTES), .descriptor = -1};
+    *output = (Output){.buffer = aligned_alloc(BUFFER_BYTES, BUFFER_BYTES)};
     if (!output->buffer)
         return error_no_memory(error);
     /* One huge page goes to the device as one segment. */
@@ -24,62 +23,50 @@ bool output_init(Output *output, Error *error)
 
 void output_free(Output *output)
 {
-    if (output->buffer && output->descriptor >= 0)
-        close(output->descriptor);
-    free(output->buffer);
+    watchdog_free(output->buffer);
 }
 
-bool output_open(Output *output, const Folder *folder, const char *name, uint64_t expected_bytes,
-                 Error *error)
+bool output_open(Output *output, const char *path, uint64_t expected_bytes, Error *error)
 {
-    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    *output = (Output){.buffer = output->buffer,
-                       .descriptor = openat(folder->descriptor, name, flags, 0666),
-                       .expected_bytes = expected_bytes};
-    return output->descriptor >= 0 || error_system(error, errno, "cannot create");
+    *output = (Output){
+        .buffer = output->buffer, .file = store_file(path), .expected_bytes = expected_bytes};
+    int failure = store_open(&output->file, O_WRONLY | O_CREAT | O_EXCL);
+    return !failure || error_system(error, failure, "cannot create");
 }
 
 static void direct_set(Output *output, bool direct)
 {
-    if (direct != output->direct && fcntl(output->descriptor, F_SETFL, direct ? O_DIRECT : 0) == 0)
+    if (direct != output->direct && store_control(&output->file, STORE_SET_DIRECT, 0, direct) == 0)
         output->direct = direct;
 }
 
 /* Starts writing the buffer's pages back, and drops the older ones, which have had their time. */
-static int cache_relieve(const Output *output)
+static int cache_relieve(Output *output)
 {
-    const off_t window = 4 * BUFFER_BYTES;
-    off_t start = (off_t)output->receipt.bytes;
-    sync_file_range(output->descriptor, start, 0, SYNC_FILE_RANGE_WRITE);
+    const uint64_t window = 4 * BUFFER_BYTES;
+    uint64_t start = output->receipt.bytes;
+    store_control(&output->file, STORE_START_WRITE_BACK, start, 0);
     if (start < window)
         return 0;
-    unsigned flags =
-        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
     /* Waiting takes a failed write's error, which fsync would then not report. */
-    if (sync_file_range(output->descriptor, start - window, BUFFER_BYTES, flags) != 0 &&
-        (errno == EIO || errno == ENOSPC || errno == EDQUOT))
-        return errno;
-    posix_fadvise(output->descriptor, MAX(start - 8 * window, 0), MIN(start, 8 * window),
-                  POSIX_FADV_DONTNEED);
+    int failure =
+        store_control(&output->file, STORE_AWAIT_WRITE_BACK, start - window, BUFFER_BYTES);
+    if (failure == EIO || failure == ENOSPC || failure == EDQUOT)
+        return failure;
+    uint64_t older = MIN(start, 8 * window);
+    store_control(&output->file, STORE_DROP_CACHED, start - older, older);
     return 0;
 }
 
 static bool buffer_flush(Output *output, Error *error)
 {
-    for (size_t done = 0; done < output->filled;) {
-        ssize_t size = write(output->descriptor, output->buffer + done, output->filled - done);
-        if (size > 0) {
-            done += (size_t)size;
-            continue;
-        }
-        int failure = size < 0 ? errno : EIO;
-        bool was_direct = output->direct;
-        if (failure == EINVAL) /* some filesystems take the flag and then refuse the write */
-            direct_set(output, false);
-        if (failure != EINTR && output->direct == was_direct)
-            return error_system(error, failure, "cannot write");
+    int failure = store_write(&output->file, output->buffer, output->filled, output->receipt.bytes);
+    if (failure == EINVAL && output->direct) { /* some take the flag and then refuse the write */
+        direct_set(output, false);
+        failure = store_write(&output->file, output->buffer, output->filled, output->receipt.bytes);
     }
-    int failure = output->direct ? 0 : cache_relieve(output);
+    if (!failure && !output->direct)
+        failure = cache_relieve(output);
     output->receipt.crc32c =
         crc32c_update((uint32_t)output->receipt.crc32c, output->buffer, output->filled);
     output->receipt.bytes += output->filled;
@@ -92,8 +79,7 @@ static void large_file_begin(Output *output)
 {
     if (output->expected_bytes > 2 * BUFFER_BYTES)
         output->reserved =
-            fallocate(output->descriptor, 0, 0, (off_t)output->expected_bytes) == 0 ||
-            errno != EOPNOTSUPP;
+            store_control(&output->file, STORE_RESERVE, 0, output->expected_bytes) != EOPNOTSUPP;
     direct_set(output, true);
 }
 
@@ -116,15 +102,13 @@ bool output_write(void *context, const uint8_t *data, size_t size, Error *error)
     return true;
 }
 
-bool output_close(Output *output, Error *error)
+bool output_finish(Output *output, Error *error)
 {
     direct_set(output, false);
-    bool done = buffer_flush(output, error);
-    if (done && output->reserved &&
-        ftruncate(output->descriptor, (off_t)output->receipt.bytes) != 0)
-        done = error_system(error, errno, "cannot write");
-    if (close(output->descriptor) != 0)
-        done = error_system(error, errno, "cannot write");
-    output->descriptor = -1;
-    return done;
+    if (!buffer_flush(output, error))
+        return false;
+    int failure = output->reserved
+                      ? store_control(&output->file, STORE_TRUNCATE, 0, output->receipt.bytes)
+                      : 0;
+    return !failure || error_system(error, failure, "cannot write");
 }

@@ -5,9 +5,12 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/units.h"
+#include "base/watchdog.h"
+#include "store/save.h"
 #include "synth/output.h"
 #include "synth/records.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -30,6 +33,7 @@ typedef struct {
     Output output;
     Deflater *deflater;
     uint64_t unreported_bytes;
+    uint64_t journal_bytes;
 } Writer;
 
 struct Job {
@@ -40,6 +44,7 @@ struct Job {
     GeneratePart *part;
     Records records;
     uint64_t token; /* sets this process's drafts and journals apart */
+    bool renames;   /* or else files are written in place */
     uint64_t batch_files;
     uint64_t start_ns;
     atomic_bool failed;
@@ -72,7 +77,7 @@ static bool writer_take(void *context, const uint8_t *data, size_t size, Error *
     writer->unreported_bytes += size;
     if (writer->unreported_bytes >= PROGRESS_STEP_BYTES) {
         progress_add(writer);
-        if (writer->job->failed || !interrupt_check(error))
+        if (writer->job->failed || !interrupt_check(error) || !watchdog_check(error))
             return false;
     }
     return writer->deflater ? deflater_write(writer->deflater, data, size, error)
@@ -108,23 +113,71 @@ static void work_name(const Job *job, const char *prefix, uint64_t number,
              number);
 }
 
+/* Leaves the file at PATH open or, if it fails, nothing. */
+static bool contents_write(Writer *writer, uint64_t file, const char *path, Error *error)
+{
+    const Job *job = writer->job;
+    if (output_open(&writer->output, path, plan_bytes(job->plan, file, file + 1), error) &&
+        records_emit(&job->records, file, writer->scratch, writer_take, writer, error) &&
+        (!writer->deflater || deflater_finish(writer->deflater, error)) &&
+        output_finish(&writer->output, error))
+        return true;
+    store_discard(&writer->output.file);
+    char name[PLAN_NAME_BYTES];
+    plan_file_name(job->plan, file, name);
+    if (error->kind == ERROR_DATA && watchdog_check(&(Error){0}))
+        error_prefix(error, "%s/%s", job->folder->path, name);
+    return false;
+}
+
 static bool draft_write(Writer *writer, uint64_t file, Receipt *receipt, Error *error)
 {
     const Job *job = writer->job;
     char name[PLAN_NAME_BYTES];
+    char path[PATH_MAX];
     work_name(job, DRAFT_PREFIX, file, name);
-    uint64_t expected_bytes = plan_bytes(job->plan, file, file + 1);
-    if (output_open(&writer->output, job->folder, name, expected_bytes, error) &&
-        records_emit(&job->records, file, writer->scratch, writer_take, writer, error) &&
-        (!writer->deflater || deflater_finish(writer->deflater, error)) &&
-        output_close(&writer->output, error)) {
-        *receipt = writer->output.receipt;
-        return true;
-    }
+    if (!contents_write(writer, file, folder_path(job->folder, name, path), error))
+        return false;
+    *receipt = writer->output.receipt;
+    int failure = store_close(&writer->output.file);
     plan_file_name(job->plan, file, name);
-    if (error->kind == ERROR_DATA)
-        error_prefix(error, "%s/%s", job->folder->path, name);
-    return false;
+    return !failure || error_system(error, failure, "%s/%s: cannot write", job->folder->path, name);
+}
+
+static void file_count(Job *job, uint64_t file, Receipt receipt)
+{
+    pthread_mutex_lock(&job->mutex);
+    job->part->written_files++;
+    job->part->written_bytes += receipt.bytes;
+    if (job->plan->shape.format != FORMAT_FILES)
+        job->part->receipts[file - job->part->first_file] = receipt;
+    pthread_mutex_unlock(&job->mutex);
+}
+
+/* Such storage shows a file once it is closed, so the receipt is noted before that. It cannot
+ * append either, so each receipt has a journal of its own. */
+static bool file_write_in_place(Writer *writer, uint64_t file, Error *error)
+{
+    Job *job = writer->job;
+    Output *output = &writer->output;
+    char name[PLAN_NAME_BYTES];
+    char journal[PLAN_NAME_BYTES];
+    char path[PATH_MAX];
+    plan_file_name(job->plan, file, name);
+    work_name(job, JOURNAL_PREFIX, file, journal);
+    if (!contents_write(writer, file, folder_path(job->folder, name, path), error))
+        return false;
+    bool noted =
+        job->plan->shape.format == FORMAT_FILES ||
+        ledger_note(job->folder, journal, &(uint64_t){0}, file, &output->receipt, 1, error);
+    int failure = noted ? store_finish(&output->file) : 0;
+    store_discard(&output->file);
+    if (failure == EEXIST) /* the receipt must not pass for that of another's file */
+        store_remove(folder_path(job->folder, journal, path));
+    if (!noted || failure)
+        return noted && folder_refuses(job->folder, name, failure, error);
+    file_count(job, file, output->receipt);
+    return true;
 }
 
 static bool draft_publish(Job *job, uint64_t file, Receipt receipt, Error *error)
@@ -135,12 +188,7 @@ static bool draft_publish(Job *job, uint64_t file, Receipt receipt, Error *error
     plan_file_name(job->plan, file, name);
     if (!folder_publish(job->folder, draft, name, error))
         return false;
-    pthread_mutex_lock(&job->mutex);
-    job->part->written_files++;
-    job->part->written_bytes += receipt.bytes;
-    if (job->plan->shape.format != FORMAT_FILES)
-        job->part->receipts[file - job->part->first_file] = receipt;
-    pthread_mutex_unlock(&job->mutex);
+    file_count(job, file, receipt);
     return true;
 }
 
@@ -155,7 +203,8 @@ static bool batch_commit(Job *job, unsigned thread, uint64_t first, const Receip
     }
     work_name(job, JOURNAL_PREFIX, thread, name);
     if (job->plan->shape.format != FORMAT_FILES &&
-        !ledger_note(job->folder, name, first, receipts, count, error))
+        !ledger_note(job->folder, name, &job->writers[thread].journal_bytes, first, receipts, count,
+                     error))
         return false;
     for (size_t i = 0; i < count; i++)
         if (receipts[i].bytes > 0 && !draft_publish(job, first + i, receipts[i], error))
@@ -181,9 +230,10 @@ static bool batch_write(void *context, size_t batch, unsigned thread, Error *err
     for (size_t i = 0; done && i < count && (offset + i == 0 || !budget_is_spent(job)); i++) {
         if (job->inventory->present[offset + i])
             continue;
-        any = true;
+        any = job->renames;
         done = (writer->job || writer_init(writer, job, error)) &&
-               draft_write(writer, first + i, &receipts[i], error);
+               (job->renames ? draft_write(writer, first + i, &receipts[i], error)
+                             : file_write_in_place(writer, first + i, error));
     }
     if (done && (!any || batch_commit(job, thread, first, receipts, count, error)))
         return true;
@@ -199,6 +249,10 @@ static bool job_run(Job *job, Error *error)
         job->token = begin_ns ^ (uint64_t)getpid() << 40;
     if (!records_init(&job->records, job->plan, job->request->cpus, error))
         return false;
+    char names[2][PLAN_NAME_BYTES];
+    work_name(job, DRAFT_PREFIX "trial-", 0, names[0]);
+    work_name(job, DRAFT_PREFIX "trial-", 1, names[1]);
+    job->renames = folder_can_rename(job->folder, names[0], names[1]);
     uint64_t writers = MIN(MAX(2 * job->request->cpus, WRITERS_LEAST), WRITERS_MOST);
     writers = MAX(MIN(writers, SCRATCH_MEMORY_BYTES / job->records.scratch_bytes), 1);
     /* With several batches each, the writers end together. */

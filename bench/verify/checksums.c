@@ -1,190 +1,66 @@
 #include "verify/checksums.h"
 
 #include "base/array.h"
-#include "base/clock.h"
+#include "base/cause.h"
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 #include "cluster/cluster.h"
 #include "console/console.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { THREADS_MOST = 8, CHUNK_BYTES = 1 << 20 };
+enum { THREADS_MOST = 8, CHUNK_BYTES = 4 << 20 };
 
-#define TICK_NS (100 * NS_PER_MS)
-
-/* The call that a thread is in. */
+/* This rank's part: every cluster_size()-th of the shards. */
 typedef struct {
-    size_t index;
-    uint64_t offset;
-    uint64_t started_ns; /* 0 between files */
-} Call;
-
-/* This rank's part. It borrows nothing, since a thread that hangs outlives the caller. */
-typedef struct {
+    const Dataset *dataset;
+    const uint32_t *shards;
     size_t count;
-    char **paths;
     Checksum *checksums;
     bool leave_no_cache;
-    unsigned threads;
-    uint8_t *chunks;
-    Error error;
+} ChecksumPass;
 
-    pthread_mutex_t lock; /* for what follows */
-    pthread_cond_t ended;
-    Call calls[THREADS_MOST];
-    size_t files_done;
-    bool done;
-    bool abandoned;
-} Reading;
-
-static void reading_free(Reading *reading)
+static Checksum file_checksum(const ChecksumPass *pass, StoreFile *file, uint64_t bytes,
+                              uint8_t *chunk)
 {
-    for (size_t i = 0; reading->paths && i < reading->count; i++)
-        free(reading->paths[i]);
-    free((void *)reading->paths);
-    free(reading->checksums);
-    free(reading->chunks);
-    pthread_cond_destroy(&reading->ended);
-    pthread_mutex_destroy(&reading->lock);
-    free(reading);
-}
-
-static Reading *reading_create(const Dataset *dataset, const uint32_t *shards, size_t count,
-                               const ReadSettings *settings)
-{
-    Reading *reading = calloc(1, sizeof *reading);
-    if (!reading)
-        return NULL;
-    pthread_mutex_init(&reading->lock, NULL);
-    condition_init(&reading->ended);
-    reading->count = (count + cluster_size() - 1 - cluster_rank()) / cluster_size();
-    reading->leave_no_cache = settings->cache == CACHE_DIRECT;
-    reading->threads = (unsigned)MIN(settings->interleave, THREADS_MOST);
-    reading->paths = (char **)calloc(reading->count + 1, sizeof *reading->paths);
-    reading->checksums = calloc(reading->count + 1, sizeof *reading->checksums);
-    reading->chunks = malloc((size_t)reading->threads * CHUNK_BYTES);
-    bool whole = reading->paths && reading->checksums && reading->chunks;
-    for (size_t i = 0; whole && i < reading->count; i++) {
-        char path[PATH_MAX];
-        dataset_shard_path(dataset, shards[i * cluster_size() + cluster_rank()], path);
-        reading->paths[i] = strdup(path);
-        whole = reading->paths[i] != NULL;
-    }
-    if (whole)
-        return reading;
-    reading_free(reading);
-    return NULL;
-}
-
-/* False once nobody waits for the answer. */
-static bool call_begin(Reading *reading, unsigned thread, size_t index, uint64_t offset)
-{
-    pthread_mutex_lock(&reading->lock);
-    reading->calls[thread] = (Call){index, offset, clock_now_ns()};
-    bool wanted = !reading->abandoned;
-    pthread_mutex_unlock(&reading->lock);
-    return wanted;
-}
-
-static Checksum file_checksum(Reading *reading, size_t index, unsigned thread)
-{
-    int descriptor = open(reading->paths[index], O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return (Checksum){.failure = errno};
-    posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
-    uint8_t *chunk = reading->chunks + (size_t)thread * CHUNK_BYTES;
-    Checksum checksum = {0};
-    ssize_t size = 0;
-    for (uint64_t offset = 0; call_begin(reading, thread, index, offset) &&
-                              (size = read(descriptor, chunk, CHUNK_BYTES)) > 0;
+    Checksum checksum = {.failure = store_open(file, O_RDONLY)};
+    if (checksum.failure)
+        return checksum;
+    store_control(file, STORE_READ_IN_ORDER, 0, 0);
+    int64_t size = 0;
+    for (uint64_t offset = 0; offset < bytes && !interrupt_signal() &&
+                              (size = store_read(file, chunk, CHUNK_BYTES, offset)) > 0;
          offset += (uint64_t)size)
         checksum.crc32c = crc32c_update(checksum.crc32c, chunk, (size_t)size);
-    checksum.failure = size < 0 ? errno : 0;
-    if (reading->leave_no_cache)
-        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
-    close(descriptor);
+    checksum.failure = size < 0 ? (int)-size : 0;
+    if (pass->leave_no_cache)
+        store_control(file, STORE_DROP_CACHED, 0, 0);
+    store_close(file);
     return checksum;
 }
 
 static bool shard_checksum(void *context, size_t index, unsigned thread, Error *error)
 {
-    Reading *reading = context;
-    if (!call_begin(reading, thread, index, 0))
-        return error_set(error, ERROR_DATA, "abandoned");
-    reading->checksums[index] = file_checksum(reading, index, thread);
-    pthread_mutex_lock(&reading->lock);
-    reading->calls[thread].started_ns = 0;
-    reading->files_done++;
-    pthread_mutex_unlock(&reading->lock);
-    return true;
-}
-
-static void *reading_main(void *argument)
-{
-    Reading *reading = argument;
-    parallel_for(reading->count, reading->threads, shard_checksum, reading, &reading->error);
-    pthread_mutex_lock(&reading->lock);
-    reading->done = true;
-    bool abandoned = reading->abandoned;
-    pthread_cond_signal(&reading->ended);
-    pthread_mutex_unlock(&reading->lock);
-    if (abandoned)
-        reading_free(reading);
-    return NULL;
-}
-
-static bool calls_check(const Reading *reading, uint64_t timeout_ns, Error *error)
-{
-    for (const Call *call = reading->calls; call < reading->calls + reading->threads; call++) {
-        uint64_t age_ns = call->started_ns ? clock_now_ns() - call->started_ns : 0;
-        if (timeout_ns > 0 && age_ns >= timeout_ns)
-            return error_set(error, ERROR_DATA,
-                             "%s: reading it for its checksum, from byte %" PRIu64
-                             ", has not returned for %s, so the check was ended as stalled "
-                             "(--stall-timeout)",
-                             reading->paths[call->index], call->offset,
-                             units_seconds(clock_seconds(age_ns)).text);
-    }
-    return true;
-}
-
-/* False after a stall. READING then belongs to its threads, which may never end. */
-static bool reading_run(Reading *reading, uint64_t timeout_ns, Error *error)
-{
-    pthread_t thread;
-    int failure = pthread_create(&thread, NULL, reading_main, reading);
-    if (failure) {
-        error_record(error, ERROR_DATA, failure, "cannot start a thread for the checksums");
-        return true;
-    }
-    pthread_mutex_lock(&reading->lock);
-    while (!reading->done && calls_check(reading, timeout_ns, error)) {
-        double share = (double)reading->files_done / (double)MAX(reading->count, 1);
-        pthread_mutex_unlock(&reading->lock); /* or a paused terminal would pass for a stall */
-        console_progress("verify  comparing checksums with the manifest: %s",
-                         units_percent(share).text);
-        pthread_mutex_lock(&reading->lock);
-        if (!reading->done)
-            condition_wait_until(&reading->ended, &reading->lock, clock_now_ns() + TICK_NS);
-    }
-    bool done = reading->done;
-    reading->abandoned = !done;
-    pthread_mutex_unlock(&reading->lock);
-    console_progress_clear();
-    if (!done) {
-        pthread_detach(thread);
-        return false;
-    }
-    pthread_join(thread, NULL);
-    if (reading->error.kind != ERROR_NONE)
-        error_record(error, reading->error.kind, 0, "%s", reading->error.message);
-    return true;
+    (void)thread;
+    const ChecksumPass *pass = context;
+    console_progress("verify  comparing checksums with the manifest: %s",
+                     units_percent((double)index / (double)pass->count).text);
+    uint8_t *chunk = malloc(CHUNK_BYTES);
+    if (!chunk)
+        return error_no_memory(error);
+    uint32_t shard = pass->shards[index * cluster_size() + cluster_rank()];
+    char path[PATH_MAX];
+    StoreFile file = dataset_shard_file(pass->dataset, shard, path);
+    Checksum checksum =
+        file_checksum(pass, &file, dataset_shard_bytes(pass->dataset, shard), chunk);
+    pass->checksums[index] = checksum;
+    free(chunk);
+    /* A named cause means nothing to another rank, and is not the file's fault. */
+    if (cause_text(checksum.failure))
+        return error_system(error, checksum.failure, "%s: cannot read", path);
+    return watchdog_check(error) && interrupt_check(error);
 }
 
 static bool any_rank_says(bool own)
@@ -200,22 +76,27 @@ static bool any_rank_says(bool own)
 Checksum *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
                          const Workload *workload, bool *stalled, Error *error)
 {
+    unsigned ranks = cluster_size();
     Checksum *checksums = calloc(count + 1, sizeof *checksums);
-    Reading *reading = checksums ? reading_create(dataset, shards, count, &workload->read) : NULL;
-    bool hung = reading && !reading_run(reading, workload->run.stall_timeout_ns, error);
-    if (!reading)
+    ChecksumPass pass = {.dataset = dataset,
+                         .shards = shards,
+                         .count = (count + ranks - 1 - cluster_rank()) / ranks,
+                         .checksums = checksums,
+                         .leave_no_cache = workload->read.cache == CACHE_DIRECT};
+    if (checksums)
+        parallel_for(pass.count, (unsigned)MIN(workload->read.interleave, THREADS_MOST),
+                     shard_checksum, &pass, error);
+    else
         (void)error_no_memory(error);
-    *stalled = any_rank_says(hung);
-    ClusterPart *parts = NULL;
-    if (cluster_agree(error) && reading && !hung)
-        parts = cluster_gather(reading->checksums, reading->count * sizeof *checksums, error);
-    if (reading && !hung)
-        reading_free(reading);
+    console_progress_clear();
+    *stalled = any_rank_says(!watchdog_check(error));
+    ClusterPart *parts = cluster_agree(error) && checksums
+                             ? cluster_gather(checksums, pass.count * sizeof *checksums, error)
+                             : NULL;
     if (!parts) {
         free(checksums);
         return NULL;
     }
-    unsigned ranks = cluster_size();
     for (size_t i = 0; i < count; i++)
         checksums[i] = ((const Checksum *)parts[i % ranks].bytes)[i / ranks];
     free(parts);
