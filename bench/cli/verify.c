@@ -26,9 +26,13 @@ static const OptionGroup own_group = {"Look-alike", own_options, COUNT_OF(own_op
 static Json *dataset_check(Job *job, const Invocation *invocation, Error *error)
 {
     Workload workload = invocation->workload;
-    Dataset *dataset = operands_find_dataset(job, invocation, error);
+    Invocation lenient = *invocation; /* a shard that cannot be indexed is damage to list */
+    lenient.workload.run.on_error = ON_ERROR_SKIP;
+    Dataset *dataset = operands_find_dataset(job, &lenient, error);
     if (!dataset)
         return NULL;
+    if (format_get(dataset->container.kind)->imageless)
+        workload.run.until = MIN(workload.run.until, UNTIL_PARSE);
     if (workload.run.until == UNTIL_DECODE && !invocation_flag(invocation, "until") &&
         verify_finds_no_images(dataset)) {
         console_note("The manifest says that these records are no images, so none is decoded.");

@@ -1,6 +1,9 @@
 /* Decides which one format the dataset has, and makes shards of the files in it. */
-#include "dataset/listing.h"
+#include "dataset/names.h"
 #include "image/foreign.h"
+
+#include <stdio.h>
+#include <string.h>
 
 enum { KIND_COUNT = FORMAT_COUNT, KIND_NONE = KIND_COUNT };
 
@@ -12,15 +15,17 @@ typedef struct {
 
 static unsigned entry_kind(const Entry *entry, bool loose_files)
 {
-    if (verdict_is_container(entry->verdict))
-        return (unsigned)(entry->verdict - VERDICT_FORMAT);
+    if (verdict_is_container(entry->verdict)) {
+        FormatKind kind = (FormatKind)(entry->verdict - VERDICT_FORMAT);
+        return loose_files && !format_get(kind)->stream ? FORMAT_FILES : kind;
+    }
     if (entry->verdict == VERDICT_IMAGE || (loose_files && verdict_is_unread(entry->verdict)))
         return FORMAT_FILES;
     return KIND_NONE;
 }
 
 /* Single files must outnumber the shards, or they are previews. Then they need only half the bytes,
- * since they often lie beside the archive that they came from. */
+ * since they often lie beside the archive that they came from. A guess counts for one byte. */
 static unsigned kind_prevailing(const Candidate candidates[KIND_COUNT])
 {
     for (unsigned kind = 0; kind < KIND_COUNT; kind++)
@@ -33,8 +38,9 @@ static unsigned kind_prevailing(const Candidate candidates[KIND_COUNT])
             candidates[kind].bytes >= candidates[sharded].bytes)
             sharded = kind;
     const Candidate *shards = &candidates[sharded];
+    uint64_t file_count = files->count + format_get((FormatKind)sharded)->guessed;
     if (files->count > 0 &&
-        (shards->bytes == 0 || (files->count > shards->count && files->bytes > shards->bytes / 2)))
+        (shards->bytes == 0 || (file_count > shards->count && files->bytes > shards->bytes / 2)))
         return FORMAT_FILES;
     return shards->count > 0 ? sharded : KIND_NONE;
 }
@@ -74,11 +80,36 @@ static bool named_accept(const DatasetListing *listing, const Entry *entry, unsi
         return true;
     if (entry->verdict == VERDICT_UNREADABLE)
         return error_set(error, ERROR_DATA, "%s: cannot be read; check its permissions", path);
-    return error_set(
-        error, ERROR_DATA,
-        "%s: not a TFRecord file, a tar, a JPEG, a PNG or a WebP; to read it as one record, "
-        "add --loose-files --until read",
-        path);
+    return error_set(error, ERROR_DATA,
+                     "%s: not a TFRecord file, a tar, a JPEG, a PNG or a WebP, nor Parquet, LMDB "
+                     "or tokens; to read it as one record, "
+                     "add --loose-files --until read",
+                     path);
+}
+
+static bool index_lies_beside(const DatasetListing *listing, const Entry *entry)
+{
+    const char *folder = entry_folder(listing, entry)->path;
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*sidx", (int)(name_extension(entry->name) - entry->name),
+             entry->name);
+    size_t at = listing_search(listing, folder, name);
+    return at < listing->entry_count && strcmp(listing->entries[at].name, name) == 0 &&
+           strcmp(entry_folder(listing, &listing->entries[at])->path, folder) == 0;
+}
+
+void listing_claim_guesses(DatasetListing *listing, bool asked)
+{
+    for (FormatKind kind = 0; kind < FORMAT_COUNT; kind++) {
+        for (size_t i = 0; format_get(kind)->guessed && i < listing->entry_count; i++) {
+            Entry *entry = &listing->entries[i];
+            const char *extension = name_extension(entry->name);
+            if (entry->verdict == VERDICT_UNKNOWN &&
+                word_among((Span){extension, strlen(extension)}, format_get(kind)->extensions) &&
+                (asked || index_lies_beside(listing, entry)))
+                entry->verdict = (uint8_t)verdict_of_format(kind);
+        }
+    }
 }
 
 bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
@@ -89,7 +120,9 @@ bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind
         const Entry *entry = &listing->entries[i];
         Candidate *candidate = &candidates[entry_kind(entry, loose_files)];
         candidate->count++;
-        candidate->bytes += entry->bytes;
+        unsigned own = (unsigned)(candidate - candidates);
+        bool guessed = own != KIND_NONE && format_get((FormatKind)own)->guessed;
+        candidate->bytes += guessed ? entry->bytes > 0 : entry->bytes;
         if (entry_folder(listing, entry)->origin == ORIGIN_NAMED &&
             !verdict_is_unread(entry->verdict))
             candidate->named = true;

@@ -110,7 +110,8 @@ static void head_judge(DatasetListing *listing, Entry *entry, const uint8_t *hea
     Container container = {.compression = compression_detect(head, size)};
     EntryKind suggested = name_suggests(entry->name);
     const Foreign *foreign = foreign_identify(head, size);
-    if (format_detect(head, size, &container) || format_detect_damaged(head, size, &container))
+    if (format_detect(head, size, &container) || format_detect_damaged(head, size, &container) ||
+        (!image_recognize(head, size) && format_recognize(entry->name, head, size, &container)))
         entry->verdict = (uint8_t)verdict_of_format(container.kind);
     else if (image_recognize(head, size))
         entry->verdict = VERDICT_IMAGE;

@@ -69,15 +69,6 @@ bool dataset_sum_up(Dataset *dataset, Error *error)
     return devices_find(listing, error);
 }
 
-Extent dataset_extent(const Dataset *dataset, uint64_t number)
-{
-    uint32_t shard = (uint32_t)number;
-    return (Extent){.shard = shard,
-                    .bytes = dataset_shard_bytes(dataset, shard),
-                    .records = format_get(dataset->container.kind)->single_record,
-                    .label = dataset_shard_label(dataset, shard)};
-}
-
 void dataset_shard_path(const Dataset *dataset, uint32_t shard, char path[PATH_MAX])
 {
     entry_path(dataset->listing, &dataset->listing->entries[shard], path);

@@ -12,6 +12,7 @@ typedef struct {
     bool loose_files;   /* files of no known format are records, as in MLPerf's UNet3D */
     bool allow_partial; /* accept what an unfinished or since damaged `generate` left */
     Access access;
+    bool skip_damaged; /* a shard that cannot be indexed gives an extent with a fault */
 } DatasetQuery;
 
 typedef struct DatasetListing DatasetListing;

@@ -54,6 +54,8 @@ static bool files_find(Dataset *dataset, PathSearch *search, Error *error)
     if (!listing_walk(listing, error) || !listing_load_manifests(listing, error) ||
         !listing_classify(listing, error))
         return false;
+    const FormatSettings *settings = &dataset->format;
+    listing_claim_guesses(listing, settings->sequence_length > 0 || settings->token_type);
     search->unknown_files = listing_has(listing, VERDICT_UNKNOWN);
     const DatasetQuery *query = search->query;
     bool loose_files = query->loose_files ||
@@ -98,7 +100,8 @@ static bool barren_refuse(const Dataset *dataset, const PathSearch *search, Erro
         error_record(error, ERROR_DATA, 0, "%s: the folder is empty.", path);
     else
         error_record(error, ERROR_DATA, 0,
-                     "%s: holds no TFRecord or WebDataset shards, and no JPEG, PNG or WebP images.",
+                     "%s: holds no TFRecord or WebDataset shards, and no JPEG, PNG or WebP images, "
+                     "nor Parquet, LMDB or tokens.",
                      path);
     JSON_FOR_EACH (note, notes)
         error_append(error, " %s", json_string(note, "", ""));
@@ -127,6 +130,8 @@ static bool records_measure(Dataset *dataset, Error *error)
     }
     if (!format_get(dataset->container.kind)->single_record)
         listing_note_empty_shards(listing);
+    if (format_get(dataset->container.kind)->recognize)
+        return true; /* its indexes will tell */
     if (dataset->record_count == 0 || dataset->container.compression != COMPRESSION_NONE)
         return dataset_probe_records(dataset, error);
     dataset->mean_record_bytes = MAX(dataset->total_bytes / dataset->record_count, 1);
@@ -152,7 +157,12 @@ static bool dataset_fill(Dataset *dataset, PathSearch *search, Error *error)
         return error_set(error, ERROR_DATA,
                          "%s: every file is empty, so there are no records to read",
                          search->paths[0]);
-    return records_measure(dataset, error);
+    const Format *format = format_get(dataset->container.kind);
+    const DatasetQuery *query = search->query;
+    dataset->access = query->access == ACCESS_AUTO ? format->usual_access : query->access;
+    bool indexed = format->recognize || (format->index && dataset->access == ACCESS_RANDOM);
+    return records_measure(dataset, error) &&
+           (!indexed || dataset_index(dataset, query->skip_damaged, error));
 }
 
 static void search_run(void *context)
@@ -171,7 +181,6 @@ Dataset *dataset_find(const char *const *paths, size_t path_count, const Dataset
         return NULL;
     if (query->format)
         dataset->format = *query->format;
-    dataset->access = query->access == ACCESS_AUTO ? ACCESS_STREAM : query->access;
     PathSearch search = {
         .paths = paths, .path_count = path_count, .query = query, .dataset = dataset};
     if (!watchdog_run(search_run, &search))

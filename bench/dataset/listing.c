@@ -59,6 +59,7 @@ void listing_free(DatasetListing *listing)
         manifest_free(listing->manifests[i].manifest);
     for (RemarkKind kind = 0; kind < REMARK_COUNT; kind++)
         free(listing->remarks[kind]);
+    extent_table_free(listing->extents);
     json_free(listing->description);
     free(listing->folders);
     free(listing->entries);

@@ -88,6 +88,8 @@ typedef struct {
     uint32_t folder;
 } FoundManifest;
 
+typedef struct ExtentTable ExtentTable;
+
 struct DatasetListing {
     Folder *folders;
     size_t folder_count;
@@ -102,6 +104,7 @@ struct DatasetListing {
     size_t manifest_capacity;
     const ManifestShard **listed; /* NULL, or one for each shard */
     bool matches_manifests;
+    ExtentTable *extents;           /* NULL where each shard is one */
     _Atomic uint64_t foreign_kinds; /* the foreign_bit of each that was met */
     bool found;                     /* dataset_find has returned it */
     _Atomic unsigned remarked;      /* a bit for each kind */
@@ -149,6 +152,7 @@ bool listing_add_argument(DatasetListing *listing, const char *path, size_t argu
 bool listing_walk(DatasetListing *listing, Error *error);
 bool listing_load_manifests(DatasetListing *listing, Error *error);
 bool listing_classify(DatasetListing *listing, Error *error);
+void listing_claim_guesses(DatasetListing *listing, bool asked); /* by a flag, or by an index */
 bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
                            Error *error);
 bool dataset_drop_strays(const Dataset *dataset, bool keep_masks, Error *error);
@@ -164,6 +168,15 @@ bool listing_check_series(DatasetListing *listing, Error *error);
 void listing_note_masks(DatasetListing *listing);
 bool listing_assign_labels(DatasetListing *listing, Error *error);
 bool dataset_probe_records(Dataset *dataset, Error *error);
+bool dataset_index(Dataset *dataset, bool skip_damaged, Error *error);
+
+/* The shard of WHOLE that is the INDEXth of a subset's COUNT. */
+typedef uint32_t ShardPick(const Dataset *whole, uint64_t index, uint64_t count);
+
+/* Shares the indexes of WHOLE. A lone shard of far more than BYTES is cut to its first extents. */
+bool subset_index(Dataset *subset, const Dataset *whole, ShardPick *pick, uint64_t bytes,
+                  Error *error);
+void extent_table_free(ExtentTable *table);
 
 /* The best member among the first samples of each of some ENTRIES, or MEMBER_UNRANKED for one that
  * is damaged there. */

@@ -46,7 +46,7 @@ static EntryKind container_suggested(const char *name)
     const char *inner = dot ? dot + 1 : name + length;
     size_t inner_length = length - (size_t)(inner - name);
     for (FormatKind kind = 0; kind < FORMAT_COUNT; kind++)
-        if (!format_get(kind)->single_record &&
+        if (!format_get(kind)->single_record && !format_get(kind)->guessed &&
             word_among((Span){inner, inner_length}, format_get(kind)->extensions))
             return verdict_of_format(kind);
     SeriesPlace place;
@@ -79,6 +79,10 @@ EntryKind name_settles(const char *name)
     if (strcmp(name, MANIFEST_NAME) == 0)
         return VERDICT_MANIFEST;
     if (strstr(name, ".tfevents.")) /* TensorBoard's logs are sound TFRecord files */
+        return VERDICT_SIDECAR;
+    /* Parquet's summaries have its magic number, and LMDB's locks lie beside its files. */
+    if (name_among(name, "_metadata _common_metadata lock.mdb ") ||
+        ends_with(name, strlen(name), "-lock"))
         return VERDICT_SIDECAR;
     if (name_among(name_extension(name),
                    "tmp part partial crdownload gstmp incomplete aria2 filepart ") ||

@@ -73,7 +73,8 @@ Dataset *dataset_subset(const Dataset *dataset, uint64_t bytes, Error *error)
     double share = fmin((double)bytes / (double)dataset->total_bytes, 1);
     uint64_t count = (uint64_t)fmax(round(share * dataset->shard_count), 1);
     Dataset *subset = dataset_create(error);
-    if (subset && subset_fill(subset, dataset, count, error))
+    if (subset && subset_fill(subset, dataset, count, error) &&
+        (!dataset->indexed || subset_index(subset, dataset, shard_pick, bytes, error)))
         return subset;
     dataset_free(subset);
     return NULL;

@@ -9,9 +9,9 @@
 const Format *format_get(FormatKind kind)
 {
     static const Format *const formats[] = {
-        [FORMAT_TFRECORD] = &tfrecord_format,
-        [FORMAT_WEBDATASET] = &webdataset_format,
-        [FORMAT_FILES] = &files_format,
+        [FORMAT_TFRECORD] = &tfrecord_format, [FORMAT_WEBDATASET] = &webdataset_format,
+        [FORMAT_FILES] = &files_format,       [FORMAT_PARQUET] = &parquet_format,
+        [FORMAT_LMDB] = &lmdb_format,         [FORMAT_TOKENS] = &tokens_format,
     };
     assert(kind < FORMAT_COUNT);
     return formats[kind];
@@ -111,4 +111,15 @@ bool format_detect_damaged(const uint8_t *head, size_t size, Container *containe
         return false;
     *container = (Container){tar ? FORMAT_WEBDATASET : FORMAT_TFRECORD, COMPRESSION_NONE};
     return true;
+}
+
+bool format_recognize(const char *name, const uint8_t *head, size_t size, Container *container)
+{
+    for (FormatKind kind = 0; kind < FORMAT_COUNT; kind++) {
+        if (format_get(kind)->recognize && format_get(kind)->recognize(name, head, size)) {
+            *container = (Container){kind, COMPRESSION_NONE};
+            return true;
+        }
+    }
+    return false;
 }

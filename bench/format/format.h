@@ -6,7 +6,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { FORMAT_TFRECORD, FORMAT_WEBDATASET, FORMAT_FILES, FORMAT_COUNT } FormatKind;
+typedef enum {
+    FORMAT_TFRECORD,
+    FORMAT_WEBDATASET,
+    FORMAT_FILES,
+    FORMAT_PARQUET,
+    FORMAT_LMDB,
+    FORMAT_TOKENS,
+    FORMAT_COUNT,
+} FormatKind;
+
 typedef enum {
     COMPRESSION_NONE,
     COMPRESSION_GZIP,
@@ -63,6 +72,9 @@ bool format_detect(const uint8_t *head, size_t size, Container *container);
 
 /* For a head that format_detect refused: recognises a plain shard whose first header is damaged. */
 bool format_detect_damaged(const uint8_t *head, size_t size, Container *container);
+
+/* The same for the formats that are no streams. */
+bool format_recognize(const char *name, const uint8_t *head, size_t size, Container *container);
 
 typedef enum {
     FRAME_MORE,    /* all the bytes were consumed */

@@ -57,8 +57,9 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
         path_count = 1;
     }
     const InputSettings *input = &workload->input;
-    DatasetQuery query = {input->split, &input->format, input->loose_files, job->site.allow_partial,
-                          input->access};
+    DatasetQuery query = {input->split,       &input->format,
+                          input->loose_files, job->site.allow_partial,
+                          input->access,      workload->run.on_error == ON_ERROR_SKIP};
     stalls_watch(workload->run.stall_timeout_ns);
     Dataset *dataset = dataset_find(paths, path_count, &query, error);
     stalls_watch(0);
@@ -73,11 +74,19 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
     return dataset;
 }
 
-static bool request_make(const Job *job, const JobRun *run, RunRequest *request, Error *error)
+/* The request borrows WORKLOAD, which is the run's as far as the dataset allows. */
+static bool request_make(const Job *job, const JobRun *run, Workload *workload, RunRequest *request,
+                         Error *error)
 {
+    const Dataset *dataset = run->dataset;
+    *workload = *run->workload;
+    if (dataset && format_get(dataset->container.kind)->imageless) {
+        workload->run.until = MIN(workload->run.until, UNTIL_PARSE);
+        workload->input.format.sequence_length = dataset->format.sequence_length;
+    }
     unsigned ranks = run->ranks ? run->ranks : cluster_size();
     *request = (RunRequest){
-        .workload = run->workload,
+        .workload = workload,
         .dataset = run->dataset,
         .topology = job->topology,
         .site = &job->site,
@@ -98,8 +107,9 @@ static bool request_make(const Job *job, const JobRun *run, RunRequest *request,
 
 bool job_check(Job *job, const JobRun *run, Error *error)
 {
+    Workload workload;
     RunRequest request;
-    if (!request_make(job, run, &request, error))
+    if (!request_make(job, run, &workload, &request, error))
         return false;
     if (request.rank < request.ranks)
         meter_check(&request, loads, error);
@@ -133,8 +143,9 @@ static Json *ranks_run(const Job *job, const RunRequest *request, const RankLayo
 
 Json *job_run(Job *job, const JobRun *run, Error *error)
 {
+    Workload workload;
     RunRequest request;
-    if (!request_make(job, run, &request, error))
+    if (!request_make(job, run, &workload, &request, error))
         return NULL;
     char label[192];
     if (run->label && request.ranks > 1) {
@@ -145,7 +156,7 @@ Json *job_run(Job *job, const JobRun *run, Error *error)
     Json *result = NULL;
     /* A flush command may take as long as it likes. */
     stalls_watch(job->site.flush_command[0] ? 0 : run->workload->run.stall_timeout_ns);
-    if (layout_make(&layout, job->topology, run->workload, run->dataset, request.ranks, error)) {
+    if (layout_make(&layout, job->topology, &workload, run->dataset, request.ranks, error)) {
         if (layout.warning[0] && !job->warned)
             console_warn("%s", layout.warning);
         job->warned = job->warned || layout.warning[0];
