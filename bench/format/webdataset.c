@@ -177,7 +177,7 @@ static void frame_fill(const WebdatasetFramer *framer, Frame *frame)
     *frame = (Frame){
         .record_offset = sample->open ? sample->offset : framer->tar.member_offset,
         .label = sample->label,
-        .fault = sample->fault ? sample->fault : sample->label_fault,
+        .fault = sample->fault,
         .label_fault = sample->label_fault,
     };
 }
@@ -185,7 +185,14 @@ static void frame_fill(const WebdatasetFramer *framer, Frame *frame)
 static FrameEvent sample_close(WebdatasetFramer *framer, Frame *frame)
 {
     frame_fill(framer, frame);
-    if (!framer->sample.payload_chosen && framer->best_rank >= MEMBER_NAMED_IMAGE)
+    const OpenSample *sample = &framer->sample;
+    if (!sample->payload_chosen && strchr(sample->passed_field, '.'))
+        remark_make(
+            framer, REMARK_FOLDED_NAMES,
+            "%.*s%.40s is not taken for its sample's image, since a name ends at its first "
+            "dot, as in webdataset. If it is a sample, take the other dots out of its name.",
+            key_shown(framer), framer->key, sample->passed_field);
+    else if (!sample->payload_chosen && framer->best_rank >= MEMBER_NAMED_IMAGE)
         remark_make(framer, REMARK_NO_PAYLOAD,
                     "the sample %.*s* has no image. As in webdataset, a sample is the members "
                     "next to each other whose names agree up to the first dot, so pack a folder "
@@ -308,7 +315,11 @@ static FrameEvent member_accept(WebdatasetFramer *framer, Frame *frame)
         label_begin(framer);
         return FRAME_MORE;
     }
-    if (!payload_choose(framer, field) || tar->size == 0)
+    if (!payload_choose(framer, field))
+        return FRAME_MORE;
+    if (tar->size == 0 && sample->payload_rank >= MEMBER_NAMED_IMAGE)
+        sample->label_fault = "the sample's image is empty";
+    if (tar->size == 0)
         return FRAME_MORE;
     if (tar->size > framer->settings->max_record_bytes) {
         sample->fault = FAULT_TOO_LARGE;

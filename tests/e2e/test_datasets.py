@@ -229,7 +229,8 @@ def test_empty_shards_hold_no_records(container, empty, clean, tmp_path):
     write(tmp_path, CLEAN[container] | empty)
     for mode in MODES[::2]:
         assert answer(run(tmp_path, *PLAIN, *mode)) == clean, mode
-    assert result("verify", tmp_path)["description"]["shards"]["empty"] == 2
+    refused = container == "webdataset"  # by tarfile, where a file has no bytes at all
+    assert result("verify", tmp_path, status=int(refused))["description"]["shards"]["empty"] == 2
 
 
 def test_an_empty_image_file_is_named(tmp_path):

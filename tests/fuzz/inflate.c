@@ -1,4 +1,4 @@
-/* Detection, and whatever it finds behind a gzip or zlib header. */
+/* Detection, and whatever it finds behind a codec's header. */
 #include "splits.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

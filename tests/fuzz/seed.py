@@ -1,11 +1,17 @@
 """seed.py TARGET FOLDER: writes a fuzz target's first inputs, made from the tests' data."""
 
+import bz2
 import gzip
+import io
 import json
+import lzma
 import pathlib
 import struct
+import subprocess
 import sys
 import zlib
+
+from PIL import Image
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 
@@ -26,6 +32,10 @@ def examples():
 
 def images():
     yield from files("tests/data/images/*.jpg", "tests/data/images/*.png")
+    for mode, options in ("RGB", {}), ("RGBA", {}), ("RGB", {"lossless": True}):
+        webp = io.BytesIO()
+        Image.open(ROOT / "tests/data/images/rgb-8.png").convert(mode).save(webp, "WEBP", **options)
+        yield webp.getvalue()
     for example in examples():
         starts = [example.find(mark) for mark in (b"\xff\xd8\xff", b"\x89PNG") if mark in example]
         if starts:
@@ -35,7 +45,11 @@ def images():
 def compressed():
     for shard in files("tests/data/tfrecord/proto*", "tests/data/webdataset/python-ustar.tar"):
         joined = gzip.compress(shard[:700]) + gzip.compress(shard[700:])
-        yield from (shard, zlib.compress(shard), joined)
+        yield from (shard, zlib.compress(shard), joined, lzma.compress(shard), bz2.compress(shard))
+        yield subprocess.run(["zstd"], input=shard, capture_output=True, check=True).stdout
+        parts = (shard[at:at + 60] for at in range(0, len(shard), 60))  # Snappy: a literal each
+        yield b"".join(struct.pack(">IBB", len(part) + 2, len(part), len(part) - 1 << 2) + part
+                       for part in parts)
     yield from files("tests/data/tfrecord/*gzip*", "tests/data/webdataset/*.gz")
 
 

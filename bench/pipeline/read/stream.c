@@ -208,8 +208,10 @@ static void extent_begin(Stream *stream, LaneState state, const Window *head)
         stream->phase = PHASE_RETIRE;
     else
         stream->format->begin(stream->framer, &dataset->format, extent->bytes, extent->label);
-    if (stream->record.compressed && inflater_provide(stream, &stream->cause))
+    if (stream->record.compressed && inflater_provide(stream, &stream->cause)) {
+        inflater_limit(stream->inflater, dataset->format.max_expansion);
         inflater_begin(stream->inflater, container.compression);
+    }
     if (stream->cause.kind != ERROR_NONE)
         extent_lose(stream);
 }
@@ -298,8 +300,17 @@ static bool held_copy(Stream *stream, const Frame *frame)
     return copy != NULL;
 }
 
+static void remarks_take(const Stream *stream)
+{
+    const Dataset *dataset = stream->run->request.dataset;
+    if (!dataset->indexed)
+        dataset_take_remarks(dataset, stream->record.shard, stream->format, stream->framer);
+}
+
 static void record_finish(Stream *stream, const Frame *frame)
 {
+    if (!stream->has_payload) /* which may be what ends the run */
+        remarks_take(stream);
     const char *fault = frame->fault;
     if (!fault && stream->run->workload.run.until > UNTIL_READ)
         fault = frame->label_fault;
@@ -366,6 +377,7 @@ static bool frame_step(Stream *stream)
     }
     if (state == LANE_END && stream->missing_bytes == 0) {
         FrameEvent event = stream->format->finish(stream->framer, &frame, &stream->cause);
+        remarks_take(stream);
         if (event == FRAME_MORE)
             stream->phase = PHASE_RETIRE;
         else

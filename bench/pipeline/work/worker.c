@@ -118,6 +118,7 @@ static bool record_open(Worker *worker, const Record *record)
     sample->image_bytes = 0;
     sample->label = record->label;
     sample->box_count = 0;
+    sample->more_frames = false;
     if (workload->run.until == UNTIL_FETCH)
         return true;
     if (!format->check(record->payload, record->payload_bytes, &worker->cause)) {
@@ -132,7 +133,8 @@ static bool record_open(Worker *worker, const Record *record)
     if (!format->parse(settings, record->payload, record->payload_bytes, sample, &worker->cause))
         return false;
     if (!sample->image && settings->image_key[0])
-        return error_set(&worker->cause, ERROR_DATA, "it holds nothing under the image key \"%s\"",
+        return error_set(&worker->cause, ERROR_DATA,
+                         CAUSE_UNSUPPORTED "it holds nothing under the image key \"%s\"",
                          settings->image_key);
     return true;
 }
@@ -193,12 +195,14 @@ static bool image_decode(Worker *worker, const Record *record, uint64_t epoch,
     const RunContext *run = worker->run;
     if (!sample->image)
         return error_set(&worker->cause, ERROR_DATA,
+                         CAUSE_UNSUPPORTED
                          "it holds no image under a usual key; name the key with --image-key, or "
                          "run records that are not images with --until parse or --until read");
-    if (sample->image_bytes > 0 && !image_recognize(sample->image, sample->image_bytes))
-        return error_set(&worker->cause, ERROR_DATA,
-                         "the image is neither JPEG nor PNG; run records that are not images with "
-                         "--until parse or --until read");
+    if (sample->more_frames)
+        dataset_remark(run->request.dataset, record->shard, REMARK_FRAMES,
+                       "a record holds several images, as a SequenceExample of video frames does. "
+                       "It counts as one sample, and only its first image is decoded, so your "
+                       "loader needs more CPU; --using measures that.");
     uint64_t seed = order_seed(run->workload.run.seed, STREAM_OF_SAMPLES, epoch);
     EncodedImage encoded = {sample->image, sample->image_bytes, sample->boxes, sample->box_count,
                             random_derive(random_derive(seed, record->shard), record->index)};
@@ -218,7 +222,7 @@ static void image_count(Gauges *gauges, const Sample *sample, const DecodedImage
 {
     static const uint8_t samples_in_two_pixels[CHROMA_COUNT] = {
         [CHROMA_444] = 6,  [CHROMA_422] = 4,  [CHROMA_420] = 3, [CHROMA_OTHER] = 4,
-        [CHROMA_GREY] = 2, [CHROMA_CMYK] = 8, [CHROMA_PNG] = 6,
+        [CHROMA_GREY] = 2, [CHROMA_CMYK] = 8, [CHROMA_PNG] = 6, [CHROMA_WEBP] = 3,
     };
     uint64_t pixels = (uint64_t)decoded->image.width * decoded->image.height;
     gauge_add(gauges, COUNTER_ENCODED_BYTES, sample->image_bytes);
@@ -229,7 +233,8 @@ static void image_count(Gauges *gauges, const Sample *sample, const DecodedImage
               (uint64_t)decoded->window_width * decoded->window_height);
     if (pixels > LARGE_IMAGE_PIXELS)
         gauge_add(gauges, COUNTER_LARGE_PIXELS, pixels);
-    if (decoded->image.progressive || decoded->image.chroma == CHROMA_PNG)
+    if (decoded->image.progressive || decoded->image.chroma == CHROMA_PNG ||
+        decoded->image.chroma == CHROMA_WEBP)
         gauge_add(gauges, COUNTER_UNUSUAL_BYTES, sample->image_bytes);
 }
 

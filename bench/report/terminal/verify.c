@@ -18,19 +18,20 @@ static void messages_print(FILE *stream, const char *title, const Json *list, bo
         return;
     console_line(stream, unsupported ? STYLE_WARN : STYLE_BAD, "%s", title);
     size_t rows = 0;
-    for (const Json *item = json_first(list); item && rows < most; item = json_next(item)) {
-        if (json_is_true(item, "unsupported") != unsupported)
+    double listed = 0;
+    JSON_FOR_EACH (item, list) {
+        if (json_is_true(json_probe(item, "unsupported"), "") != unsupported)
+            continue;
+        listed++;
+        if (rows == most)
             continue;
         console_line(stream, STYLE_PLAIN, "  %s", json_string(item, "message", ""));
         rows++;
     }
-    if (total > (double)rows && unsupported)
-        console_line(stream, STYLE_WARN, "  ... and %s more.",
-                     units_count(total - (double)rows).text);
-    else if (total > (double)rows)
+    if (total > (double)rows)
         console_line(stream, STYLE_WARN, "  ... and %s more. The result lists %s of the %s.",
-                     units_count(total - (double)rows).text,
-                     units_count((double)json_length(list)).text, units_count(total).text);
+                     units_count(total - (double)rows).text, units_count(listed).text,
+                     units_count(total).text);
     console_blank(stream);
 }
 
