@@ -64,7 +64,8 @@ def test_a_compressed_shard_gives_what_the_plain_one_does(codec, pack, tmp_path)
                   for image, label in SAMPLES])
     packed = CODECS[codec](plain[:150_000]) + CODECS[codec](plain[150_000:])
     write(tmp_path, {"plain/a": plain, "packed/no-telling-name": packed, "cut/a": packed[:-9]})
-    want, got = (run(tmp_path / name, *PLAIN, "--read-size", "8KiB") for name in ("plain", "packed"))
+    want, got = (run(tmp_path / name, *PLAIN, "--read-size", "8KiB")
+                 for name in ("plain", "packed"))
     assert (images(got), got["summary"]["checksum"]) == (12, want["summary"]["checksum"])
     assert got["dataset"]["compression"] == codec
     assert got["dataset"]["mean_record_bytes"] == pytest.approx(len(plain) / 12, rel=0.2)
@@ -74,7 +75,8 @@ def test_a_compressed_shard_gives_what_the_plain_one_does(codec, pack, tmp_path)
 @pytest.mark.parametrize("mode, options", [("RGB", {}), ("RGBA", {}), ("RGB", {"lossless": True})])
 def test_webp_gives_the_pixels_that_pillow_does(mode, options, tmp_path):
     webp = encoded("WEBP", WIDE, mode, **options)
-    write(tmp_path, {"png/a.png": encoded("PNG", webp), "files/a.webp": webp, "cut/a.webp": webp[:-40],
+    write(tmp_path, {"png/a.png": encoded("PNG", webp), "files/a.webp": webp,
+                     "cut/a.webp": webp[:-40],
                      "tar/a.tar": tar([("0.json", b"{}"), ("0.npy", b"x"), ("0.webp", webp)])})
     assert len({run(tmp_path / name, *PLAIN)["summary"]["checksum"]
                 for name in ("png", "files", "tar")}) == 1
@@ -94,7 +96,8 @@ def test_formats_that_are_not_decoded_are_named_and_not_called_damaged(tmp_path)
     assert "No damage found" in outcome["said"] and "0 damaged" in outcome["said"]
     assert images(verify(tmp_path / "misnamed", "--until", "parse")) == 6
 
-    write(tmp_path / "named", {"a/0.jpg": TALL, "a/1.bmp": others["BMP"], "a/2.tif": others["TIFF"]})
+    write(tmp_path / "named", {"a/0.jpg": TALL, "a/1.bmp": others["BMP"],
+                               "a/2.tif": others["TIFF"]})
     assert "(TIFF, BMP: a/1.bmp, ...)" in notes(verify(tmp_path / "named"))
     assert images(verify(tmp_path / "named", "--loose-files", "--until", "read")) == 3
 
@@ -217,7 +220,8 @@ def test_an_empty_tar_is_not_intact_since_tarfile_refuses_it(tmp_path):
 
 def padded_png(after_rows, after_stream):
     def chunk(kind, body):
-        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+        content = kind + body
+        return struct.pack(">I", len(body)) + content + struct.pack(">I", zlib.crc32(content))
     return (PNG[:8] + chunk(b"IHDR", struct.pack(">IIBBBBB", 9, 9, 8, 0, 0, 0, 0))
             + chunk(b"IDAT", zlib.compress(bytes(90) + after_rows) + after_stream)
             + chunk(b"IEND", b""))
