@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,8 +105,12 @@ static int write_atomically(const char *path, const void *data, size_t size)
 bool file_replace(const char *path, const void *data, size_t size, Error *error)
 {
     struct stat status;
+    watchdog_begin("saving it", path);
     bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    int failure = (special ? write_through : write_atomically)(path, data, size);
+    int failure = special ? 0 : write_atomically(path, data, size);
+    watchdog_end();
+    if (special) /* a pipe may wait for its reader for as long as it likes */
+        failure = write_through(path, data, size);
     return !failure || error_system(error, failure, "%s: cannot write", path);
 }
 

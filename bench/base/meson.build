@@ -14,5 +14,5 @@ sources += files(
   'text.c',
   'thread.c',
   'units.c',
-  '../store/leftovers.c',
+  'watchdog.c',
 )

@@ -20,6 +20,7 @@
 #define DEFAULT_TIMEOUT_NS (120 * NS_PER_SECOND)
 /* What a call is still given after a stall or a signal. */
 #define PATIENCE_NS (2 * NS_PER_SECOND)
+#define MAIN_PATIENCE_NS (5 * NS_PER_SECOND) /* it may be saving the result */
 
 static struct {
     WatchdogWarn *warn;
@@ -190,7 +191,7 @@ static void tick_take(uint64_t *warning_due_ns)
     }
     if (!watchdog.wind_up_ns && (watchdog.stalled || interrupt_signal()))
         watchdog.wind_up_ns = watchdog_now_ns();
-    if (watchdog.wind_up_ns && ages.main_thread_ns >= patience_ns())
+    if (watchdog.wind_up_ns && ages.main_thread_ns >= MAIN_PATIENCE_NS)
         process_end();
 }
 

@@ -1,12 +1,12 @@
 #include "cli/operands.h"
 
 #include "base/file.h"
+#include "base/watchdog.h"
 #include "dataset/manifest.h"
 #include "model/result.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static bool is_result(const char *path)
 {
@@ -26,7 +26,9 @@ Dataset *operands_find_dataset(Job *job, const Invocation *invocation, Error *er
                                         &invocation->workload, &failure);
     if (dataset)
         return dataset;
-    for (size_t i = 0; failure.kind == ERROR_DATA && i < invocation->operand_count; i++) {
+    for (size_t i = 0;
+         failure.kind == ERROR_DATA && watchdog_check(error) && i < invocation->operand_count;
+         i++) {
         if (is_result(invocation->operands[i]))
             error_record(error, ERROR_DATA, 0,
                          "%s is a result, not a dataset; `feedbench report` shows it, and -w with "
@@ -41,7 +43,7 @@ bool operands_check_no_dataset(const Invocation *invocation, Error *error)
 {
     for (size_t i = 0; i < invocation->operand_count; i++) {
         char *manifest = string_format("%s/" MANIFEST_NAME, invocation->operands[i]);
-        bool is_dataset = manifest && access(manifest, F_OK) == 0;
+        bool is_dataset = manifest && store_stat(manifest, &(StoreStatus){0}) == 0;
         free(manifest);
         if (is_dataset)
             return error_set(error, ERROR_DATA,

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/watchdog.h"
 #include "cluster/cluster.h"
 #include "console/console.h"
 #include "model/result.h"
@@ -75,7 +76,7 @@ static bool folder_check(const char *path, Error *error)
 }
 
 /* Sets *OCCUPIED when writing PATH would replace something. */
-static bool destination_check(const char *path, bool *occupied, Error *error)
+static bool destination_examine(const char *path, bool *occupied, Error *error)
 {
     struct stat status;
     *occupied = false;
@@ -96,6 +97,14 @@ static bool destination_check(const char *path, bool *occupied, Error *error)
         return error_system(error, errno, "%s: cannot write", path);
     *occupied = S_ISREG(status.st_mode) && status.st_size > 0;
     return !S_ISREG(status.st_mode) || folder_check(path, error);
+}
+
+static bool destination_check(const char *path, bool *occupied, Error *error)
+{
+    watchdog_begin("looking it up (stat)", path);
+    bool usable = destination_examine(path, occupied, error);
+    watchdog_end();
+    return usable;
 }
 
 static bool overwrite_refuse(const char *path, Error *error)
@@ -242,8 +251,11 @@ static bool name_claim(const char *kind, char path[PATH_MAX], Error *error)
 static void default_save(const Json *result, char path[PATH_MAX])
 {
     Error error = {0};
-    if (folder_create(RESULTS_FOLDER, &error) &&
-        name_claim(json_string(result, "kind", "result"), path, &error)) {
+    watchdog_begin("saving the result there", RESULTS_FOLDER);
+    bool claimed = folder_create(RESULTS_FOLDER, &error) &&
+                   name_claim(json_string(result, "kind", "result"), path, &error);
+    watchdog_end();
+    if (claimed) {
         if (json_save(result, path, &error)) {
             output_announce("Result", path);
             return;

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/thread.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 #include "console/console.h"
 
 #include <signal.h>
@@ -39,10 +40,7 @@ struct Heartbeat {
     pthread_cond_t stopped;
     bool stopping;
     uint64_t timeout_ticks;
-    clockid_t main_clock;
-    struct timespec main_cpu;
-    uint64_t stalled_ticks;
-    uint64_t stall_timeout_ticks;
+    bool stall_told;
     uint64_t round;
     Beat own;
     uint64_t alarm_ticks;
@@ -129,22 +127,13 @@ static void silences_count(Heartbeat *heartbeat)
     }
 }
 
-static void stall_count(Heartbeat *heartbeat)
+/* The rank's own threads may all be stuck, so the others hear of a stall from here. */
+static void stall_tell(Heartbeat *heartbeat)
 {
-    struct timespec cpu = {0};
-    clock_gettime(heartbeat->main_clock, &cpu);
-    bool still =
-        cpu.tv_sec == heartbeat->main_cpu.tv_sec && cpu.tv_nsec == heartbeat->main_cpu.tv_nsec;
-    heartbeat->main_cpu = cpu;
-    heartbeat->stalled_ticks = still ? heartbeat->stalled_ticks + 1 : 0;
-    if (heartbeat->stall_timeout_ticks == 0 ||
-        heartbeat->stalled_ticks != heartbeat->stall_timeout_ticks)
-        return;
     Beat beat = {.alarm_round = heartbeat->round, .failure.rank = heartbeat->transport->rank};
-    error_record(&beat.failure.error, ERROR_DATA, 0,
-                 "listing or evicting the dataset has hung for %s, so the job was ended as "
-                 "stalled (--stall-timeout); check that host's mount",
-                 units_seconds(clock_seconds(heartbeat->stalled_ticks * TICK_NS)).text);
+    if (heartbeat->stall_told || watchdog_check(&beat.failure.error))
+        return;
+    heartbeat->stall_told = true;
     alarm_take(heartbeat, &beat);
 }
 
@@ -158,7 +147,7 @@ static void tick_take(Heartbeat *heartbeat, uint64_t tick)
         alarm_take(heartbeat, &beat);
     }
     silences_count(heartbeat);
-    stall_count(heartbeat);
+    stall_tell(heartbeat);
     bool hurried = transport->rank != 0 && heartbeat->own.terminated;
     if (tick % BEAT_TICKS == 0 || hurried)
         beat_send(heartbeat);
@@ -189,7 +178,6 @@ Heartbeat *heartbeat_start(const Transport *transport, Error *error)
         return NULL;
     }
     *heartbeat = (Heartbeat){.transport = transport, .timeout_ticks = TIMEOUT_TICKS, .round = 1};
-    pthread_getcpuclockid(pthread_self(), &heartbeat->main_clock);
     pthread_mutex_init(&heartbeat->mutex, NULL);
     condition_init(&heartbeat->stopped);
     int failure = thread_start(&heartbeat->thread, "heartbeat", heartbeat_main, heartbeat);
@@ -214,14 +202,6 @@ void heartbeat_set_timeout(Heartbeat *heartbeat, uint64_t timeout_ns)
 {
     pthread_mutex_lock(&heartbeat->mutex);
     heartbeat->timeout_ticks = timeout_ns / TICK_NS;
-    pthread_mutex_unlock(&heartbeat->mutex);
-}
-
-void heartbeat_set_stall_timeout(Heartbeat *heartbeat, uint64_t timeout_ns)
-{
-    pthread_mutex_lock(&heartbeat->mutex);
-    /* A sound thread may sleep for some ticks. */
-    heartbeat->stall_timeout_ticks = timeout_ns ? MAX(timeout_ns, NS_PER_SECOND) / TICK_NS : 0;
     pthread_mutex_unlock(&heartbeat->mutex);
 }
 

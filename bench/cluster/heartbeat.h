@@ -20,10 +20,6 @@ void heartbeat_stop(Heartbeat *heartbeat);
 /* How long a rank may be silent. */
 void heartbeat_set_timeout(Heartbeat *heartbeat, uint64_t timeout_ns);
 
-/* Raises the alarm when the thread that started the heartbeat has not run for this long, as on a
- * dead mount; 0 never does. */
-void heartbeat_set_stall_timeout(Heartbeat *heartbeat, uint64_t timeout_ns);
-
 uint64_t heartbeat_round(Heartbeat *heartbeat);
 void heartbeat_next_round(Heartbeat *heartbeat);
 

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define UNBIND_ADVICE "Give mpirun --bind-to none, or srun more --cpus-per-task"
 
@@ -59,15 +58,15 @@ bool layout_share_cpus(Topology *topology, double *cpus, Error *error)
 static RankPlace place_find(const Topology *topology, const Dataset *dataset)
 {
     char path[PATH_MAX];
-    struct stat status = {0};
+    StoreStatus status = {0};
     dataset_shard_path(dataset, 0, path);
     if (cluster_size() > 1)
-        stat(path, &status);
+        store_stat(path, &status);
     Json *cpu = topology_describe(topology);
     bool confined = json_number(cpu, "allowed_cores") == 1 &&
                     json_number(cpu, "cores") >= 2 * layout_count_neighbours(cluster_size());
     json_free(cpu);
-    return (RankPlace){status.st_dev, topology_usable_cpus(topology), confined};
+    return (RankPlace){status.device, topology_usable_cpus(topology), confined};
 }
 
 static void warning_make(char warning[NOTE_BYTES], unsigned rank, const RankPlace *place,

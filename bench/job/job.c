@@ -39,13 +39,6 @@ void job_close(Job *job)
     job->topology = NULL;
 }
 
-/* The pipeline watches its own reads, but one rank that hangs before them would hold up all. */
-static void stalls_watch(uint64_t timeout_ns)
-{
-    if (exchange_heartbeat())
-        heartbeat_set_stall_timeout(exchange_heartbeat(), timeout_ns);
-}
-
 Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
                           const Workload *workload, Error *error)
 {
@@ -60,9 +53,7 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
     DatasetQuery query = {input->split,       &input->format,
                           input->loose_files, job->site.allow_partial,
                           input->access,      workload->run.on_error == ON_ERROR_SKIP};
-    stalls_watch(workload->run.stall_timeout_ns);
     Dataset *dataset = dataset_find(paths, path_count, &query, error);
-    stalls_watch(0);
     if (!agreement_on_dataset(dataset, error)) {
         dataset_free(dataset);
         return NULL;
@@ -154,15 +145,12 @@ Json *job_run(Job *job, const JobRun *run, Error *error)
     }
     RankLayout layout;
     Json *result = NULL;
-    /* A flush command may take as long as it likes. */
-    stalls_watch(job->site.flush_command[0] ? 0 : run->workload->run.stall_timeout_ns);
     if (layout_make(&layout, job->topology, &workload, run->dataset, request.ranks, error)) {
         if (layout.warning[0] && !job->warned)
             console_warn("%s", layout.warning);
         job->warned = job->warned || layout.warning[0];
         result = ranks_run(job, &request, &layout, error);
     }
-    stalls_watch(0);
     layout_free(&layout);
     return result;
 }

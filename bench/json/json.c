@@ -6,9 +6,30 @@
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static atomic_bool memory_ran_out;
+
+static void *json_allocate(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory)
+        memory_ran_out = true;
+    return memory;
+}
+
+__attribute__((constructor)) static void allocator_install(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){json_allocate, free});
+}
+
+bool json_lost_members(void)
+{
+    return memory_ran_out;
+}
 
 Json *json_new_object(void)
 {
@@ -100,8 +121,10 @@ void json_put_format(Json *parent, const char *key, const char *format, ...)
     char *string;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&string, format, arguments) < 0)
+    if (vasprintf(&string, format, arguments) < 0) {
         string = NULL;
+        memory_ran_out = true;
+    }
     va_end(arguments);
     json_put_string(parent, key, string);
     free(string);

@@ -27,6 +27,9 @@ void json_decode(const char *bytes, size_t size, Text *text);
 Json *json_parse(const char *bytes, size_t size, ErrorKind kind, Error *error);
 Json *json_load(const char *path, size_t limit_bytes, ErrorKind kind, Error *error);
 
+/* Whether memory ever ran out for a document. Any may then lack members, so printing fails. */
+bool json_lost_members(void);
+
 /* Always valid UTF-8. Indented output keeps an array of plain values on one line. */
 void json_print(const Json *json, bool indented, Text *text);
 

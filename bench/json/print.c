@@ -92,6 +92,7 @@ static void value_print(const Json *json, bool indented, int depth, Text *text)
 
 void json_print(const Json *json, bool indented, Text *text)
 {
+    text->failed |= json_lost_members();
     value_print(json, indented, 0, text);
     if (indented)
         text_append(text, "\n");

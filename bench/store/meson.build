@@ -1,4 +1,4 @@
-sources += files('../base/watchdog.c', 'blocking.c', 'database.c', 'files.c', 'mapping.c', 'probe.c', 'queue.c', 'store.c', 'threads.c', 'uring.c')
+sources += files('blocking.c', 'database.c', 'files.c', 'leftovers.c', 'mapping.c', 'probe.c', 'queue.c', 'save.c', 'store.c', 'threads.c', 'uring.c')
 liburing = dependency('liburing', version: '>=2.1', include_type: 'system')
 libraries += liburing
 libraries += declare_dependency(compile_args: '-DURING_VERSION="@0@"'.format(liburing.version()))

@@ -3,11 +3,9 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/thread.h"
+#include "store/backend.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { THREADS_MOST = 1024 };
 
@@ -25,13 +23,18 @@ typedef struct {
     pthread_t threads[];
 } Pool;
 
+/* The queue shows these calls to the watchdog, and marks the file as open or closed. */
 static int64_t request_call(const IoRequest *request)
 {
-    if (request->kind == IO_OPEN)
-        return open(request->path, request->open_flags);
+    StoreFile file =
+        request->file ? *request->file : store_file(request->path ? request->path : "");
+    file.descriptor = request->descriptor;
     if (request->kind == IO_READ)
-        return pread(request->descriptor, request->buffer, request->size, (off_t)request->offset);
-    return close(request->descriptor);
+        return file.store->read(&file, request->buffer, request->size, request->offset);
+    if (request->kind == IO_CLOSE)
+        return -file.store->close(&file, true);
+    int failure = file.store->open(&file, request->open_flags);
+    return failure ? -failure : MAX(file.descriptor, 0);
 }
 
 /* Wakes one thread at a time, and that one wakes the next if requests still wait. So requests that
@@ -60,8 +63,7 @@ static void *pool_thread(void *argument)
         pool->waiting.first = request->next;
         thread_summon(pool);
         pthread_mutex_unlock(&pool->mutex);
-        int64_t result = request_call(request);
-        request->result = result < 0 ? -errno : result;
+        request->result = request_call(request);
         request->completed_ns = clock_now_ns();
         pthread_mutex_lock(&pool->mutex);
         request_list_append(&pool->done, request);

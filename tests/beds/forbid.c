@@ -18,13 +18,10 @@ typedef struct {
 
 /* Calls from 424 on have one number on x86-64 and aarch64; older headers lack their names. */
 static const Refusal refusals[] = {
-    {"io_uring_setup", 425, EPERM},
-    {"io_uring_register", 427, EPERM},
-    {"cachestat", 451, ENOSYS},
-    {"mincore", SYS_mincore, ENOSYS},
-    {"statx", SYS_statx, ENOSYS},
-    {"fadvise64", SYS_fadvise64, ENOSYS},
-    {"sched_setaffinity", SYS_sched_setaffinity, EPERM},
+    {"io_uring_setup", 425, EPERM},       {"io_uring_enter", 426, EPERM},
+    {"io_uring_register", 427, EPERM},    {"cachestat", 451, ENOSYS},
+    {"mincore", SYS_mincore, ENOSYS},     {"statx", SYS_statx, ENOSYS},
+    {"fadvise64", SYS_fadvise64, ENOSYS}, {"sched_setaffinity", SYS_sched_setaffinity, EPERM},
 };
 
 static bool refusal_install(const Refusal *refusal)

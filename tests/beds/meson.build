@@ -11,3 +11,12 @@ if fuse.found()
     override_options: ['b_sanitize=none'],
   )
 endif
+
+# The program itself, on a store and an allocator that fail as FEEDBENCH_FAULT says.
+allocators = ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'strdup', 'strndup']
+executable(
+  'feedbench_faulty',
+  ['faulty.c', main_source, handover_source],
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(allocators),
+  dependencies: feedbench_dep,
+)

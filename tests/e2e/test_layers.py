@@ -26,3 +26,18 @@ def test_includes_run_one_way(tmp_path, file, include, fault):
                           cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == bool(fault)
     assert fault in done.stderr
+
+
+@pytest.mark.parametrize("file, code, refused", [
+    ("dataset/a.c", "if (fstatat(folder, name, &status, 0))", True),
+    ("synth/a.c", "unlink(path);", True),
+    ("synth/a.c", 'store_open(&file, 0); type->open(run); /* open(2) */ say("stat(");', False),
+    ("trace/a.c", "open(path, 0);", False),
+])
+def test_storage_is_touched_only_through_the_store(tmp_path, file, code, refused):
+    path = tmp_path / "bench" / file
+    path.parent.mkdir(parents=True)
+    path.write_text(code)
+    done = subprocess.run([sys.executable, ROOT / "tests/tools/check_layers.py", f"bench/{file}"],
+                          cwd=tmp_path, capture_output=True, text=True)
+    assert ("use store/store.h" in done.stderr) == refused

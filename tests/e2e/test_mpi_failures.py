@@ -90,7 +90,7 @@ def test_a_mount_that_is_dead_from_the_start_ends_the_job(shards):
         bed.fault("hang")
         errors = errors_of("run", shards, bed.path, "--spread-paths", "--stall-timeout", "5s",
                            prefix=mpirun(2), status=1, timeout=60)
-    assert "rank 1 on" in errors and "has hung" in errors
+    assert "rank 1 on" in errors and "has not returned" in errors
 
 
 @pytest.mark.parametrize("rank", [0, 2])
