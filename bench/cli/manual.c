@@ -73,7 +73,7 @@ static void shared_flags_write(Text *page)
     text_append(page, ".SH FLAGS\n");
     roff_line(page, HELP_VALUES);
     FlagList flags;
-    flags_gather(&(Command){.workload_use = WORKLOAD_TO_QUALIFY}, &flags);
+    flags_gather(&(Command){.least_operands = 1, .workload_use = WORKLOAD_TO_QUALIFY}, &flags);
     for (const Flag *flag = flags.items; flag < flags.items + flags.count; flag++) {
         if (flag_starts_group(&flags, flag))
             text_format(page, ".SS %s\n", flag->title);

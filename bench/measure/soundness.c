@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-#define CACHED_RATIO 0.2
+#define CACHED_RATIO 0.05
+#define SURPLUS_TIMES 1.1
 
 /* A run that is repeated for as long as it is told should not fall just short again. */
 #define NEEDED_MARGIN 2.0
@@ -54,17 +55,48 @@ static double seconds_for_steps(const Json *run, double steps)
     return ceil(fmax(seconds, NEEDED_MARGIN * json_number(run, "summary.seconds")));
 }
 
+/* Storage that brought more than the accelerators want, and yet kept them waiting, was still
+ * filling the buffers between them. */
+static bool was_still_filling(const Json *run)
+{
+    double record_bytes = json_number(run, "dataset.bytes") / json_number(run, "dataset.records");
+    return json_equals(run, "summary.bottleneck", "storage") &&
+           json_number(run, "summary.bytes_per_second") / record_bytes >
+               SURPLUS_TIMES * json_number(run, "accelerators.demand_images_per_second");
+}
+
 static void steps_doubt(Json *doubts, const Json *run)
 {
     double steps = floor(steps_each(run));
     if (!(steps < SOUND_STEPS_LEAST))
         return;
     double needed = seconds_for_steps(run, NEEDED_MARGIN * SOUND_STEPS_LEAST);
-    json_put_format(doubt_add(doubts, "too-short", needed), "reason",
+    Json *doubt = doubt_add(doubts, "too-short", needed);
+    /* Few steps show hunger where there was time for many. */
+    double working =
+        json_number(run, "summary.seconds") - json_number(run, "summary.first_batch_seconds");
+    json_put_bool(doubt, "starved",
+                  working >= SOUND_STEPS_LEAST * json_number(run, "accelerators.step_seconds") &&
+                      !was_still_filling(run));
+    json_put_format(doubt, "reason",
                     "The run was too short: each accelerator took %s step%s, and it takes %d to "
                     "tell whether they are fed. Run for %s.",
                     units_count(steps).text, units_plural(steps), SOUND_STEPS_LEAST,
                     isfinite(needed) ? units_seconds(needed).text : "longer");
+}
+
+static void filling_doubt(Json *doubts, const Json *run)
+{
+    if (!was_still_filling(run) || steps_each(run) < SOUND_STEPS_LEAST)
+        return;
+    double read = json_number(run, "summary.bytes") * json_number(run, "dataset.records") /
+                  json_number(run, "dataset.bytes");
+    double needed = ceil(SOUND_STEPS_LEAST * (read - json_number(run, "summary.images")) /
+                         json_number(run, "accelerators.demand_images_per_second"));
+    json_put_format(doubt_add(doubts, "too-short", needed), "reason",
+                    "The run was too short: storage brought more than the accelerators want, but "
+                    "much of it was still on its way to them. Run for %s.",
+                    units_seconds(needed).text);
 }
 
 static void checkpoint_doubt(Json *doubts, const Json *run)
@@ -92,7 +124,7 @@ static void cache_doubt(Json *doubts, const Json *run)
         !json_equals(run, "cache.method", "memory"))
         json_put_format(doubt_add(doubts, "cached", NAN), "reason",
                         "The page cache served %s of %s that was to be cold, so its figures are "
-                        "not the storage's.",
+                        "not the storage's. Use a larger dataset, or --cache direct.",
                         units_percent(hit_ratio).text, asked ? "a first epoch" : "a run");
 }
 
@@ -102,6 +134,7 @@ Json *soundness_doubts(const Json *result)
     if (json_equals(json_probe(result, "kind"), "", "run")) {
         pause_doubt(doubts, result);
         steps_doubt(doubts, result);
+        filling_doubt(doubts, result);
         checkpoint_doubt(doubts, result);
         cache_doubt(doubts, result);
     } else {
@@ -141,17 +174,12 @@ Feeding soundness_feeding(const Json *run, double goal)
         bool failed = json_equals(status, "", "failed") || json_equals(status, "", "stalled");
         return result_is_sound(run) && !failed ? FEEDING_FED : FEEDING_UNKNOWN;
     }
-    /* A cache, or a checkpoint left out, can only have flattered the run. Few steps show hunger
-     * where there was time for many. */
-    double working =
-        json_number(run, "summary.seconds") - json_number(run, "summary.first_batch_seconds");
-    const Json *accelerators = json_probe(run, "accelerators");
-    bool had_time = working >= SOUND_STEPS_LEAST * json_number(accelerators, "step_seconds");
+    /* A cache, or a checkpoint left out, can only have flattered the run. */
     Json *doubts = soundness_doubts(run);
     bool excused = isnan(utilization);
     JSON_FOR_EACH (doubt, doubts)
         excused |= json_equals(doubt, "id", "paused") ||
-                   (json_equals(doubt, "id", "too-short") && !had_time);
+                   (json_equals(doubt, "id", "too-short") && !json_is_true(doubt, "starved"));
     json_free(doubts);
     return excused ? FEEDING_UNKNOWN : FEEDING_STARVED;
 }

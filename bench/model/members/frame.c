@@ -5,6 +5,7 @@ static const Member doubt_rows[] = {
     TEXT("id", "`paused`, `too-short`, `no-checkpoint` or `cached`"),
     TEXT("reason", "Whole sentences"),
     SECONDS("seconds_needed", "How long a run would remove the doubt"),
+    FLAG("starved", "Whether the steps were few for want of input, rather than of time"),
 };
 MEMBERS(doubt, "A doubt", NULL);
 

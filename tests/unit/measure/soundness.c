@@ -35,6 +35,9 @@ TEST(only_a_sound_run_feeds_its_accelerators)
     assert_judged(STARVED "accelerators.steps.mean=3", "too-short", FEEDING_STARVED);
     assert_judged(STARVED "accelerators.steps.mean=3 summary.seconds=2", "too-short",
                   FEEDING_UNKNOWN);
+    assert_judged(STARVED "summary.bottleneck='storage' summary.bytes_per_second=2000 "
+                          "dataset={'bytes':100,'records':100}",
+                  "too-short", FEEDING_UNKNOWN);
     assert_judged("accelerators.steps=null summary.batches=4", "too-short", FEEDING_UNKNOWN);
     assert_judged(STARVED "summary.paused_seconds=4", "paused", FEEDING_UNKNOWN);
     assert_judged("repeats={'summaries':[{'paused_seconds':4}]}", "paused", FEEDING_UNKNOWN);
