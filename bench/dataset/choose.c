@@ -1,4 +1,5 @@
 /* Decides which one format the dataset has, and makes shards of the files in it. */
+#include "base/affix.h"
 #include "dataset/names.h"
 #include "image/foreign.h"
 
@@ -112,12 +113,14 @@ void listing_claim_guesses(DatasetListing *listing, bool asked)
     }
 }
 
-bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
-                           Error *error)
+static unsigned kind_elect(const DatasetListing *listing, bool loose_files, bool with_downloads)
 {
     Candidate candidates[KIND_COUNT + 1] = {0};
     for (size_t i = 0; i < listing->entry_count; i++) {
         const Entry *entry = &listing->entries[i];
+        if (!with_downloads &&
+            starts_with(folder_rest(entry_folder(listing, entry), 0), "downloads/"))
+            continue;
         Candidate *candidate = &candidates[entry_kind(entry, loose_files)];
         candidate->count++;
         unsigned own = (unsigned)(candidate - candidates);
@@ -127,7 +130,16 @@ bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind
             !verdict_is_unread(entry->verdict))
             candidate->named = true;
     }
-    unsigned chosen = kind_prevailing(candidates);
+    return kind_prevailing(candidates);
+}
+
+bool listing_choose_format(DatasetListing *listing, bool loose_files, FormatKind *kind,
+                           Error *error)
+{
+    /* TFDS keeps what it made its shards from in downloads/. */
+    unsigned chosen = kind_elect(listing, loose_files, false);
+    if (chosen == KIND_NONE || format_get((FormatKind)chosen)->single_record)
+        chosen = kind_elect(listing, loose_files, true);
     for (size_t i = 0; i < listing->entry_count; i++) {
         Entry *entry = &listing->entries[i];
         bool named = entry_folder(listing, entry)->origin == ORIGIN_NAMED &&

@@ -10,7 +10,7 @@
 #define FILLER_WORDS "set data dataset split "
 
 /* More folders than this side by side are classes, whatever some of them are called. */
-enum { ROLE_BRANCH_LIMIT = 16, KIN_LIMIT = 64 };
+enum { ROLE_BRANCH_LIMIT = 16, FEW_BRANCHES = 3, KIN_LIMIT = 64 };
 
 /* One folder of a level, with all that lies under it. */
 typedef struct {
@@ -184,7 +184,8 @@ static bool level_has_splits(const Layout *layout, const Level *level)
     bool most_files = 2 * plain_files > files;
     if (splits_are_several(plain))
         return folder_lead > 0 || most_files;
-    return (level->trunk || layout->has_splits) && (folder_lead > 0 || (deep && most_files));
+    return (level->trunk || layout->has_splits) &&
+           (folder_lead > 0 || (deep && (most_files || level->count <= FEW_BRANCHES)));
 }
 
 /* The classes mask and no_mask have no folder of images beside them. */

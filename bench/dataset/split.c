@@ -38,6 +38,7 @@ typedef struct {
     uint64_t unmarked_files; /* among those */
     uint64_t left_files;
     const Entry *first_left;
+    Span homes[2]; /* the first folders that are named for what was taken */
     Span other_names[OTHER_NAME_LIMIT];
     size_t other_count;
 } Splitter;
@@ -94,7 +95,7 @@ static unsigned splits_choose(const Splitter *splitter, const Holdings *holdings
         return SPLIT_BIT(chosen) | (sharded ? SPLIT_BIT(SPLIT_NONE) : 0);
     /* With no training split, what belongs to none is the training data, unless it is a few
      * pictures for a README. */
-    bool unmarked = holdings->files[SPLIT_NONE] > (sharded ? 0 : holdings->files[chosen]);
+    bool unmarked = holdings->files[SPLIT_NONE] > (sharded ? 0 : holdings->files[chosen] / 10);
     return SPLIT_BIT(!exact && unmarked ? SPLIT_NONE : chosen);
 }
 
@@ -129,6 +130,17 @@ static void other_name_add(Splitter *splitter, Span name)
         splitter->other_names[splitter->other_count++] = name;
 }
 
+static void home_add(Splitter *splitter, const Folder *folder)
+{
+    const char *start = folder_rest(folder, 0);
+    const char *end = strchr(folder->path + folder->split_offset, '/');
+    Span home = {start, (size_t)(end - start)};
+    if (!splitter->homes[0].text)
+        splitter->homes[0] = home;
+    else if (!splitter->homes[1].text && !span_equals(splitter->homes[0], home))
+        splitter->homes[1] = home;
+}
+
 static void entry_judge(Splitter *splitter, Entry *entry, const Argument *argument)
 {
     Span name = {"", 0};
@@ -141,6 +153,9 @@ static void entry_judge(Splitter *splitter, Entry *entry, const Argument *argume
         splitter->taken |= SPLIT_BIT(own);
         splitter->taken_files++;
         splitter->unmarked_files += own == SPLIT_NONE;
+        const Folder *folder = entry_folder(splitter->listing, entry);
+        if (own != SPLIT_NONE && own == folder->split && !splitter->query.all)
+            home_add(splitter, folder);
         return;
     }
     entry->verdict = VERDICT_OTHER_SPLIT;
@@ -197,6 +212,12 @@ static void choice_note(const Splitter *splitter, const char *taken, const char 
                  folder_rest(entry_folder(splitter->listing, left), 0), left->name,
                  splitter->left_files > 1 ? " and others" : "");
     text_free(&text);
+    const Span *homes = splitter->homes;
+    if (homes[1].text)
+        listing_note(splitter->listing,
+                     "That is more than one folder (%.*s/, %.*s/). If they are copies or folds of "
+                     "one dataset, name the one to measure.",
+                     (int)homes[0].length, homes[0].text, (int)homes[1].length, homes[1].text);
 }
 
 static bool splits_report(const Splitter *splitter, const char *wanted, Error *error)

@@ -57,7 +57,7 @@ static Split word_split(Span word)
         [SPLIT_TRAIN] = "train training trainset traindata ",
         [SPLIT_TRAINVAL] = "trainval ",
         [SPLIT_VALIDATION] = "val valid validation validate valset valdata eval evaluation dev ",
-        [SPLIT_TEST] = "test testing testset testdata ",
+        [SPLIT_TEST] = "test testing testset testdata holdout ",
     };
     for (Split split = SPLIT_TRAIN; split <= SPLIT_TEST; split++)
         if (word_among(word, words[split]))

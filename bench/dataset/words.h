@@ -21,7 +21,7 @@ typedef enum {
 #define IMAGE_WORDS "image images img imgs rgb photo photos frames input inputs "
 #define MASK_WORDS                                                                                 \
     "mask masks annotation annotations label labels gt groundtruth truth seg segmentation "        \
-    "segmentations segmaps trimaps panoptic depth disparity "
+    "segmentations segmaps trimaps panoptic depth disparity semantic instance instances "
 
 /* A part of a string. */
 typedef struct {

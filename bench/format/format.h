@@ -90,7 +90,7 @@ typedef struct {
     uint64_t payload_bytes;  /* FRAME_PAYLOAD */
     int64_t label;           /* FRAME_RECORD: a label found outside the payload, or -1 */
     const char *fault;       /* FRAME_RECORD: NULL, or a constant saying why this one is unusable */
-    const char *label_fault; /* the same, for a stage that needs the label */
+    const char *label_fault; /* the same, for a stage that needs the label or the image */
     const uint8_t *suspect;  /* FRAME_DAMAGED: the bytes that failed a checksum, or NULL */
     size_t suspect_bytes;
     uint64_t suspect_offset;
@@ -129,6 +129,7 @@ typedef enum {
     REMARK_FOLDED_NAMES,
     REMARK_NO_PAYLOAD,
     REMARK_JOINED,
+    REMARK_SPLITS_INSIDE,
     REMARK_FRAMES,
     REMARK_COUNT,
 } RemarkKind;

@@ -1,4 +1,5 @@
 /* WebDataset: consecutive tar members whose names agree up to the first dot are one sample. */
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/file.h"
 #include "format/container.h"
@@ -39,6 +40,8 @@ typedef struct {
     char label_text[LABEL_TEXT_BYTES];
     OpenSample sample;
     bool archive_ended;
+    bool met_training;
+    bool met_held_out;
     uint64_t samples;
     char lesser_images[FORMAT_KEY_BYTES];
     char remarks[REMARK_FRAMES][REMARK_BYTES]; /* of the kinds before that one */
@@ -207,9 +210,11 @@ static void label_parse(WebdatasetFramer *framer)
 {
     char *end;
     framer->label_text[framer->label_filled] = '\0';
+    const char *text =
+        framer->label_text + (starts_with(framer->label_text, "\xEF\xBB\xBF") ? 3 : 0);
     errno = 0;
-    long long label = strtoll(framer->label_text, &end, 10);
-    if (errno == 0 && end != framer->label_text && end[strspn(end, " \t\r\n")] == '\0')
+    long long label = strtoll(text, &end, 10);
+    if (errno == 0 && end != text && end[strspn(end, " \t\r\n")] == '\0')
         framer->sample.label = label;
     else
         framer->sample.label_fault = CAUSE_UNSUPPORTED
@@ -296,6 +301,20 @@ static bool payload_choose(WebdatasetFramer *framer, const char *field)
     return false;
 }
 
+/* A whole dataset's folder may have been packed into one tar. */
+static void splits_watch(WebdatasetFramer *framer, const char *path)
+{
+    for (const char *end; (end = strchr(path, '/')); path = end + 1) {
+        size_t length = (size_t)(end - path);
+        framer->met_training |= field_listed("train/training/", path, length);
+        framer->met_held_out |= field_listed("val/valid/validation/test/", path, length);
+    }
+    if (framer->met_training && framer->met_held_out)
+        remark_make(framer, REMARK_SPLITS_INSIDE,
+                    "it holds folders of several splits, and all are read, as by webdataset. To "
+                    "measure one, unpack the file or pack each split apart.");
+}
+
 static FrameEvent member_accept(WebdatasetFramer *framer, Frame *frame)
 {
     OpenSample *sample = &framer->sample;
@@ -306,6 +325,7 @@ static FrameEvent member_accept(WebdatasetFramer *framer, Frame *frame)
         *sample = (OpenSample){
             .open = true, .offset = tar->member_offset, .label = -1, .key_length = key_length};
         memcpy(framer->key, tar->name, key_length);
+        splits_watch(framer, tar->name);
     } else if (key_length != sample->key_length ||
                memcmp(framer->key, tar->name, key_length) != 0) {
         return sample_close(framer, frame);

@@ -131,6 +131,14 @@ def test_archives_of_other_things_are_left_out(shard, tmp_path):
     assert images(outcome) == 12 and "Ignored 2 archives" in notes(outcome)
 
 
+def test_what_tfds_downloaded_is_not_its_dataset(tmp_path):
+    write(tmp_path, {"cats/1.0.0/cats-train.tfrecord-00000-of-00001": tfrecord(SAMPLES[:2]),
+                     "cats/incomplete.AB_2.0.0/cats-train.tfrecord-00000-of-00001":
+                         tfrecord(SAMPLES),
+                     "downloads/all.tar": tar(members(SAMPLES))})
+    assert images(verify(tmp_path)) == 2
+
+
 def test_a_linked_split_goes_by_the_name_of_its_link(tmp_path):
     write(tmp_path, {"raw/a/x/0.jpg": TALL, "raw/a/y/0.jpg": TALL, "raw/b/x/0.jpg": TALL,
                      "test/x/0.jpg": TALL})
@@ -169,7 +177,9 @@ def test_samples_may_each_have_another_kind_of_image(tmp_path):
      "webdataset, stops after"),
     (lambda lead: tar(lead + [("a.jpg", TALL), ("b.jpg", TALL), ("a.cls", b"1")]), 3,
      "tar --sort=name"),
-], ids=["dotted", "joined", "unsorted"])
+    (lambda lead: tar(lead + [("d/train/a.jpg", TALL), ("d/val/a.jpg", TALL)]), 2,
+     "folders of several splits"),
+], ids=["dotted", "joined", "unsorted", "splits"])
 def test_a_tar_that_webdataset_reads_otherwise_than_expected_is_said(lead, rest, count, remark,
                                                                      tmp_path):
     write(tmp_path, {"a.tar": rest([(f"{i}.jpg", WIDE) for i in range(lead)])})

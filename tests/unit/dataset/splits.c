@@ -116,6 +116,9 @@ TEST(splits_are_found_whatever_their_prefix_or_depth)
     assert_layout("readme", "+0:train/a/1.jpg +1:train/b/1.jpg plots/loss.png logo.png");
     assert_layout("inverted", "+0:cat/train/1.jpg cat/val/1.jpg +1:dog/train/1.jpg dog/val/1.jpg");
     assert_layout("sources", "+0:a/train/x/1.jpg a/val/x/1.jpg +1:b/train/y/1.jpg");
+    assert_noted("more than one folder (a/train/, b/train/)");
+    assert_layout("pair", "+0:train/a/1.jpg unseen/a/1.jpg");
+    assert_layout("rest", "+0:images/1.jpg test/1.jpg test/2.jpg");
     assert_layout("trainval", "+trainval/1.jpg test/1.jpg");
     assert_layout("flat", "images/Test_0.jpg +0:images/Train_0.jpg +0:images/Train_1.jpg");
     assert_layout("shards", "+train/0.tar extra/0.tar val/0.tar");
