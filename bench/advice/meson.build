@@ -11,6 +11,7 @@ sources += files(
   'rules_memory.c',
   'rules_nfs.c',
   'rules_pace.c',
+  'rules_reading.c',
   'rules_storage.c',
   'rules_study.c',
   'rules_trust.c',

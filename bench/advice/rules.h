@@ -32,6 +32,12 @@ Check check_nfs_read_size, check_nfs_connections, check_nfs_read_ahead, check_nf
 /* rules_pace.c */
 Check check_accelerators_fed, check_shallow_prefetch, check_checkpoints, check_checkpoints_job;
 
+/* rules_reading.c */
+Check check_waiting_workers, check_overfetch, check_serial_faults, check_disorder;
+
+/* For a run with blocking reads, where only more workers put more reads in flight. */
+void waiting_workers_propose(const Json *run, Json *finding);
+
 /* rules_storage.c */
 Check check_storage_bound, check_shallow_queue, check_slow_shards, check_tail_latency;
 

@@ -178,7 +178,7 @@ Grade check_cpu_bound(const Json *run, const AdviceSettings *limits, Json *findi
 Grade check_harness_bound(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     double readers = json_number(run, "pipeline.readers") / json_number(run, "pipeline.loaders");
-    if (!run_is_held_by(run, "harness") || !(readers > 0))
+    if (!run_is_held_by(run, "harness") || !(readers > 0) || run_is_disordered(run))
         return GRADE_SILENT;
     finding_message(finding,
                     "Workers waited for feedbench's own %s reader thread%s, so the storage and the "
@@ -229,12 +229,13 @@ Grade check_too_many_workers(const Json *run, const AdviceSettings *limits, Json
     double workers = json_number(run, "pipeline.workers");
     double cpus = json_number(run, "pipeline.cpus");
     double used = json_number(run, "summary.cores_used");
-    bool crowded = workers >= 2 * ceil(cpus);
-    bool idle =
-        workers >= IDLE_WORKERS_LEAST && used < workers / 4 && run_is_held_by(run, "accelerator");
+    double each = run_workers_per_core(run);
+    bool crowded = workers >= 2 * ceil(cpus) * each;
+    bool idle = workers >= IDLE_WORKERS_LEAST && used * each < workers / 4 &&
+                run_is_held_by(run, "accelerator");
     /* Every loader has a worker, whatever --workers says. */
-    double enough =
-        fmax(floor(idle ? fmin(ceil(2 * used), cpus) : cpus), json_number(run, "pipeline.loaders"));
+    double enough = fmax(floor(each * (idle ? fmin(ceil(2 * used), cpus) : cpus)),
+                         json_number(run, "pipeline.loaders"));
     if ((!crowded && !idle) || isnan(used + cpus) || enough >= workers ||
         json_number(run, "pipeline.workers_settled") > 0)
         return GRADE_SILENT;
@@ -269,9 +270,9 @@ Grade check_throttled(const Json *run, const AdviceSettings *limits, Json *findi
                              .system = "docker run --cpus, Kubernetes' resources.limits.cpu, or "
                                        "systemd's CPUQuota="});
     /* Workers that match the quota are meant to use it up. */
-    bool excess =
-        json_number(run, "pipeline.workers") >
-        fmax(ceil(json_number(run, "pipeline.cpus")), json_number(run, "pipeline.loaders"));
+    bool excess = json_number(run, "pipeline.workers") >
+                  fmax(ceil(json_number(run, "pipeline.cpus") * run_workers_per_core(run)),
+                       json_number(run, "pipeline.loaders"));
     if (excess)
         finding_try(finding, "--workers cpus");
     return run_grade(run, limits, excess || run_is_starved(run, limits));

@@ -52,10 +52,14 @@ static bool reads_are_small(double read_bytes, double file_bytes, const AdviceSe
 
 Grade check_small_reads(const Json *run, const AdviceSettings *limits, Json *finding)
 {
-    double size = json_number(run, "workload.read_size");
+    bool as_loader = run_blocks(run); /* which may choose its own sizes */
+    double size = json_number(run, as_loader ? "storage.mean_read_bytes" : "workload.read_size");
     double reads = json_number(run, "storage.reads");
     double file_bytes = json_number(run, "dataset.bytes") / json_number(run, "dataset.shards");
-    if (!(reads >= MANY) || !reads_are_small(size, file_bytes, limits))
+    bool by_sample =
+        json_equals(run, "dataset.access", "random") ||
+        (as_loader && format_named(json_string(run, "dataset.format", ""))->single_record);
+    if (by_sample || !(reads >= MANY) || !reads_are_small(size, file_bytes, limits))
         return GRADE_SILENT;
     double cpu_share = json_number(run, "summary.cpu_ms_per_image_by_stage.read") /
                        json_number(run, "summary.cpu_ms_per_image");
@@ -89,6 +93,10 @@ Grade check_small_reads_job(const Json *trace, const AdviceSettings *limits, Jso
 
 static void more_files_propose(const Json *run, Json *finding)
 {
+    if (run_blocks(run)) {
+        waiting_workers_propose(run, finding);
+        return;
+    }
     if (json_number(run, "pipeline.interleave") >= json_number(run, "dataset.shards"))
         return; /* all are open at once already */
     double interleave = fmin(fmax(4 * json_number(run, "workload.interleave"), 32), 4096);

@@ -1,6 +1,8 @@
 /* Runs that wait for storage, and why. */
 #include "advice/rules.h"
 
+#include "format/format.h"
+
 /* Enough to fill 10 Gbit/s over a round trip of 3 ms. */
 #define DEEP_QUEUE_BYTES (4.0 * MIB)
 /* With this many times --advise-queue-depth in flight, a deeper queue is no remedy. */
@@ -62,7 +64,13 @@ static void depth_propose(const Json *run, double times, Json *finding)
         json_number(run, "dataset.bytes") / shards / json_number(run, "workload.read_size");
     double depth = ceil(times * json_number(run, "workload.queue_depth"));
     double interleave = ceil(times * json_number(run, "workload.interleave"));
-    if (run_streams_objects(run))
+    bool samples = json_equals(run, "dataset.access", "random") &&
+                   !format_named(json_string(run, "dataset.format", ""))->single_record;
+    if (run_blocks(run))
+        waiting_workers_propose(run, finding);
+    else if (samples)
+        finding_try(finding, "--queue-depth %.0f", fmin(depth, 1024));
+    else if (run_streams_objects(run))
         streams_propose(run, fmin(interleave, own_shards), finding);
     else if (file_reads >= depth || (own_shards < interleave && file_reads > depth / times))
         finding_try(finding, "--queue-depth %.0f", fmin(depth, 1024));
@@ -146,7 +154,7 @@ Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *f
 
 Grade check_shallow_queue(const Json *run, const AdviceSettings *limits, Json *finding)
 {
-    if (!run_is_held_by(run, "storage") || !queue_is_shallow(run, limits))
+    if (!run_is_held_by(run, "storage") || run_blocks(run) || !queue_is_shallow(run, limits))
         return GRADE_SILENT;
     double allowed = json_number(run, "storage.queue_depth.allowed");
     double times = 2 * (double)limits->queue_depth / allowed;
@@ -166,7 +174,7 @@ Grade check_shallow_queue(const Json *run, const AdviceSettings *limits, Json *f
 static void ready_order_propose(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     finding_remedy(finding, &outlier_remedy);
-    if (json_equals(run, "workload.interleave_order", "strict"))
+    if (!run_blocks(run) && json_equals(run, "workload.interleave_order", "strict"))
         finding_try(finding, "--interleave-order ready");
     else if (!queue_is_ample(run, limits))
         depth_propose(run, 4, finding);

@@ -107,7 +107,11 @@ Grade check_too_few_workers_study(const Json *sweep, const AdviceSettings *limit
                     units_count(json_number(point, "settings.workers")).text);
     finding_remedy(finding, &more_workers_remedy);
     double cpus = floor(json_number(sweep, "run.pipeline.cpus"));
-    if (cpus > most) {
+    if (run_blocks(json_get(sweep, "run")) &&
+        json_equals(chosen, "summary.bottleneck", "storage")) {
+        finding_remedy(finding, &deeper_queue_remedy);
+        finding_try(finding, "--workers %.0f", fmin(4 * most, 4096));
+    } else if (cpus > most) {
         finding_try(finding, "--workers %.0f", cpus);
         finding_gain(finding, cpus / most,
                      "if the idle CPUs are whole cores and the storage keeps up");

@@ -10,9 +10,31 @@ bool run_is_held_by(const Json *run, const char *bottleneck)
 bool run_streams_objects(const Json *run)
 {
     const Json *mount = json_get(run, "hosts.0.mounts.0");
-    return json_equals(mount, "filesystem", "fuse.rclone") ||
+    /* The named ones put up with a little disorder, and restart at more than the trial tries. */
+    return json_is_true(run, "pipeline.mount.needs_order") ||
+           json_equals(mount, "filesystem", "fuse.rclone") ||
            json_equals(mount, "filesystem", "fuse.gcsfuse") ||
            json_equals(mount, "source", "mountpoint-s3");
+}
+
+bool run_blocks(const Json *run)
+{
+    return json_equals(run, "pipeline.reading", "blocking");
+}
+
+double run_workers_per_core(const Json *run)
+{
+    return 1 + fmax(json_number(run, "summary.storage_wait_ms_per_image") /
+                        json_number(run, "summary.cpu_ms_per_image"),
+                    0);
+}
+
+bool run_is_disordered(const Json *run)
+{
+    return json_is_true(run, "pipeline.mount.needs_order") &&
+           !json_equals(run, "dataset.access", "random") &&
+           json_number(run, "storage.queue_depth.allowed") >
+               json_number(run, "pipeline.interleave");
 }
 
 double run_goal(const Json *run, const AdviceSettings *limits)

@@ -21,3 +21,12 @@ double run_cap_by_demand(const Json *run, double ratio);
 
 /* How many times faster the run could go if it never waited for storage, or NAN. */
 double run_headroom(const Json *run);
+
+/* Whether each worker read for itself and waited. */
+bool run_blocks(const Json *run);
+
+/* How many workers keep one core busy: 1, and more if they also wait for storage. */
+double run_workers_per_core(const Json *run);
+
+/* Whether it kept several reads in flight in a file, on a mount that needs them in order. */
+bool run_is_disordered(const Json *run);

@@ -266,7 +266,7 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
         return error_set(error, ERROR_USAGE, "give --shards or --shard-records, not both");
     if (invocation_flag(invocation, "shards"))
         workload->shape.shard_records = 0;
-    if (invocation_flag(invocation, "read-size")) /* even the default one, or a list */
+    if (invocation_flag(invocation, "read-size") && workload->read.read_bytes == READ_BYTES_DEFAULT)
         workload->read.loader_reads = false;
     if (list_left)
         return true;

@@ -48,13 +48,15 @@ static bool outputs_check(const SweepOptions *options, Error *error)
             output_check_file(options->csv, SWEEP_CSV_SIGNATURE, error));
 }
 
-static bool workers_add(Grid *grid, const char *typed, const Job *job, Error *error)
+static bool workers_add(Grid *grid, const char *typed, const ReadSettings *read, const Job *job,
+                        Error *error)
 {
     unsigned cpus = topology_usable_cpus(job->topology);
     if (!cluster_broadcast(&cpus, sizeof cpus, error))
         return false;
     Text list = {0};
-    sweep_default_workers(cpus, &list);
+    sweep_default_workers(cpus, read->reading == READING_BLOCKING || read->engine == ENGINE_MMAP,
+                          &list);
     bool added = grid_add(grid, workload_option("workers", &(size_t){0}),
                           typed ? typed : text_string(&list), error);
     text_free(&list);
@@ -75,8 +77,8 @@ static bool grid_fill(Grid *grid, const Invocation *invocation, const Job *job, 
         if (!grid_add(grid, flag->option, flag->text, error))
             return false;
     }
-    return grid->axis_count > 0 ||
-           workers_add(grid, invocation_flag(invocation, "workers"), job, error);
+    return grid->axis_count > 0 || workers_add(grid, invocation_flag(invocation, "workers"),
+                                               &invocation->workload.read, job, error);
 }
 
 /* With a list of accelerators, the question is how many are fed. */

@@ -28,6 +28,11 @@ static Json *dataset_check(Job *job, const Invocation *invocation, Error *error)
     Workload workload = invocation->workload;
     Invocation lenient = *invocation; /* a shard that cannot be indexed is damage to list */
     lenient.workload.run.on_error = ON_ERROR_SKIP;
+    if (workload.run.until == UNTIL_FETCH) {
+        error_record(error, ERROR_USAGE, 0,
+                     "--until fetch looks at no byte, so it verifies nothing; use --until read");
+        return NULL;
+    }
     Dataset *dataset = operands_find_dataset(job, &lenient, error);
     if (!dataset)
         return NULL;

@@ -179,6 +179,7 @@ Json *dataset_describe(const Dataset *dataset)
     json_put(json, "paths", json_copy(json_get(found, "paths")));
     json_put_string(json, "format", format_get(dataset->container.kind)->name);
     json_put_string(json, "compression", compression_name(dataset->container.compression));
+    json_put_string(json, "access", dataset->access == ACCESS_RANDOM ? "random" : "stream");
     json_put_count(json, "shards", dataset->shard_count);
     json_put_count(json, "bytes", dataset->total_bytes);
     if (dataset->record_count > 0)

@@ -51,10 +51,25 @@ typedef struct {
 typedef enum { RUN_COMPLETE, RUN_INTERRUPTED, RUN_STALLED, RUN_FAILED } RunStatus;
 typedef enum { LATENCY_OPEN, LATENCY_READ, LATENCY_IMAGE, LATENCY_BATCH, LATENCY_COUNT } Latency;
 
+/* How feedbench's own pipeline read. All zeroes for another load. */
+typedef struct {
+    bool known;
+    bool blocking;
+    bool opens_wait; /* these three as in MountHabits */
+    bool reads_wait;
+    bool needs_order;
+    bool disordered; /* it needs order, and several reads were in flight in a file all the same */
+    double sample_tokens; /* 0 for data that is not tokens */
+    /* Where samples are read here and there in their files, the bytes of those files; or 0. */
+    double scattered_bytes;
+    bool overfetching; /* such a read may bring much that belongs to other samples */
+} ReadingSetup;
+
 /* What really ran, which the workload may have left open. */
 typedef struct {
     char engine[16];
     char engine_reason[NOTE_BYTES]; /* "" or why it is not io_uring */
+    ReadingSetup reading;
     uint32_t loaders;
     uint32_t readers;
     uint32_t workers;

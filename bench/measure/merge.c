@@ -165,6 +165,8 @@ static void setup_merge(RunSetup *into, const RunSetup *from, Shared shared)
     else if (from->workers > 0)
         into->new_memory = new_memory_mean(into->new_memory, from->new_memory,
                                            (double)from->workers / (into->workers + from->workers));
+    if (!into->reading.known || from->reading.disordered)
+        into->reading = from->reading;
     into->loaders += from->loaders;
     into->readers += from->readers;
     into->workers += from->workers;

@@ -67,6 +67,14 @@ static void pipeline_put(Json *json, const Measurement *measurement, const Workl
     const RunSetup *setup = &measurement->setup;
     json_put_string(json, "engine", setup->engine);
     json_put_string(json, "engine_reason", string_or_null(setup->engine_reason));
+    const ReadingSetup *reading = &setup->reading;
+    json_put_string(json, "reading",
+                    reading->known ? (reading->blocking ? "blocking" : "ahead") : NULL);
+    Json *mount =
+        json_put(json, "mount", reading->known && !reading->blocking ? json_new_object() : NULL);
+    json_put_bool(mount, "opens_wait", reading->opens_wait);
+    json_put_bool(mount, "reads_wait", reading->reads_wait);
+    json_put_bool(mount, "needs_order", reading->needs_order);
     json_put_string(json, "simd", image_simd_name(workload->transform.simd));
     json_put_count(json, "loaders", setup->loaders);
     json_put_count(json, "readers", setup->readers);

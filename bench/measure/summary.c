@@ -5,9 +5,12 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* A steady part shorter than this share of the run does not speak for it. */
 #define STEADY_SHARE_LEAST 0.3
+#define NEGLIGIBLE_SHARE 0.01
+#define REFETCHED_TIMES_LEAST 1.05
 
 /* A stretch of a run. */
 typedef struct {
@@ -32,7 +35,7 @@ static Stretch stretch_of_run(const Measurement *measurement)
                      steady_between(measurement, 0, INFINITY)};
 }
 
-static BottleneckVerdict stretch_judge(const Measurement *measurement, const Stretch *stretch)
+static BottleneckVerdict threads_judge(const Measurement *measurement, const Stretch *stretch)
 {
     const Steady *steady = &stretch->steady;
     double steady_seconds = steady->end_seconds - steady->start_seconds;
@@ -43,6 +46,60 @@ static BottleneckVerdict stretch_judge(const Measurement *measurement, const Str
     Snapshot end = timeline_at(&measurement->timeline, steady->end_seconds);
     Snapshot span = snapshot_between(&start, &end);
     return bottleneck_judge(&span, measurement->setup.cpus, true);
+}
+
+static BottleneckVerdict stretch_judge(const Measurement *measurement, const Stretch *stretch)
+{
+    BottleneckVerdict verdict = threads_judge(measurement, stretch);
+    if (verdict.bottleneck == BOTTLENECK_STORAGE && measurement->setup.reading.disordered) {
+        verdict.bottleneck = BOTTLENECK_HARNESS;
+        strcpy(verdict.evidence, "this mount streams each file, and several reads in flight in "
+                                 "one file held it up");
+    }
+    return verdict;
+}
+
+/* Hits are the bytes read less those fetched. Where a read fetches more than its sample, the excess
+ * hides hits. It is then known only if none can be hidden: nothing was fetched, nothing can have
+ * been cached, or all was read and nothing was fetched twice. */
+static bool hits_are_known(const Measurement *measurement, const Workload *workload,
+                           const Snapshot *span)
+{
+    const ReadingSetup *reading = &measurement->setup.reading;
+    if (!reading->overfetching || measurement->meter.method != CACHE_METHOD_ACCOUNTING ||
+        snapshot_hit_ratio(span) >= 1 - NEGLIGIBLE_SHARE)
+        return true;
+    const Snapshot *end = measurement_end(measurement);
+    bool read_once = measurement->epochs_begun <= 1 || workload->read.evict_each_epoch ||
+                     workload->read.cache_limit_bytes > 0;
+    if (read_once && measurement->cache_state.resident_share <= NEGLIGIBLE_SHARE &&
+        snapshot_hit_ratio(span) == 0)
+        return true;
+    return measurement->epochs[0].complete &&
+           end->of[COUNTER_FETCHED_BYTES] <= REFETCHED_TIMES_LEAST * reading->scattered_bytes;
+}
+
+static void reading_put(Json *summary, const Measurement *measurement, const Stretch *stretch)
+{
+    const ReadingSetup *reading = &measurement->setup.reading;
+    const Snapshot *span = &stretch->span;
+    double seconds = span->of[COUNTER_SECONDS];
+    CacheMethod method = measurement->meter.method;
+    bool counted = method == CACHE_METHOD_ACCOUNTING || method == CACHE_METHOD_DIRECT;
+    json_put_number(summary, "reads_per_second",
+                    span->of[COUNTER_READS] > 0 ? span->of[COUNTER_READS] / seconds : NAN);
+    json_put_number(summary, "tokens_per_second",
+                    reading->sample_tokens > 0
+                        ? reading->sample_tokens * (double)stretch->images / seconds
+                        : NAN);
+    json_put_rounded(summary, "storage_wait_ms_per_image",
+                     reading->blocking
+                         ? 1e3 * snapshot_ratio(span, COUNTER_WORKER_STORAGE, COUNTER_RECORDS)
+                         : NAN);
+    json_put_rounded(summary, "fetched_per_byte_used",
+                     reading->scattered_bytes > 0 && counted
+                         ? snapshot_ratio(span, COUNTER_FETCHED_BYTES, COUNTER_BYTES)
+                         : NAN);
 }
 
 static void steady_put(Json *summary, const Steady *steady)
@@ -117,7 +174,7 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     double seconds = span->of[COUNTER_SECONDS];
     double bytes = span->of[COUNTER_BYTES];
     double images = stretch->images ? (double)stretch->images : NAN; /* no images have no rate */
-    double hit_ratio = snapshot_hit_ratio(span);
+    double hit_ratio = hits_are_known(measurement, workload, span) ? snapshot_hit_ratio(span) : NAN;
     double cost = workload->run.cost_per_hour > 0 ? workload->run.cost_per_hour : NAN;
 
     Json *summary = json_new_object();
@@ -126,7 +183,7 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     json_put_count(summary, "lost_shards", tally->lost_shards);
     json_put_count(summary, "lost_bytes", tally->lost_bytes);
     json_put_number(summary, "label_sum",
-                    workload->run.until == UNTIL_READ ? NAN : (double)(int64_t)tally->label_sum);
+                    workload->run.until <= UNTIL_READ ? NAN : (double)(int64_t)tally->label_sum);
     json_put_number(summary, "bytes", bytes);
     json_put_number(summary, "seconds", seconds);
     json_put_rounded(summary, "paused_seconds", span->of[COUNTER_PAUSED]);
@@ -136,6 +193,7 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
         json_put_format(summary, "checksum", "%016" PRIx64, tally->checksum);
     else
         json_put(summary, "checksum", NULL);
+    reading_put(summary, measurement, stretch);
     steady_put(summary, &stretch->steady);
     cpu_put(summary, span, stretch->made > 0 ? stretch->made : NAN);
     json_put_number(summary, "peak_rss_bytes", span->of[LEVEL_PEAK_RSS_BYTES]);

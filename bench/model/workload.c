@@ -49,8 +49,6 @@ void workload_drop_replaced(Workload *workload, const Workload *base)
         workload->label.least_utilization = 0;
         workload->label.mlperf_rules = false;
     }
-    if (workload->read.read_bytes != base->read.read_bytes)
-        workload->read.loader_reads = false;
     if (base->checkpoint.bytes && !workload->checkpoint.bytes)
         workload->checkpoint.interval_ns = 0;
 }

@@ -24,6 +24,7 @@ typedef enum { SHARDING_SPLIT, SHARDING_ALL } Sharding;
 #define WORKERS_AUTO OPTION_WORD(0) /* "auto": adjusted during the run */
 #define WORKERS_CPUS OPTION_WORD(1) /* "cpus": what affinity and the cgroup's quota allow */
 #define READERS_AUTO OPTION_WORD(0)
+#define READ_BYTES_DEFAULT (UINT64_C(256) * 1024) /* any other overrules `loader_reads` */
 
 typedef struct {
     uint64_t epochs;      /* 0: one, or with a duration as many as fit */

@@ -156,8 +156,9 @@ static void reads_plan(const RunRequest *request, const Allowance *allowance, Pl
     bool direct = workload->read.cache == CACHE_DIRECT;
     plan->open_flags = O_RDONLY | O_CLOEXEC | (direct ? O_DIRECT : 0);
     uint64_t read_bytes = workload->read.read_bytes;
-    if (plan->blocking && workload->read.loader_reads && !plan_is_mapped(request) &&
-        !dataset->indexed && !workload->input.loose_files && allowance->block_bytes > 0)
+    if (plan->blocking && workload->read.loader_reads && read_bytes == READ_BYTES_DEFAULT &&
+        !plan_is_mapped(request) && !dataset->indexed && !workload->input.loose_files &&
+        allowance->block_bytes > 0)
         plan->loader_reads = format_get(dataset->container.kind)->loader_reads;
     if (plan->loader_reads.step_bytes > 0) {
         plan->loader_buffer_bytes =

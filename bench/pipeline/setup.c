@@ -16,6 +16,9 @@
  * were looked into. */
 enum { PROBED_FILES = 6 };
 
+/* Below this, the pages at a sample's two ends add more than 5% to it. */
+#define SMALL_SAMPLE_BYTES (80 * KIB)
+
 typedef struct {
     const Dataset *dataset;
     bool direct;
@@ -144,6 +147,28 @@ static bool neighbours_fit(unsigned ranks, const Plan *plan, Error *error)
                      units_bytes(available_bytes).text);
 }
 
+static ReadingSetup reading_describe(const RunRequest *request, const Plan *plan,
+                                     const MountHabits *habits)
+{
+    const Dataset *dataset = request->dataset;
+    bool scattered = dataset->indexed && dataset->access == ACCESS_RANDOM;
+    bool reads_around = plan_is_mapped(request) && advice_choose(request) != MAPPING_RANDOM &&
+                        advice_choose(request) != MAPPING_WILL_NEED;
+    return (ReadingSetup){
+        .known = true,
+        .blocking = plan->blocking,
+        .opens_wait = habits->opens_wait,
+        .reads_wait = habits->reads_wait,
+        .needs_order = habits->needs_order,
+        .disordered =
+            habits->needs_order && plan->queue_depth > 1 && dataset->access == ACCESS_STREAM,
+        .sample_tokens = dataset->format.token_bytes ? (double)dataset->format.sequence_length : 0,
+        .scattered_bytes = scattered ? (double)dataset->total_bytes : 0,
+        .overfetching =
+            scattered && (reads_around || dataset->mean_record_bytes < SMALL_SAMPLE_BYTES),
+    };
+}
+
 bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement, Error *error)
 {
     const Workload *workload = request->workload;
@@ -173,6 +198,7 @@ bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement,
     Json *host = machine_describe(request->topology, request->dataset);
     unsigned lanes = plan->blocking ? plan->workers : plan->loaders * plan->interleave;
     measurement->setup = (RunSetup){
+        .reading = reading_describe(request, plan, &mounts->habits),
         .loaders = plan->loaders,
         .readers = plan->blocking ? 0 : plan->loaders * plan->readers,
         .workers = plan->workers,

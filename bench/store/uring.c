@@ -18,6 +18,7 @@ enum { RING_ENTRIES_MOST = 16384 };
 typedef struct {
     struct io_uring ring;
     bool remote;
+    bool reads_wait;
     RequestList waiting; /* not yet in the ring */
     unsigned room;       /* in the ring, for more requests */
     int wake_descriptor;
@@ -82,6 +83,7 @@ static void *uring_create(const IoSettings *settings, Error *error)
         return NULL;
     }
     uring->remote = settings->remote;
+    uring->reads_wait = settings->reads_wait;
     uring->room = MIN(settings->capacity, RING_ENTRIES_MOST - 1);
     struct io_uring_params parameters = {0};
     int status = io_uring_queue_init_params(uring->room + 1, &uring->ring, &parameters);
@@ -115,6 +117,9 @@ static void entry_prepare(const Uring *uring, struct io_uring_sqe *entry, IoRequ
     case IO_READ:
         io_uring_prep_read(entry, request->descriptor, request->buffer, (unsigned)request->size,
                            request->offset);
+        /* Only where it must be, since the kernel's workers take reads out of order. */
+        if (uring->reads_wait)
+            io_uring_sqe_set_flags(entry, IOSQE_ASYNC);
         break;
     case IO_CLOSE:
         io_uring_prep_close(entry, request->descriptor);

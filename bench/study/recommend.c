@@ -5,6 +5,7 @@
 #include "model/workload.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { DOUBLINGS = 3 };
 
@@ -84,7 +85,13 @@ Json *stock_loaders_predict(const Json *summary, double images_per_second)
         Json *loader = json_put_object(json, json_key(cost));
         json_put_number(loader, "cpu_ms_per_image", json_number(cost, ""));
         json_put_rounded(loader, "cores", cores);
-        json_put_number(loader, "workers", ceil(cores));
+        /* tf.data prefetches, while each of PyTorch's workers waits for its own reads. */
+        double wait_ms = strcmp(json_key(cost), "pytorch") == 0
+                             ? json_number(summary, "storage_wait_ms_per_image")
+                             : NAN;
+        json_put_number(loader, "wait_ms_per_image", wait_ms);
+        json_put_number(loader, "workers",
+                        ceil(cores + images_per_second * fmax(wait_ms, 0) / 1e3));
     }
     return json;
 }
@@ -239,16 +246,27 @@ static void predictions_explain(Json *answer, const Json *sweep, Choice choice, 
         }
     }
     const Json *loaders = json_get(sweep, "stock_loaders");
-    if (json_number(loaders, "tensorflow.workers") > 0 ||
-        json_number(loaders, "pytorch.workers") > 0)
-        json_put_format(
-            answer, NULL,
-            "Prediction: for %s images/s, stock tf.data would need %s worker%s and a PyTorch "
-            "DataLoader %s, with a core for each.",
-            units_number(json_number(loaders, "images_per_second")).text,
-            units_count(json_number(loaders, "tensorflow.workers")).text,
-            units_plural(json_number(loaders, "tensorflow.workers")),
-            units_count(json_number(loaders, "pytorch.workers")).text);
+    if (!(json_number(loaders, "tensorflow.workers") > 0 ||
+          json_number(loaders, "pytorch.workers") > 0))
+        return;
+    json_put_format(answer, NULL,
+                    "Prediction: for %s images/s, tf.data would need %s worker%s and a PyTorch "
+                    "DataLoader %s.",
+                    units_number(json_number(loaders, "images_per_second")).text,
+                    units_count(json_number(loaders, "tensorflow.workers")).text,
+                    units_plural(json_number(loaders, "tensorflow.workers")),
+                    units_count(json_number(loaders, "pytorch.workers")).text);
+    double wait_ms = json_number(loaders, "pytorch.wait_ms_per_image");
+    if (isnan(wait_ms))
+        json_put_string(answer, NULL,
+                        "That counts a core for each worker and no wait for storage. PyTorch's "
+                        "workers wait for their own reads: measure that with --reading blocking.");
+    else if (json_number(loaders, "pytorch.cores") > 0)
+        json_put_format(answer, NULL,
+                        "PyTorch's workers would keep %s cores busy, and each would wait %s for "
+                        "an image, as feedbench's did.",
+                        units_number(json_number(loaders, "pytorch.cores")).text,
+                        units_seconds(wait_ms / 1e3).text);
 }
 
 void sweep_recommend(Json *sweep, Target target)

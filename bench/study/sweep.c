@@ -29,14 +29,17 @@ typedef struct {
     uint64_t start_ns;
 } Sweep;
 
-void sweep_default_workers(unsigned cpus, Text *list)
+void sweep_default_workers(unsigned cpus, bool blocking, Text *list)
 {
     unsigned workers = 1;
     for (; workers < cpus; workers *= 2)
         text_format(list, "%u,", workers);
     if (cpus >= 8 && workers == cpus)
         text_format(list, "%u,", cpus / 4 * 3);
-    text_format(list, "%u,%u", cpus, cpus < 8 ? 2 * cpus : cpus + cpus / 4);
+    text_format(list, "%u,%u", cpus, cpus < 8 || blocking ? 2 * cpus : cpus + cpus / 4);
+    /* A worker that waits for storage leaves its core to another. */
+    for (workers = 4 * cpus; blocking && workers <= MIN(16 * cpus, 256); workers *= 2)
+        text_format(list, ",%u", workers);
 }
 
 /* A cache limit shows only in a later epoch, so such a sweep runs whole epochs. */

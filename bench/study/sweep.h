@@ -16,7 +16,7 @@ typedef struct {
 } SweepRequest;
 
 /* A list of worker counts that suits a host. */
-void sweep_default_workers(unsigned cpus, Text *list);
+void sweep_default_workers(unsigned cpus, bool blocking, Text *list);
 
 /* A result of kind "sweep", without findings. Every point is checked before any is run. A sweep
  * that ends early gives both its finished points and the error. */

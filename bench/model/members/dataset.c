@@ -4,6 +4,7 @@ static const Member dataset_rows[] = {
     TEXT("paths[]", "As given"),
     TEXT("format", "The container"),
     TEXT("compression", "Of the container"),
+    CHOICE("access", "Front to back, or samples in a random order", WORDS("stream", "random")),
     COUNT("shards", "Files"),
     SIZE("bytes", "Their size as stored"),
     COUNT("records", "Where known without reading them all"),

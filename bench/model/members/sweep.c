@@ -27,7 +27,9 @@ MEMBERS(point, "A point", "One combination of settings, and what was measured wi
 static const Member need_rows[] = {
     MILLISECONDS("cpu_ms_per_image", "For one sample"),
     NUMBER("cores", "For the rate to be fed"),
-    NUMBER("workers", "To set"),
+    MILLISECONDS("wait_ms_per_image",
+                 "PyTorch's wait for storage; `null` unless the sweep had `--reading blocking`"),
+    NUMBER("workers", "To set, for the CPU time and that wait"),
 };
 static MEMBERS(need, "What a framework's loader needs", NULL);
 

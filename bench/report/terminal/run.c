@@ -1,5 +1,6 @@
 #include "report/terminal/run.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
 #include "console/console.h"
@@ -29,8 +30,9 @@ void terminal_describe_dataset(const Json *result, Text *text)
     text_format(text, ", %s", units_bytes(json_number(dataset, "bytes")).text);
     const char *filesystem = json_string(result, "hosts.0.mounts.0.filesystem", NULL);
     const char *source = json_string(result, "hosts.0.mounts.0.source", "");
-    if (filesystem)
-        text_format(text, *source ? ", on %s (%s)" : ", on %s", filesystem, source);
+    if (filesystem) /* a local device's name tells nothing */
+        text_format(text, *source && !starts_with(source, "/dev/") ? ", on %s (%s)" : ", on %s",
+                    filesystem, source);
     double ranks = json_number(result, "cluster.ranks");
     double hosts = json_number(result, "cluster.hosts");
     if (json_number(result, "cluster.launched_ranks") > 1)
@@ -106,26 +108,49 @@ static void rates_print(FILE *stream, const Json *result)
                   json_string(result, "bottleneck.evidence", ""));
 }
 
+static const char *hits_excuse(const Json *result)
+{
+    if (!json_string(result, "cache.method", NULL))
+        return json_string(result, "cache.reason", "");
+    return json_number(result, "summary.bytes") > 0
+               ? "random reads fetch more than they use, which hides their hits"
+               : "nothing was read";
+}
+
+static void samples_print(FILE *stream, const Json *summary)
+{
+    double tokens = json_number(summary, "tokens_per_second");
+    double wait_ms = json_number(summary, "storage_wait_ms_per_image");
+    double fetched = json_number(summary, "fetched_per_byte_used");
+    if (!isnan(tokens))
+        console_field(stream, "Tokens", "%s a second", units_number(tokens).text);
+    if (!isnan(wait_ms))
+        console_field(stream, "Waiting", "%s for each sample, since each worker reads for itself",
+                      units_seconds(wait_ms / 1e3).text);
+    if (!isnan(fetched))
+        console_field(stream, "Fetched", "%s bytes for each byte used", units_number(fetched).text);
+}
+
 static void storage_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
     const char *mode = json_string(result, "workload.cache", "");
     if (isnan(json_number(summary, "cache_hit_ratio")))
-        console_field(stream, "Page cache", "%s; hit ratio unknown: %s", mode,
-                      json_string(result, "cache.method", NULL)
-                          ? "nothing was read"
-                          : json_string(result, "cache.reason", ""));
+        console_field(stream, "Page cache", "%s; hit ratio unknown: %s", mode, hits_excuse(result));
     else
         console_field(stream, "Page cache", "%s; served %s of the bytes, and %s came from storage",
                       mode, units_percent(json_number(summary, "cache_hit_ratio")).text,
                       units_bytes(json_number(summary, "fetched_bytes")).text);
 
     const Json *read = json_get(result, "latency.read");
-    console_field(stream, "Reads", "p50 %s, p99 %s; %s in flight on average (%s engine)",
-                  units_seconds(json_number(read, "p50_seconds")).text,
-                  units_seconds(json_number(read, "p99_seconds")).text,
-                  units_number(json_number(result, "storage.queue_depth.mean")).text,
-                  json_string(summary, "engine", "unknown"));
+    console_field(
+        stream, "Reads", "p50 %s, p99 %s; %s a second, %s in flight on average (%s engine)",
+        units_seconds(json_number(read, "p50_seconds")).text,
+        units_seconds(json_number(read, "p99_seconds")).text,
+        units_number(json_number(result, "storage.reads") / json_number(summary, "seconds")).text,
+        units_number(json_number(result, "storage.queue_depth.mean")).text,
+        json_string(summary, "engine", "unknown"));
+    samples_print(stream, summary);
     if (format_named(json_string(result, "dataset.format", ""))->single_record)
         console_field(stream, "Opens", "p50 %s, p99 %s; listing the files took %s",
                       units_seconds(json_number(result, "latency.open.p50_seconds")).text,

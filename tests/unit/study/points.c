@@ -188,7 +188,7 @@ TEST(the_default_workers_reach_past_the_cpus)
         [1] = "1,2", [2] = "1,2,4", [12] = "1,2,4,8,12,15", [16] = "1,2,4,8,12,16,20"};
     for (unsigned cpus = 1; cpus <= 16; cpus++) {
         Text list = {0};
-        sweep_default_workers(cpus, &list);
+        sweep_default_workers(cpus, false, &list);
         if (lists[cpus])
             assert_string_equal(text_string(&list), lists[cpus]);
         text_free(&list);
