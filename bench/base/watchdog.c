@@ -20,6 +20,7 @@
 #define DEFAULT_TIMEOUT_NS (120 * NS_PER_SECOND)
 /* What a call is still given after a stall or a signal. */
 #define PATIENCE_NS (2 * NS_PER_SECOND)
+#define NOTICE_NS (250 * NS_PER_MS)          /* for an old call that can break itself off */
 #define MAIN_PATIENCE_NS (5 * NS_PER_SECOND) /* it may be saving the result */
 
 static struct {
@@ -241,7 +242,8 @@ static bool thread_abandon(pthread_t thread)
         if (!slot->has_thread || !pthread_equal(slot->thread, thread))
             continue;
         pthread_mutex_lock(&slot->mutex);
-        abandoned = call_age_ns(slot) >= patience_ns();
+        abandoned = call_age_ns(slot) >= patience_ns() &&
+                    watchdog_now_ns() - watchdog.wind_up_ns >= NOTICE_NS;
         slot->abandoned |= abandoned;
         if (abandoned && slot->call.started_ns >= watchdog.wind_up_ns)
             watchdog.given_up = true;

@@ -4,6 +4,7 @@
 #include "cli/typed.h"
 #include "model/list.h"
 #include "model/suggest.h"
+#include "store/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -281,6 +282,16 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
     return false;
 }
 
+/* A request for an object costs as much as megabytes of it, so clients ask for large ranges. */
+static bool read_size_suit(Invocation *invocation, Error *error)
+{
+    ReadSettings *read = &invocation->workload.read;
+    if (invocation->operand_count > 0 && !store_abilities(invocation->operands[0])->page_cache &&
+        read->loader_reads && read->read_bytes == READ_BYTES_DEFAULT)
+        return workload_set(&invocation->workload, "read-size", "8MiB", error);
+    return true;
+}
+
 static bool workload_resolve(Arguments *arguments, Error *error)
 {
     WorkloadUse use = arguments->command->workload_use;
@@ -291,7 +302,8 @@ static bool workload_resolve(Arguments *arguments, Error *error)
     if (use == WORKLOAD_TO_SWEEP && workload->run.repeat == 1 &&
         !workload_set(workload, "repeat", SWEEP_REPEAT, error))
         return false;
-    return flags_apply(&arguments->invocation, use, error);
+    return flags_apply(&arguments->invocation, use, error) &&
+           read_size_suit(&arguments->invocation, error);
 }
 
 static bool arguments_read(const char *const *words, Arguments *arguments, Error *error)

@@ -25,8 +25,10 @@ static bool path_exists(const char *path)
 static size_t literal_length(const char *pattern)
 {
     char folder[PATH_MAX];
-    size_t length = 0;
-    for (size_t at = 0; pattern[at] && at < sizeof folder - 1; at++) {
+    const char *scheme_end = store_abilities(pattern)->folders ? NULL : strstr(pattern, "//");
+    size_t length = scheme_end ? (size_t)(scheme_end - pattern) + 2 : 0;
+    memcpy(folder, pattern, length);
+    for (size_t at = length; pattern[at] && at < sizeof folder - 1; at++) {
         folder[at] = pattern[at];
         folder[at + 1] = '\0';
         if (pattern[at] != '/')

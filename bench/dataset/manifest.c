@@ -122,7 +122,7 @@ static bool manifest_read(const char *path, Manifest **manifest, Error *error)
     StoreStatus status;
     int failure = store_stat(path, &status);
     if (failure)
-        return failure == ENOENT || failure == ENOTDIR ||
+        return store_failure_may_be_absence(path, failure) ||
                error_system(error, failure, "%s: cannot open", path);
     if (status.kind != STORE_FILE)
         return error_set(error, ERROR_DATA, "%s: not a regular file", path);

@@ -1,6 +1,7 @@
 #include "meter/machine.h"
 
 #include "base/array.h"
+#include "host/mount.h"
 #include "image/transform.h"
 #include "store/engine.h"
 
@@ -51,10 +52,28 @@ Json *machine_describe_libraries(void)
     return libraries;
 }
 
+/* A bucket is listed among the mounts, with its server as the source. */
+static void bucket_describe(Json *mounts, const char *path)
+{
+    Text server = {0};
+    store_describe(path, &server);
+    MountIdentity identity;
+    if (server.length > 0 && mount_identify(path, &identity, &(Error){0})) {
+        Json *mount = json_put_object(mounts, NULL);
+        json_put_string(mount, "path", identity.source);
+        json_put_string(mount, "filesystem", identity.filesystem);
+        json_put_string(mount, "source", text_string(&server));
+        json_put_string(mount, "options", "");
+    }
+    text_free(&server);
+}
+
 Json *machine_describe(const Topology *topology, const Dataset *dataset)
 {
     DevicePaths *list = device_paths_list(dataset);
     Json *host = list ? host_describe(topology, list->paths, list->count) : NULL;
+    for (size_t i = 0; list && i < list->count; i++)
+        bucket_describe(json_get(host, "mounts"), list->paths[i]);
     free(list);
     json_put(host, "libraries", machine_describe_libraries());
     return host;

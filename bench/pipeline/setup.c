@@ -33,7 +33,8 @@ static void mounts_probe(void *context)
     Mounts *mounts = context;
     const Dataset *dataset = mounts->dataset;
     StoreStatus status;
-    if (store_stat(mounts->first_path, &status) == 0)
+    if (store_abilities(mounts->first_path)->page_cache &&
+        store_stat(mounts->first_path, &status) == 0)
         mounts->block_bytes = status.block_bytes;
     size_t devices = dataset_device_count(dataset);
     size_t spread = MIN(PROBED_FILES, dataset->shard_count);
@@ -111,11 +112,18 @@ static bool engine_choose(const RunRequest *request, const char *path, Plan *pla
         plan->engine = &io_engine_mmap;
         plan->io.advice = advice_choose(request);
         return store_abilities(path)->mapping ||
-               error_set(error, ERROR_USAGE, "%s cannot be mapped; leave out --engine mmap", path);
+               error_set(error, ERROR_USAGE,
+                         "%s: an object cannot be mapped into memory; leave out --engine mmap",
+                         path);
     }
     plan->engine = choice == ENGINE_THREADS ? &io_engine_threads : &io_engine_pread;
     if (choice == ENGINE_THREADS || (choice == ENGINE_AUTO && plan->blocking))
         return true;
+    plan->engine = store_engine(path);
+    if (plan->engine)
+        return choice == ENGINE_AUTO ||
+               error_set(error, ERROR_USAGE, "%s: io_uring cannot read objects; leave out --engine",
+                         path);
     plan->engine = &io_engine_threads;
     Error refusal = {0};
     if (uring_works(plan->io, &refusal)) {
@@ -169,10 +177,34 @@ static ReadingSetup reading_describe(const RunRequest *request, const Plan *plan
     };
 }
 
+/* What only files can do is refused, so that no result claims it of objects. */
+static bool store_suits(const RunRequest *request, Error *error)
+{
+    const Dataset *dataset = request->dataset;
+    const ReadSettings *read = &request->workload->read;
+    char path[PATH_MAX];
+    const Store *first = dataset_shard_file(dataset, 0, path).store;
+    for (size_t i = 0; i < dataset_device_count(dataset); i++)
+        if (dataset_shard_file(dataset, dataset_device_shard(dataset, i), path).store != first)
+            return error_set(error, ERROR_USAGE,
+                             "a dataset is either files or objects; measure "
+                             "each, and `feedbench compare` the results");
+    const StoreAbilities *abilities = store_abilities(path);
+    const char *flag = read->cache == CACHE_DIRECT && !abilities->direct
+                           ? "--cache direct (O_DIRECT)"
+                       : abilities->page_cache       ? NULL
+                       : read->cache == CACHE_WARM   ? "--cache warm"
+                       : read->cache_limit_bytes > 0 ? "--cache-limit"
+                                                     : NULL;
+    return !flag || error_set(error, ERROR_USAGE,
+                              "%s cannot apply to %s: objects never pass through the page cache",
+                              flag, path);
+}
+
 bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement, Error *error)
 {
     const Workload *workload = request->workload;
-    const Mounts *mounts = mounts_know(request, error);
+    const Mounts *mounts = store_suits(request, error) ? mounts_know(request, error) : NULL;
     if (!mounts)
         return false;
     bool disorder_hurts = mounts->habits.needs_order && workload->read.queue_depth > 1 &&

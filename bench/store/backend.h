@@ -2,10 +2,14 @@
  * which watches them, and return the same. */
 #pragma once
 
-#include "store/store.h"
+#include "store/engine.h"
 
 struct Store {
     StoreAbilities abilities;
+    const IoEngine *engine; /* these three may be NULL */
+    int (*denial)(void);    /* the failure of what is not allowed */
+    void (*describe)(const char *path, Text *server);
+
     int (*list)(const char *folder, StoreVisit *visit, void *context);
     /* PATH is within FOLDER, unless that is NULL. */
     int (*stat)(const StoreFile *folder, const char *path, bool follow, StoreStatus *status);
@@ -23,6 +27,7 @@ struct Store {
 };
 
 extern const Store store_files;
+extern const Store store_objects;
 
 /* For tests: STORE serves every path, until NULL is given. Start from a copy of store_files. */
 void store_substitute(const Store *store);

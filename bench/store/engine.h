@@ -63,4 +63,9 @@ extern const IoEngine io_engine_threads; /* a pool of threads that call open and
 extern const IoEngine io_engine_pread;
 extern const IoEngine io_engine_mmap;
 
+extern const IoEngine io_engine_s3;
+
+/* The engine that queues requests for PATH, or NULL where the caller has the choice. */
+const IoEngine *store_engine(const char *path);
+
 const char *io_uring_library_version(void);

@@ -1,6 +1,7 @@
 /* Chooses a path's store, and makes each call where the watchdog can see and abandon it. */
 #include "store/backend.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/cause.h"
 #include "base/watchdog.h"
@@ -72,6 +73,10 @@ typedef struct {
     StoreSpace space;
 } StoreCall;
 
+#if !HAVE_S3
+const Store store_objects = {0};
+#endif
+
 static const Store *substitute;
 
 void store_substitute(const Store *store)
@@ -81,8 +86,26 @@ void store_substitute(const Store *store)
 
 static const Store *store_of(const char *path)
 {
-    (void)path;
-    return substitute ? substitute : &store_files;
+    if (substitute)
+        return substitute;
+    return starts_with(path, "s3://") ? &store_objects : &store_files;
+}
+
+const IoEngine *store_engine(const char *path)
+{
+    return store_of(path)->engine;
+}
+
+void store_describe(const char *path, Text *server)
+{
+    if (store_of(path)->describe)
+        store_of(path)->describe(path, server);
+}
+
+bool store_failure_may_be_absence(const char *path, int failure)
+{
+    const Store *store = store_of(path);
+    return failure == ENOENT || failure == ENOTDIR || (store->denial && failure == store->denial());
 }
 
 const StoreAbilities *store_abilities(const char *path)
@@ -167,6 +190,9 @@ static void call_perform(void *context)
 
 static int64_t call_make(StoreCall *call)
 {
+    if (!call->file.store->open)
+        return -cause_name(false, "this feedbench was built without S3; install the development "
+                                  "packages of libcurl, expat and OpenSSL, and build it again");
     if (watchdog_has_given_up() || !watchdog_run(call_perform, call))
         return -ERROR_NUMBER_ABANDONED;
     return call->result;

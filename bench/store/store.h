@@ -56,6 +56,12 @@ const StoreAbilities *store_abilities(const char *path);
 /* Whether the same call may well succeed if it is made again. */
 bool store_failure_is_transient(int failure);
 
+/* Whether PATH is missing, or may be: a bucket that cannot be listed denies what it lacks. */
+bool store_failure_may_be_absence(const char *path, int failure);
+
+/* Appends the address that serves PATH, where that is no mount. It holds no secret. */
+void store_describe(const char *path, Text *server);
+
 /* ENOSYS and its like: the store or the mount has no such call. */
 bool store_failure_is_unsupported(int failure);
 

@@ -48,11 +48,11 @@ void lane_close_files(Lane *lane)
         store_close(&lane->assignments[i].own.stored);
 }
 
-static void file_open(Lane *lane, OpenFile *file)
+static void file_open(Lane *lane, OpenFile *file, uint32_t shard)
 {
     file->state = FILE_OPENING;
     file->open_failure = 0;
-    file->stored = store_file(file->path);
+    file->stored = dataset_shard_file(lane->fetcher->run->request.dataset, shard, file->path);
     file->request = (Request){
         .io = {.kind = IO_OPEN, .file = &file->stored, .open_flags = lane_plan(lane)->open_flags},
         .lane = lane,
@@ -89,7 +89,7 @@ bool assignment_open(Lane *lane, Assignment *assignment)
     dataset_shard_path(fetcher->run->request.dataset, shard, own->path);
     OpenFile *kept = file_keep(lane, shard, own->path);
     assignment->file = kept ? kept : own;
-    file_open(lane, assignment->file);
+    file_open(lane, assignment->file, shard);
     return true;
 }
 
