@@ -18,7 +18,7 @@ static bool doubts_tell(const Json *result, const char *id, const char *other_id
     JSON_FOR_EACH (doubt, doubts) {
         if (!json_equals(doubt, "id", id) && !json_equals(doubt, "id", other_id))
             continue;
-        text_format(&message, "%s%s", count++ ? " " : "", json_string(doubt, "reason", ""));
+        text_format(&message, "%s%s", count++ > 0 ? " " : "", json_string(doubt, "reason", ""));
         needed = fmax(needed, json_number(doubt, "seconds_needed"));
     }
     finding_message(finding, "%s", text_string(&message));
