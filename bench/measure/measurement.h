@@ -49,7 +49,14 @@ typedef struct {
 } Damage;
 
 typedef enum { RUN_COMPLETE, RUN_INTERRUPTED, RUN_STALLED, RUN_FAILED } RunStatus;
-typedef enum { LATENCY_OPEN, LATENCY_READ, LATENCY_IMAGE, LATENCY_BATCH, LATENCY_COUNT } Latency;
+typedef enum {
+    LATENCY_OPEN,
+    LATENCY_READ,
+    LATENCY_IMAGE,
+    LATENCY_BATCH,
+    LATENCY_FIRST_BYTE,
+    LATENCY_COUNT
+} Latency;
 
 /* How feedbench's own pipeline read. All zeroes for another load. */
 typedef struct {

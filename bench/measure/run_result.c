@@ -120,6 +120,9 @@ static void cache_put(Json *json, const Measurement *measurement, const Dataset 
         [CACHE_METHOD_DIRECT] = "direct",
         [CACHE_METHOD_MEMORY] = "memory",
     };
+    char path[PATH_MAX];
+    dataset_shard_path(dataset, 0, path);
+    json_put_bool(json, "involved", store_abilities(path)->page_cache);
     json_put_string(json, "method", methods[measurement->meter.method]);
     json_put_string(json, "reason", measurement->meter.reason);
     json_put_rounded(json, "resident_share_at_start", measurement->cache_state.resident_share);
@@ -176,6 +179,25 @@ static Json *requests_describe(const Snapshot *end, Counter reads, Counter bytes
     return json;
 }
 
+static Json *objects_describe(const Snapshot *end)
+{
+    if (!(end->of[COUNTER_OBJECT_REQUESTS] > 0))
+        return NULL;
+    Json *json = json_new_object();
+    json_put_number(json, "requests", end->of[COUNTER_OBJECT_REQUESTS]);
+    json_put_rounded(json, "requests_per_second",
+                     snapshot_ratio(end, COUNTER_OBJECT_REQUESTS, COUNTER_SECONDS));
+    json_put_number(json, "retries", end->of[COUNTER_OBJECT_RETRIES]);
+    json_put_number(json, "throttled", end->of[COUNTER_OBJECT_THROTTLED]);
+    json_put_number(json, "retried_bytes", end->of[COUNTER_OBJECT_RETRIED_BYTES]);
+    json_put_number(json, "connections", end->of[COUNTER_OBJECT_CONNECTIONS]);
+    json_put_rounded(json, "cpu_seconds", end->of[COUNTER_OBJECT_CPU]);
+    json_put_rounded(json, "cpu_seconds_per_gigabyte",
+                     1e9 * end->of[COUNTER_OBJECT_CPU] /
+                         (end->of[COUNTER_BYTES] + end->of[COUNTER_CHECKPOINT_BYTES]));
+    return json;
+}
+
 static void storage_put(Json *json, const Measurement *measurement, const Dataset *dataset)
 {
     const Snapshot *end = measurement_end(measurement);
@@ -202,6 +224,7 @@ static void storage_put(Json *json, const Measurement *measurement, const Datase
     json_put_rounded(nfs, "mean_queue_seconds",
                      snapshot_ratio(end, COUNTER_NFS_QUEUE_TIME, COUNTER_NFS_READS));
     json_put_number(nfs, "retransmissions", end->of[COUNTER_NFS_RETRANSMISSIONS]);
+    json_put(json, "objects", objects_describe(end));
 }
 
 static Json *accelerators_describe(const Measurement *measurement, const Workload *workload)
@@ -306,7 +329,7 @@ Json *damage_to_json(const Damage *damage, const Dataset *dataset)
 void run_result_fill(Json *result, const Measurement *measurement, const Workload *workload,
                      const Dataset *dataset, Json *hosts)
 {
-    static const char *const latencies[] = {"open", "read", "image", "batch_wait"};
+    static const char *const latencies[] = {"open", "read", "image", "batch_wait", "first_byte"};
     status_put(result, measurement);
     json_put(result, "summary", summary_of_run(measurement, workload));
     bottleneck_put(json_put_object(result, "bottleneck"), measurement);

@@ -7,6 +7,7 @@
 #include "base/watchdog.h"
 #include "console/console.h"
 #include "meter/progress.h"
+#include "store/traffic.h"
 
 #include <math.h>
 #include <sys/resource.h>
@@ -53,6 +54,13 @@ static Snapshot raw_read(const Watch *watch, uint64_t now_ns)
     raw.of[LEVEL_RSS_BYTES] = NAN;
     raw.of[LEVEL_PEAK_RSS_BYTES] = host_peak_rss_bytes();
     raw.of[COUNTER_PAUSED] = clock_seconds(pause_total_ns());
+    Traffic traffic = traffic_total();
+    raw.of[COUNTER_OBJECT_REQUESTS] = (double)traffic.requests;
+    raw.of[COUNTER_OBJECT_RETRIES] = (double)traffic.retries;
+    raw.of[COUNTER_OBJECT_THROTTLED] = (double)traffic.throttled;
+    raw.of[COUNTER_OBJECT_RETRIED_BYTES] = (double)traffic.retried_bytes;
+    raw.of[COUNTER_OBJECT_CONNECTIONS] = (double)traffic.connections;
+    raw.of[COUNTER_OBJECT_CPU] = clock_seconds(traffic.cpu_ns);
     if (run->cache_limit)
         raw.of[COUNTER_CPU_OTHER] += clock_seconds(cache_limit_cpu_ns(run->cache_limit));
     LOADS_FOR_EACH (load, watch->loads) {
@@ -222,6 +230,7 @@ static void clock_start(Watch *watch)
     }
     const Snapshot *so_far = measurement_end(watch->measurement);
     watch->host_origin = snapshot_between(so_far, &host);
+    traffic_take_first_bytes(NULL);
     recorder_open(watch->run->recorder, snapshot_take, watch);
     watch->cpu_origin_ns = clock_thread_cpu_ns();
     uint64_t now_ns = watch->start_ns = clock_now_ns();
@@ -246,6 +255,7 @@ bool watch_run(const Meter *meter)
     loads_stop(&watch);
     sound = pending_await(&watch, PENDING_REPORT) && sound;
     recorder_close(run->recorder, &end);
+    traffic_take_first_bytes(&measurement->latency_ns[LATENCY_FIRST_BYTE]);
     accelerators_report(watch.accelerators, &measurement->steps);
     LOADS_FOR_EACH (load, watch.loads) {
         if (load->type->report)

@@ -86,6 +86,7 @@ static const Member run_rows[] = {
     ALL_OF(storage),
     SHAPE("latency.open", latency, "Of opening a file"),
     SHAPE("latency.read", latency, "Of a read"),
+    SHAPE("latency.first_byte", latency, "From asking for a range of an object to its first byte"),
     SHAPE("latency.image", latency, "Of a worker's time on one sample"),
     SHAPE("latency.batch_wait", latency, "Of the wait for a batch"),
 

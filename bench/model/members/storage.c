@@ -2,6 +2,7 @@
 #include "model/members/rows.h"
 
 static const Member storage_rows[] = {
+    FLAG("cache.involved", "False for objects, which never pass through the page cache"),
     TEXT("cache.method", "How hits were measured"),
     TEXT("cache.reason", "Why so, or why they could not be"),
     SHARE("cache.resident_share_at_start",
@@ -40,5 +41,14 @@ static const Member storage_rows[] = {
     SECONDS("storage.nfs.mean_round_trip_seconds", "Its time on the network and the server"),
     SECONDS("storage.nfs.mean_queue_seconds", "Its wait on the client"),
     NUMBER("storage.nfs.retransmissions", "Calls sent again"),
+    OBJECT("storage.objects", "The requests to an object store, those for checkpoints too"),
+    COUNT("storage.objects.requests", "Each attempt is one"),
+    NUMBER("storage.objects.requests_per_second", "Their rate"),
+    COUNT("storage.objects.retries", "Attempts that failed and were made again"),
+    COUNT("storage.objects.throttled", "Answers that asked to slow down (503 or 429)"),
+    SIZE("storage.objects.retried_bytes", "Received by failed attempts, and in no throughput"),
+    COUNT("storage.objects.connections", "Opened"),
+    SECONDS("storage.objects.cpu_seconds", "CPU time in signing, HTTP, TLS and the sockets"),
+    SECONDS("storage.objects.cpu_seconds_per_gigabyte", "The same for each 10^9 bytes"),
 };
 MEMBERS(storage, "The reads and the cache of a run", NULL);
