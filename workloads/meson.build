@@ -15,3 +15,11 @@ workload_files = files(
   'mlperf-cosmoflow.json',
   'mlperf-unet3d.json',
 )
+
+# For `feedbench checkpoint --model`.
+model_files = files(
+  'models/llama3-8b.json',
+  'models/llama3-70b.json',
+  'models/llama3-405b.json',
+  'models/llama3-1t.json',
+)

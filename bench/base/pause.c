@@ -1,6 +1,7 @@
 #include "base/pause.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 #include <signal.h>
 #include <time.h>
@@ -36,4 +37,29 @@ uint64_t pause_total_ns(void)
     uint64_t answer_ns = total_ns;
     pthread_mutex_unlock(&mutex);
     return answer_ns;
+}
+
+static void *watch_main(void *argument)
+{
+    const PauseWatch *watch = argument;
+    while (!watch->over) {
+        clock_sleep_until(clock_now_ns() + PAUSE_POLL_NS / 2);
+        pause_total_ns();
+    }
+    return NULL;
+}
+
+void pause_watch_start(PauseWatch *watch)
+{
+    *watch = (PauseWatch){.before_ns = pause_total_ns()};
+    watch->started = thread_start(&watch->thread, "pauses", watch_main, watch) == 0;
+}
+
+uint64_t pause_watch_stop(PauseWatch *watch)
+{
+    watch->over = true;
+    if (!watch->started)
+        return 0;
+    pthread_join(watch->thread, NULL);
+    return pause_total_ns() - watch->before_ns;
 }

@@ -44,6 +44,7 @@ typedef struct {
     const char *description;     /* a paragraph or two */
     const char *const *examples; /* command lines, ending with NULL */
     WorkloadUse workload_use;
+    bool on_ranks;                 /* although it takes no workload */
     const OptionSection *sections; /* options that are no workload keys, ending with {0} */
     size_t options_bytes;
     bool (*execute)(const Invocation *invocation, Error *error);
@@ -54,6 +55,7 @@ extern const Command run_command;
 extern const Command verify_command;
 extern const Command sweep_command;
 extern const Command qualify_command;
+extern const Command checkpoint_command;
 extern const Command compare_command;
 extern const Command report_command;
 extern const Command advise_command;

@@ -92,7 +92,7 @@ static void part_add(FlagList *flags, const WorkloadPart *part, WorkloadUse use)
 
 bool command_runs_on_ranks(const Command *command)
 {
-    return command->workload_use != WORKLOAD_UNUSED;
+    return command->on_ranks || command->workload_use != WORKLOAD_UNUSED;
 }
 
 void flags_gather(const Command *command, FlagList *flags)

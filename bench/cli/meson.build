@@ -2,6 +2,7 @@ main_source = files('main.c')
 sources += files(
   'advise.c',
   'arguments.c',
+  'checkpoint.c',
   'commands.c',
   'compare.c',
   'completion.c',

@@ -22,3 +22,4 @@ static const Option options[] = {
 const OptionGroup site_options = {"This site", options, COUNT_OF(options)};
 const OptionGroup rank_options = {"Many clients", options + COUNT_OF(options) - RANK_OPTIONS,
                                   RANK_OPTIONS};
+const OptionGroup rank_timeout_options = {"Many clients", options + COUNT_OF(options) - 1, 1};

@@ -9,3 +9,4 @@ extern const OptionGroup site_options;
 
 /* Only those of them that concern ranks, for a command that takes no others. */
 extern const OptionGroup rank_options;
+extern const OptionGroup rank_timeout_options; /* for one without a dataset */

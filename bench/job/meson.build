@@ -1,1 +1,1 @@
-sources += files('estimate.c', 'generation.c', 'job.c', 'trial.c')
+sources += files('checkpoints.c', 'estimate.c', 'generation.c', 'job.c', 'trial.c')

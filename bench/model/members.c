@@ -8,8 +8,8 @@
 #include <string.h>
 
 const MemberShape *const result_kinds[] = {
-    &run_members,     &verify_members, &sweep_members, &qualify_members,
-    &compare_members, &advice_members, NULL,
+    &run_members,        &verify_members,  &sweep_members,  &qualify_members,
+    &checkpoint_members, &compare_members, &advice_members, NULL,
 };
 
 /* Passes over as much of PATH and NAME as is the same, where an index matches []. False if they

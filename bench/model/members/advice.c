@@ -172,6 +172,9 @@ static MEMBERS(trace, "A traced job",
 
 static const Member advised_rows[] = {
     SOME_OF(summary),
+    COUNT("writers", "Of checkpoints"),
+    SHAPE("save", transfers, "Of checkpoints"),
+    SHAPE("restore", transfers, "Of checkpoints"),
     COUNT("processes", "For traces: those that read the dataset"),
     COUNT("files", "The dataset's"),
     COUNT("opens", "Of those files"),

@@ -49,7 +49,7 @@ static const Member compare_rows[] = {
     TEXT("inputs[].path", "As given", NEVER_NULL),
     TEXT("inputs[].started", "When it was measured"),
     SHAPE("inputs[].rate", estimate, "Its headline rate"),
-    SHAPE("inputs[].summary", summary, "Its summary"),
+    FREE("inputs[].summary", "Its summary"),
     SHAPE("inputs[].paced", paced, "A qualification's"),
     SHAPE("comparisons[]", pair, "Each later file against the first", NEVER_NULL),
 };

@@ -1,5 +1,6 @@
 sources += files(
   'advice.c',
+  'checkpoint.c',
   'compare.c',
   'dataset.c',
   'frame.c',

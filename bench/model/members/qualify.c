@@ -11,7 +11,7 @@ static const Member test_rows[] = {
     SHAPE("summary", summary, "Of its run"),
     TEXT("reason", "Why it could not be made"),
 };
-static MEMBERS(test, "A measurement of a qualification", NULL);
+MEMBERS(test, "A measurement of a qualification", NULL);
 
 static const Member fed_rows[] = {
     COUNT("count", "The most that a run fed at the goal. It may be 0"),

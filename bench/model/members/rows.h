@@ -41,8 +41,9 @@
     const MemberShape name##_members = {#name, title, about, name##_rows, COUNT_OF(name##_rows)}
 
 /* The shapes that more than one file uses. */
-extern const MemberShape advice_members, compare_members, qualify_members, run_members,
-    sweep_members, verify_members;
+extern const MemberShape advice_members, checkpoint_members, compare_members, qualify_members,
+    run_members, sweep_members, verify_members;
 extern const MemberShape cluster_members, damage_members, dataset_members, doubt_members,
     estimate_members, finding_members, framework_members, host_members, measured_members,
-    paced_members, point_members, storage_members, summary_members, timeline_members;
+    paced_members, point_members, storage_members, summary_members, test_members, timeline_members,
+    transfers_members;
