@@ -44,7 +44,7 @@ void text_format(Text *text, const char *format, ...)
 }
 
 /* Controls and line separators move the cursor; bidirectional controls reorder what is shown. */
-static bool code_point_controls(uint32_t point)
+bool code_point_controls(uint32_t point)
 {
     return point < 0x20 || (point >= 0x7F && point < 0xA0) || point == 0x061C || point == 0x200E ||
            point == 0x200F || (point >= 0x2028 && point <= 0x202E) ||

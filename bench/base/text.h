@@ -19,6 +19,9 @@ void text_append(Text *text, const char *string);
 void text_append_bytes(Text *text, const void *bytes, size_t size);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Whether showing the character would move the cursor, or reorder what stands beside it. */
+bool code_point_controls(uint32_t point);
+
 /* Appends STRING with control characters and invalid UTF-8 as \xNN, fit for a terminal. */
 void text_append_printable(Text *text, const char *string);
 

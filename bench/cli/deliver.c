@@ -24,7 +24,8 @@ static void page_save(const Json *result, const char *result_path)
     text_format(&path, "%.*s.html", (int)stem, result_path);
     Text page = {0};
     Error error = {0};
-    if (page_write(&(ReportDocument){.json = result}, 1, &page, &error) &&
+    if (page_write(&(Report){.documents = &(ReportDocument){.json = result}, .count = 1}, &page,
+                   &error) &&
         output_write_file(text_string(&path), PAGE_SIGNATURE, &page, &error))
         output_announce("Page", text_string(&path));
     else

@@ -5,10 +5,14 @@
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "console/console.h"
+#include "model/result.h"
 #include "report/page/page.h"
+#include "study/compare.h"
+#include "study/history.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef enum { REPORT_AUTO, REPORT_HTML, REPORT_MARKDOWN, REPORT_CSV } ReportFormat;
@@ -16,6 +20,7 @@ typedef enum { REPORT_AUTO, REPORT_HTML, REPORT_MARKDOWN, REPORT_CSV } ReportFor
 typedef struct {
     char output[PATH_MAX];
     ReportFormat format;
+    bool redact;
     TraceSettings traces;
     AdviceSettings advice;
 } ReportOptions;
@@ -27,6 +32,8 @@ static const Option options_table[] = {
     {"as", .type = OPTION_CHOICE, OPTION_FIELD(ReportOptions, format), .initial = "auto",
      OPTION_WORDS("auto", "html", "markdown", "csv"),
      .help = "The report's format; auto goes by the extension: .html, .md or .csv"},
+    {"redact", .type = OPTION_SWITCH, OPTION_FIELD(ReportOptions, redact),
+     .help = "Replace the names of hosts, users and paths, for a report that goes outside"},
 };
 
 static const OptionGroup report_options = {"Output", options_table, COUNT_OF(options_table)};
@@ -34,7 +41,7 @@ static const OptionGroup report_options = {"Output", options_table, COUNT_OF(opt
 typedef struct {
     const char *extensions[2];
     const char *signature;
-    bool (*write)(const ReportDocument *documents, size_t count, Text *text, Error *error);
+    bool (*write)(const Report *report, Text *text, Error *error);
 } ReportWriter;
 
 static const ReportWriter writers[] = {
@@ -81,7 +88,64 @@ static const char *document_name(const Json *documents, const Json *document)
     return path ? path_name(path) : NULL;
 }
 
-static bool report_write(const ReportWriter *writer, const Json *loaded, Text *text, Error *error)
+static const char *document_date(const ReportDocument *document)
+{
+    return json_string(document->json, "started", "");
+}
+
+static int documents_order(const void *one, const void *other)
+{
+    const ReportDocument *pair[] = {one, other};
+    int order = strcmp(document_date(pair[0]), document_date(pair[1]));
+    return order
+               ? order
+               : strverscmp(pair[0]->name ? pair[0]->name : "", pair[1]->name ? pair[1]->name : "");
+}
+
+/* A folder, or what a shell makes of one: results of three days or more. Otherwise the first that
+ * was named is the one to hold the others against. */
+static bool goes_by_date(const Invocation *invocation, const Json *loaded)
+{
+    struct stat status;
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        if (stat(invocation->operands[i], &status) == 0 && S_ISDIR(status.st_mode))
+            return true;
+    }
+    char days[3][sizeof "2026-01-31"] = {0};
+    size_t count = 0;
+    for (const Json *each = json_first(loaded); each && count < 3; each = json_next(each)) {
+        snprintf(days[count], sizeof *days, "%s", json_string(each, "started", ""));
+        count += count == 0 ||
+                 (strcmp(days[count], days[0]) != 0 && strcmp(days[count], days[count - 1]) != 0);
+    }
+    return count == 3;
+}
+
+/* A comparison of the documents that can be compared, their history, or NULL for neither. */
+static Json *documents_compare(const ReportDocument *documents, size_t count, bool by_date)
+{
+    const Json **results = calloc(count + 1, sizeof(Json *));
+    const char **names = calloc(count + 1, sizeof *names);
+    size_t kept = 0;
+    for (size_t i = 0; results && names && i < count; i++) {
+        results[kept] = documents[i].json;
+        names[kept] = documents[i].name;
+        kept += compare_check(documents[i].json, &(Error){0});
+    }
+    Json *compared = NULL;
+    if (by_date) {
+        compared = history_compare(results, names, kept);
+    } else if (kept > 1) {
+        compared = result_start("compare", NULL);
+        compare_fill(compared, results, names, kept);
+    }
+    free(results);
+    free(names);
+    return compared;
+}
+
+static bool report_write(const ReportWriter *writer, const Json *loaded, bool by_date, Text *text,
+                         Error *error)
 {
     ReportDocument *documents = calloc(json_length(loaded) + 1, sizeof *documents);
     if (!documents)
@@ -89,7 +153,12 @@ static bool report_write(const ReportWriter *writer, const Json *loaded, Text *t
     size_t count = 0;
     JSON_FOR_EACH (document, loaded)
         documents[count++] = (ReportDocument){document_name(loaded, document), document};
-    bool written = writer->write(documents, count, text, error);
+    if (by_date)
+        qsort(documents, count, sizeof *documents, documents_order);
+    Json *compared = documents_compare(documents, count, by_date);
+    Report report = {documents, count, by_date ? NULL : compared, by_date ? compared : NULL};
+    bool written = writer->write(&report, text, error);
+    json_free(compared);
     free(documents);
     return written;
 }
@@ -120,7 +189,8 @@ static bool report_execute(const Invocation *invocation, Error *error)
     Json *loaded = advice_load(invocation->operands, invocation->operand_count, &options->traces,
                                &options->advice, invocation->command_line, error);
     Text text = {0};
-    if (loaded && report_write(writer, loaded, &text, error)) {
+    if (loaded && (!options->redact || page_redact(loaded, error)) &&
+        report_write(writer, loaded, goes_by_date(invocation, loaded), &text, error)) {
         if (to_stdout)
             fputs(text_string(&text), stdout);
         else if (output_write_file(options->output, writer->signature, &text, error))
@@ -139,11 +209,14 @@ const Command report_command = {
     .summary = "Draw results or traces as one self-contained page",
     .description = "Writes one HTML file that works offline, or Markdown or CSV. A FILE is a "
                    "result of any command, a trace of a real job, or a folder of either. Several "
-                   "results are laid over each other, and all the traces make one job.",
+                   "results are compared with the first, and those of a folder are drawn by date. "
+                   "All the traces make one job.",
     .examples =
         (const char *const[]){
             "feedbench report results/run-20260114-093000.json -o run.html",
             "feedbench report old-nas.json new-nas.json -o both.md",
+            "feedbench report results/ -o trend.html",
+            "feedbench report qualify.json --redact -o for-the-vendor.md",
             "feedbench report darshan-logs/ -o job.html",
             NULL,
         },

@@ -130,6 +130,11 @@ void json_put_format(Json *parent, const char *key, const char *format, ...)
     free(string);
 }
 
+bool json_set_string(Json *json, const char *string)
+{
+    return cJSON_SetValuestring(json, string) != NULL;
+}
+
 Json *json_take(Json *object, const char *key)
 {
     return cJSON_IsObject(object) ? cJSON_DetachItemFromObjectCaseSensitive(object, key) : NULL;

@@ -59,6 +59,9 @@ void json_put_copy(Json *parent, const char *key, const Json *source, const char
 /* Rounded to six digits, which keeps long measured series short. */
 void json_put_rounded(Json *parent, const char *key, double number);
 
+/* Changes a string in place. False when memory runs out. */
+bool json_set_string(Json *json, const char *string);
+
 /* Detaches KEY from an object and hands it to the caller. */
 Json *json_take(Json *object, const char *key);
 

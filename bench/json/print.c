@@ -16,7 +16,7 @@ static void string_print(const char *string, Text *text)
             text_append(text, "\\ufffd");
         else if (point == '"' || point == '\\')
             text_format(text, "\\%c", (char)point);
-        else if (point < 0x20 || (point >= 0x7F && point < 0xA0))
+        else if (code_point_controls(point))
             text_format(text, "\\u%04x", point);
         else
             text_append_bytes(text, string, length);

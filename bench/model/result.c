@@ -29,6 +29,15 @@ void result_put_status(Json *result, const Error *error)
     json_put_string(result, "error", ended_early ? error->message : NULL);
 }
 
+void result_describe_threshold(const Json *threshold, Text *text)
+{
+    bool is_rate = json_equals(threshold, "flag", "--min-rate");
+    Contrast shown = (is_rate ? units_contrast_numbers : units_contrast_percents)(
+        json_number(threshold, "value"), json_number(threshold, "limit"));
+    text_format(text, "%s is %s, and the result is %s", json_string(threshold, "flag", "a flag"),
+                shown.limit.text, shown.value.text);
+}
+
 bool result_check(const Json *json, Error *error)
 {
     double schema = json_number(json, "schema");

@@ -17,6 +17,9 @@ Json *result_start(const char *kind, const char *command_line);
 /* Sets status, partial and error from how the command ended. */
 void result_put_status(Json *result, const Error *error);
 
+/* Appends "--min-utilization is 90%, and the result is 62%" for an item of thresholds[]. */
+void result_describe_threshold(const Json *threshold, Text *text);
+
 /* Refuses, with ERROR_DATA, a document that is no result or has a newer schema. */
 bool result_check(const Json *json, Error *error);
 

@@ -2,6 +2,7 @@ sources += files(
   'compare.c',
   'differences.c',
   'grid.c',
+  'history.c',
   'points.c',
   'qualify/answer.c',
   'qualify/data.c',

@@ -1,8 +1,8 @@
 #include "study/threshold.h"
 
 #include "base/array.h"
-#include "base/units.h"
 #include "measure/soundness.h"
+#include "model/result.h"
 
 #include <math.h>
 
@@ -40,7 +40,6 @@ typedef struct {
     double limit;
     double value;
     bool met;
-    Contrast (*show)(double value, double limit);
 } ThresholdCheck;
 
 static void outcome_put(Json *result, ThresholdCheck outcome, Text *misses)
@@ -53,12 +52,12 @@ static void outcome_put(Json *result, ThresholdCheck outcome, Text *misses)
     json_put_number(json, "limit", outcome.limit);
     json_put_number(json, "value", outcome.value);
     json_put_bool(json, "met", outcome.met && !doubt);
-    Contrast shown = outcome.show(outcome.value, outcome.limit);
-    if (doubt && misses->length == 0)
+    if (doubt && misses->length == 0) {
         text_format(misses, "%s is not proven. %s", outcome.flag, doubt);
-    else if (!doubt && !outcome.met)
-        text_format(misses, "%s%s is %s, and the result is %s", misses->length ? "; " : "",
-                    outcome.flag, shown.limit.text, shown.value.text);
+    } else if (!doubt && !outcome.met) {
+        text_append(misses, misses->length ? "; " : "");
+        result_describe_threshold(json, misses);
+    }
     json_free(doubts);
 }
 
@@ -76,21 +75,18 @@ bool thresholds_apply(const Thresholds *thresholds, Json *result, Error *error)
     if (thresholds->least_rate > 0)
         outcome_put(result,
                     (ThresholdCheck){"--min-rate", thresholds->least_rate, rate,
-                                     rate >= thresholds->least_rate, units_contrast_numbers},
+                                     rate >= thresholds->least_rate},
                     &misses);
     if (thresholds->least_utilization > 0)
         outcome_put(result,
                     (ThresholdCheck){"--min-utilization", thresholds->least_utilization,
-                                     utilization, utilization >= thresholds->least_utilization,
-                                     units_contrast_percents},
+                                     utilization, utilization >= thresholds->least_utilization},
                     &misses);
     double most;
     if (regression_parse(thresholds, &most, error) && !isnan(most)) {
         double loss = 1 - json_number(result, "ratio");
         bool same = json_equals(result, "verdict", "same") && json_is_true(result, "conclusive");
-        outcome_put(result,
-                    (ThresholdCheck){"--max-regression", most, loss, loss <= most || same,
-                                     units_contrast_percents},
+        outcome_put(result, (ThresholdCheck){"--max-regression", most, loss, loss <= most || same},
                     &misses);
         if (same && loss > most)
             json_put_string(json_get(result, "answer"), NULL,

@@ -4,6 +4,8 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const char *id;
@@ -97,6 +99,30 @@ static void gaps_warn(const TracedJob *job, Json *document)
     }
 }
 
+/* A job's first process outlives its workers, and they all run one command. */
+static bool holds_several_jobs(const View *view)
+{
+    const TracedJob *job = view->job;
+    Period *lives = view_allocate(view, job->process_count, sizeof *lives);
+    size_t count = 0;
+    const char *command = NULL;
+    bool commands_differ = false;
+    for (uint32_t i = 0; lives && i < job->process_count; i++) {
+        const Source *source = view_source(view, i);
+        if (!source_counts(source) || !(job->processes[i].end >= job->processes[i].start))
+            continue;
+        lives[count++] = (Period){job->processes[i].start, job->processes[i].end};
+        if (view->processes[i].totals.bytes > 0 && *source->command) {
+            commands_differ |= command && strcmp(command, source->command) != 0;
+            command = source->command;
+        }
+    }
+    bool apart = view->clock == CLOCK_EXACT && job->source_count > 1 && lives &&
+                 intervals_join(lives, count) > 1;
+    free(lives);
+    return apart || commands_differ;
+}
+
 static void job_warn(const View *view, Json *document)
 {
     const TracedJob *job = view->job;
@@ -126,6 +152,10 @@ static void job_warn(const View *view, Json *document)
           "no dataset was read in these traces. The workers may have been missed: Darshan needs "
           "DARSHAN_ENABLE_NONMPI=1 and version 3.4.5 or later, and ignores /var, /opt and /usr; "
           "strace needs -f. Or name the dataset with --dataset"}},
+        {holds_several_jobs(view),
+         {"several-jobs", false,
+          "these traces seem to be of several jobs, which ran different commands or at different "
+          "times, and are added up as one; pass each job's traces on their own"}},
         {forks && job->process_count <= forkers,
          {"missed-workers", true,
           "the job forked processes that left no trace here; if they were loader workers, their "

@@ -61,6 +61,14 @@ class Chart:
     def points(self, series):
         return [point for path in self.paths(series) for point in path]
 
+    def marks(self):
+        """Where the upright dashed lines stand."""
+        return [self._reader("x")(path[1:].split()[0])
+                for path in self._each(".mark", "n.getAttribute('d')") if "V" in path]
+
+    def heights(self):
+        return list(map(self._reader("y"), self._each(".dot", "n.getAttribute('cy')")))
+
     def bars(self):
         """Each bar's name, length as a share of the track, and label."""
         return self._each(".track", "[n.previousSibling.textContent, [...n.querySelectorAll("
@@ -124,6 +132,36 @@ class Browser:
     def texts(self, selector):
         return self.driver.execute_script(
             "return [...document.querySelectorAll(arguments[0])].map(n => n.textContent)", selector)
+
+    def cut_cells(self):
+        """The cells that reach beyond their card, once all cards are unfolded."""
+        return self.driver.execute_async_script("""
+            for (const card of document.querySelectorAll("details")) card.open = true;
+            const right = (node) => node.getBoundingClientRect().right;
+            setTimeout(() => arguments[0]([...document.querySelectorAll("td")]
+                .filter((cell) => right(cell) > right(cell.closest(".card")))
+                .map((cell) => cell.textContent)), 100);""")
+
+    def overlapping_labels(self):
+        return self.driver.execute_script("""
+            const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 &&
+                a.top < b.bottom - 3 && b.top < a.bottom - 3;
+            return [...document.querySelectorAll(".plot")].flatMap((plot) => {
+                const labels = [...plot.querySelectorAll("text")]
+                    .map((node) => [node.textContent, node.getBoundingClientRect()]);
+                return labels.flatMap(([text, box], i) => labels.slice(i + 1)
+                    .filter(([, other]) => meet(box, other)).map(([other]) => [text, other]));
+            });""")
+
+    def tap(self, node):
+        box = self.driver.execute_async_script(
+            "arguments[0].scrollIntoView({block: 'center'}); requestAnimationFrame(() =>"
+            "requestAnimationFrame(() => arguments[1](arguments[0].getBoundingClientRect())))",
+            node)
+        middle = {"x": box["left"] + box["width"] / 2, "y": box["top"] + box["height"] / 2}
+        for kind, points in ("touchStart", [middle]), ("touchEnd", []):
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent",
+                                        {"type": kind, "touchPoints": points})
 
     def emulate(self, width=1200, scheme="light", media="screen"):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {

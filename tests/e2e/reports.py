@@ -63,3 +63,27 @@ def day_long(run):
     epochs = [{**epoch, "epoch": i + 1, "start_seconds": 172.8 * i}
               for i, epoch in enumerate(stretch(run["epochs"], 500))]
     return {**run, "timeline": timeline, "access": access, "epochs": epochs}
+
+
+def at_speed(run, factor, started=None):
+    """A run as if it had been repeated, with little noise, at `factor` times its rate."""
+    rate = run["summary"]["images_per_second"] * factor
+    summaries = [{**run["summary"], "images_per_second": rate * noise}
+                 for noise in (0.995, 1, 1.005, 1, 1)]
+    repeats = {"count": 5, "summaries": summaries,
+               "images_per_second": {"mean": rate, "low": rate * 0.99, "high": rate * 1.01}}
+    return {**run, "summary": summaries[1], "repeats": repeats,
+            "started": started or run["started"]}
+
+
+def with_setting(document, **settings):
+    return {**document, "workload": {**document["workload"], **settings}}
+
+
+def months(folder, *factors):
+    """A folder with a run for each month, whose names are not in the order of their dates."""
+    folder.mkdir()
+    for month, factor in enumerate(factors, 1):
+        run = at_speed(stored("run"), factor, f"2026-{month:02}-05T08:00:00Z")
+        (folder / f"run-{20 - month}.json").write_text(json.dumps(run))
+    return folder

@@ -95,7 +95,7 @@ def test_the_overview_gives_a_sweep_the_rate_of_its_recommendation(tmp_path):
     sweep = stored("sweep")
     rate = sweep["points"][sweep["recommendation"]["point"]]["rate"]["mean"]
     text = report(tmp_path, {"schema": 1, "kind": "run"}, sweep, name="out.md").read_text()
-    assert f"**2.json has the highest rate, {rate:,.0f} images/s**" in text
+    assert re.search(rf"^\| 2.json .*\| {rate:,.0f} \|", text, re.MULTILINE)
 
 
 def test_a_straggler_and_a_cached_host_are_named(tmp_path):
@@ -115,6 +115,7 @@ def test_hostile_text_stays_text(tmp_path, kind):
     prose = "\n".join(line.removeprefix("> **Note")
                       for line in markdown.read_text().splitlines()[1:] if line[:4] != "    ")
     assert "hacked" in prose
+    prose = re.sub(r"(?<!\\)`[\w -]+`", "", prose)  # the program's own commands and flags
     assert not re.search(r"[<>`\[\x1b]|://|^# c", re.sub(r"\\.", "", prose), re.MULTILINE)
     for lines in re.findall(r"(?:^\|.*\n)+", re.sub(r"\\.", "", prose), re.MULTILINE):
         assert len({line.count("|") for line in lines.splitlines()}) == 1

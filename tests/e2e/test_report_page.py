@@ -6,7 +6,7 @@ import pytest
 
 from browser import chromium, quantity
 from product import TRACES, result, run
-from reports import HOSTILE, KINDS, day_long, hostile, report, rewritten, stored
+from reports import HOSTILE, KINDS, at_speed, day_long, hostile, months, report, rewritten, stored
 
 pytestmark = pytest.mark.heavy
 
@@ -40,7 +40,7 @@ def assert_drawn(chart, series, xs, ys):
 
 @pytest.mark.parametrize("title, series, column, unit", [
     ("Throughput", "Delivered", "images_per_second", 1),
-    ("Data", "Delivered", "bytes_per_second", 1e6),
+    ("Data", "Read", "bytes_per_second", 1e6),
     ("Data", "Fetched from storage", "fetched_bytes_per_second", 1e6),
     ("Accelerators busy", "Busy", "accelerator_utilization", 1),
     ("CPU", "Used by the run", "cores_used", 1),
@@ -58,7 +58,7 @@ def test_a_run_of_today_has_every_chart(browser, tmp_path, paced):
     assert set(browser.texts("figcaption b")) >= {
         "Throughput", "Data", "Accelerators busy", "CPU", "Memory", "Access map", "Time",
         "CPU per image", "One read", "Waiting for a batch", "Hit ratio against cache size"}
-    assert "epoch 2" in browser.texts(".plot text")
+    assert "delivering epoch 2" in browser.texts(".plot text")
 
     stages = paced["summary"]["cpu_ms_per_image_by_stage"]
     assert {name: length for name, length, _ in browser.chart("CPU per image").bars()} == (
@@ -202,11 +202,74 @@ def test_a_day_long_run_draws_in_hours(browser, tmp_path):
     assert len(browser.find("svg *")) < 3000
 
 
-def test_a_narrow_screen_needs_no_scrolling_sideways(browser, tmp_path, job):
-    browser.emulate(width=360, scheme="dark")
-    try:
-        browser.open(report(tmp_path, job, *map(stored, KINDS)))
-        (root,) = browser.find("html")
-        assert root.get_property("scrollWidth") == root.get_property("clientWidth") <= 360
-    finally:
-        browser.emulate()
+def test_epoch_marks_are_those_of_the_charts_own_stage(browser, tmp_path, shards):
+    ahead = run(shards, "--epochs", 2, "--accelerators", 1, "--batch-size", 8, "--step-time",
+                "15ms", "--shuffle-buffer", 200)
+    access = ahead["access"]
+    read = min(start for start, epoch in zip(access["progress_seconds"][0], access["epoch"])
+               if epoch == 2)
+    delivered = ahead["epochs"][1]["start_seconds"]
+    assert read < delivered - 0.1
+    browser.open(report(tmp_path, ahead))
+    for title, stage, seconds in (("Data", "reading", read), ("Access map", "reading", read),
+                                  ("Throughput", "delivering", delivered)):
+        assert browser.chart(title).marks() == pytest.approx([0, seconds], abs=0.02)
+        assert f"{stage} epoch 2" in [label.text for label in browser.chart(title).find(".flag")]
+
+
+def test_several_results_can_be_reached_by_name(browser, tmp_path):
+    browser.open(report(tmp_path, stored("run"), at_speed(stored("run"), 2)))
+    assert browser.texts("nav a") == ["Overview", "1.json", "2.json"]
+    browser.find("nav a")[2].click()
+    assert "2.json" in browser.texts("header:target")[0]
+
+
+def test_a_folder_is_drawn_by_date(browser, tmp_path):
+    browser.open(report(tmp_path, months(tmp_path / "results", 1, 0.9, 0.5)))
+    chart = browser.chart("Throughput, by date")
+    assert [tick.text for tick in chart.find("text.x")] == [f"2026-0{n}-05" for n in (1, 2, 3)]
+    rate = stored("run")["summary"]["images_per_second"]
+    assert chart.heights() == pytest.approx([rate, 0.9 * rate, 0.5 * rate], rel=0.01)
+
+
+def test_commands_in_findings_are_set_as_code(browser, tmp_path):
+    browser.open(report(tmp_path, TRACES / "torch-files"))
+    assert any(code.startswith("feedbench ") for code in browser.texts(".finding dd code"))
+    assert "`" not in "".join(browser.texts(".finding"))
+
+
+def test_no_name_can_reorder_the_text_beside_it(browser, tmp_path, job):
+    def turn(value):
+        return f"a\u202e{value}" if isinstance(value, str) else value
+
+    turned = [rewritten(document, turn) for document in (job, *map(stored, KINDS))]
+    turned[0]["job"]["access_map"]["columns"] = job["job"]["access_map"]["columns"]
+    page = report(tmp_path, *turned)
+    browser.open(page)
+    assert "\u202e" not in page.read_text() + browser.texts("html")[0]
+    assert any("a\\xe2\\x80\\xae" in name for name in browser.texts(".bars .name"))
+
+
+@pytest.fixture
+def everything(browser, tmp_path, job):
+    """A page with every kind of table and chart; the browser is put back afterwards."""
+    yield report(tmp_path, job, *map(stored, KINDS), day_long(stored("run")))
+    browser.emulate()
+
+
+@pytest.mark.parametrize("width, media", [(360, "screen"), (680, "print")])
+def test_a_phone_and_a_printed_sheet_lose_nothing(browser, everything, width, media):
+    browser.emulate(width=width, scheme="dark", media=media)
+    browser.open(everything)
+    (root,) = browser.find("html")
+    assert root.get_property("scrollWidth") == root.get_property("clientWidth") <= width
+    assert browser.cut_cells() == [] and len(browser.find("td")) > 500
+    assert browser.overlapping_labels() == []
+
+
+def test_a_tap_shows_the_values_until_the_next(browser, everything):
+    browser.emulate(width=360)
+    browser.open(everything)
+    for selector in '[data-title="Data"] .plot', ".track", "h2":
+        browser.tap(browser.find(selector)[0])
+        assert browser.find(".tooltip")[0].is_displayed() == (selector != "h2")

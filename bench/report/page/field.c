@@ -3,6 +3,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <time.h>
 
 static const struct {
     Quantity (*format)(double value);
@@ -16,9 +17,20 @@ static const struct {
     [AS_BYTES] = {units_bytes, ""},
     [AS_BYTES_BINARY] = {units_bytes_binary, ""},
     [AS_BYTE_RATE] = {units_byte_rate, ""},
+    [AS_BANDWIDTH] = {units_bandwidth, ""},
     [AS_SECONDS] = {units_seconds, ""},
     [AS_PERCENT] = {units_percent, ""},
 };
+
+static bool field_is_text(const Field *field)
+{
+    return field->unit < AS_COUNT;
+}
+
+bool field_is_numeric(const Field *field)
+{
+    return !field_is_text(field) || field->unit == AS_QUANTITY;
+}
 
 bool field_is_known(const Field *field, const Json *source)
 {
@@ -26,7 +38,7 @@ bool field_is_known(const Field *field, const Json *source)
     JsonType type = json_type(value);
     if (field->unit == AS_INTERVAL)
         return isfinite(json_number(value, "low") + json_number(value, "high"));
-    if (field->unit != AS_TEXT || type == JSON_NUMBER)
+    if (!field_is_text(field) || type == JSON_NUMBER)
         return isfinite(json_number(value, ""));
     return type == JSON_BOOL || *json_string(value, "", "") || json_length(value) > 0;
 }
@@ -51,6 +63,15 @@ static void list_format(const Json *list, Text *text)
     }
 }
 
+static void date_format(const char *started, Text *text)
+{
+    struct tm time = {0};
+    char words[32];
+    bool understood = strptime(started, "%Y-%m-%dT%H:%M:%SZ", &time) &&
+                      strftime(words, sizeof words, "%Y-%m-%d %H:%M UTC", &time) > 0;
+    text_append(text, understood ? words : started);
+}
+
 void field_format(const Field *field, const Json *source, Text *text)
 {
     const Json *value = json_get(source, field->path);
@@ -59,9 +80,11 @@ void field_format(const Field *field, const Json *source, Text *text)
     else if (field->unit == AS_INTERVAL)
         text_format(text, "%s to %s", units_number(json_number(value, "low")).text,
                     units_number(json_number(value, "high")).text);
-    else if (field->unit != AS_TEXT)
+    else if (!field_is_text(field))
         text_format(text, "%s%s", units[field->unit].format(json_number(value, "")).text,
                     units[field->unit].ending);
+    else if (field->unit == AS_DATE)
+        date_format(json_string(value, "", ""), text);
     else if (json_length(value) > 0)
         list_format(value, text);
     else

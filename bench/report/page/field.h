@@ -4,7 +4,10 @@
 #include "json/json.h"
 
 typedef enum {
-    AS_TEXT, /* a string, a switch, a number as it is, or a list of those */
+    AS_TEXT,     /* a string, a switch, a number as it is, or a list of those */
+    AS_QUANTITY, /* a string that is set out as numbers are */
+    AS_STATUS,   /* a string that takes the tone of its row */
+    AS_DATE,     /* a string, as `started` is */
     AS_COUNT,
     AS_NUMBER,
     AS_IMAGE_RATE,
@@ -13,6 +16,7 @@ typedef enum {
     AS_BYTES,
     AS_BYTES_BINARY,
     AS_BYTE_RATE,
+    AS_BANDWIDTH,
     AS_SECONDS,
     AS_PERCENT,
     AS_INTERVAL, /* an object with the numbers low and high */
@@ -24,6 +28,9 @@ typedef struct {
     const char *path;
     FieldUnit unit;
 } Field;
+
+/* Whether a column of it is aligned on the right. */
+bool field_is_numeric(const Field *field);
 
 /* A value of the wrong type is unknown too. */
 bool field_is_known(const Field *field, const Json *source);

@@ -39,9 +39,54 @@ static void member_write(Text *html, const char *opening, const Json *json, cons
     text_append(html, closing);
 }
 
+/* The same, with its `code` in the style of code. */
+static void sentence_write(Text *html, const char *opening, const Json *json, const char *path,
+                           const char *closing)
+{
+    const char *at = json_string(json, path, "");
+    if (!*at)
+        return;
+    text_append(html, opening);
+    while (*at) {
+        size_t code = code_length(at);
+        size_t length = code ? code : 1 + strcspn(at + 1, "`");
+        Text piece = {0};
+        text_append_bytes(&piece, at + (code > 0), code ? code - 2 : length);
+        text_append(html, code ? "<code>" : "");
+        escaped_append(html, text_string(&piece));
+        text_append(html, code ? "</code>" : "");
+        html->failed |= piece.failed;
+        text_free(&piece);
+        at += length;
+    }
+    text_append(html, closing);
+}
+
+/* Numbers the parts and, where there are several, links to them. */
+static void navigation_write(Text *html, Json *outline)
+{
+    size_t count = 0;
+    JSON_FOR_EACH (block, outline) {
+        if (block_type(block) == BLOCK_TITLE)
+            json_put_format(block, "id", "part-%zu", ++count);
+    }
+    if (count < 2)
+        return;
+    text_append(html, "<nav>");
+    JSON_FOR_EACH (block, outline) {
+        if (block_type(block) != BLOCK_TITLE)
+            continue;
+        member_write(html, "<a href=\"#", block, "id", "\">");
+        member_write(html, "", block, json_string(block, "name", NULL) ? "name" : "kind", "");
+        text_append(html, "</a>");
+    }
+    text_append(html, "</nav>\n");
+}
+
 static void title_write(Text *html, const Json *block)
 {
-    member_write(html, "<header><p class=\"kind\"><b>feedbench</b> ", block, "kind", "</p>");
+    member_write(html, "<header id=\"", block, "id", "\">");
+    member_write(html, "<p class=\"kind\"><b>feedbench</b> ", block, "kind", "</p>");
     member_write(html, "<h1>", block, "text", "</h1>");
     member_write(html, "<p class=\"detail\">", block, "detail", "</p>");
     text_append(html, "</header>");
@@ -50,15 +95,17 @@ static void title_write(Text *html, const Json *block)
 static void verdict_write(Text *html, const Json *block)
 {
     member_write(html, "<div class=\"verdict ", block, "tone", "\">");
-    member_write(html, "<p class=\"headline\"><strong>", block, "text", "</strong></p>");
+    sentence_write(html, "<p class=\"headline\"><strong>", block, "text", "</strong></p>");
+    JSON_FOR_EACH (warning, json_get(block, "warnings"))
+        sentence_write(html, "<p class=\"warning\">", warning, "", "</p>");
     JSON_FOR_EACH (line, json_get(block, "lines"))
-        member_write(html, "<p>", line, "", "</p>");
+        sentence_write(html, "<p>", line, "", "</p>");
     text_append(html, "</div>");
 }
 
 static void caution_write(Text *html, const Json *block)
 {
-    member_write(html, "<p class=\"caution\"><b>Note</b> ", block, "text", "</p>");
+    sentence_write(html, "<p class=\"caution\"><b>Note</b> ", block, "text", "</p>");
 }
 
 static void figures_write(Text *html, const Json *block)
@@ -73,13 +120,16 @@ static void figures_write(Text *html, const Json *block)
     text_append(html, "</dl>");
 }
 
-static void items_write(Text *html, const Json *items)
+static void items_write(Text *html, const Json *items, bool sentences)
 {
     text_append(html, "<dl>");
     JSON_FOR_EACH (item, items) {
         text_append(html, "<div>");
         member_write(html, "<dt>", item, "title", "</dt>");
-        member_write(html, "<dd>", item, "value", "</dd>");
+        if (json_is_true(item, "code"))
+            member_write(html, "<dd><code>", item, "value", "</code></dd>");
+        else
+            (sentences ? sentence_write : member_write)(html, "<dd>", item, "value", "</dd>");
         text_append(html, "</div>\n");
     }
     text_append(html, "</dl>");
@@ -92,9 +142,9 @@ static void finding_write(Text *html, const Json *block)
     member_write(html, "<summary><span class=\"level\">", block, "level", "</span> ");
     member_write(html, "<strong>", block, "text", "</strong> ");
     member_write(html, "<code class=\"id\">", block, "id", "</code> ");
-    member_write(html, "<span class=\"message\">", block, "message", "</span>");
+    sentence_write(html, "<span class=\"message\">", block, "message", "</span>");
     text_append(html, "</summary>");
-    items_write(html, json_get(block, "items"));
+    items_write(html, json_get(block, "items"), true);
     text_append(html, "</details>");
 }
 
@@ -105,13 +155,16 @@ static void heading_write(Text *html, const Json *block)
 
 static void paragraph_write(Text *html, const Json *block)
 {
-    member_write(html, "<p>", block, "text", "</p>");
+    sentence_write(html, "<p>", block, "text", "</p>");
 }
 
 static void command_write(Text *html, const Json *block)
 {
     paragraph_write(html, block);
-    member_write(html, "<pre>", block, "command", "</pre>");
+    text_append(html, "<pre>");
+    JSON_FOR_EACH (line, json_get(block, "lines"))
+        member_write(html, "", line, "", json_next(line) ? "\n" : "");
+    text_append(html, "</pre>");
 }
 
 static void row_write(Text *html, const Json *row, const Json *columns)
@@ -122,6 +175,8 @@ static void row_write(Text *html, const Json *row, const Json *columns)
         const char *value = json_string(cell, "", "");
         if (json_is_true(column, "numeric"))
             text_append(html, "<td class=\"number\">");
+        else if (json_is_true(column, "status") && *json_string(row, "tone", ""))
+            member_write(html, "<td class=\"status ", row, "tone", "\">");
         else
             text_append(html, strlen(value) > LONG_CELL_BYTES ? "<td class=\"long\">" : "<td>");
         escaped_append(html, value);
@@ -155,7 +210,7 @@ static void facts_write(Text *html, const Json *block)
                     json_is_true(group, "wide") ? " wide" : "",
                     json_is_true(group, "folded") ? "" : " open");
         member_write(html, "<summary>", group, "title", "</summary>");
-        items_write(html, json_get(group, "items"));
+        items_write(html, json_get(group, "items"), false);
         text_append(html, "</details>");
     }
     text_append(html, "</div>");
@@ -199,7 +254,7 @@ static void head_write(Text *html, const Json *title)
     text_append(html, "</head>\n");
 }
 
-bool page_write(const ReportDocument *documents, size_t count, Text *text, Error *error)
+bool page_write(const Report *report, Text *text, Error *error)
 {
     static void (*const writers[BLOCK_TYPE_COUNT])(Text *, const Json *) = {
         [BLOCK_TITLE] = title_write,         [BLOCK_VERDICT] = verdict_write,
@@ -209,11 +264,13 @@ bool page_write(const ReportDocument *documents, size_t count, Text *text, Error
         [BLOCK_TABLE] = table_write,         [BLOCK_FACTS] = facts_write,
         [BLOCK_CHART] = chart_write,
     };
-    Json *outline = report_outline(documents, count);
+    Json *outline = report_outline(report);
     if (!outline)
         return error_no_memory(error);
     head_write(text, json_first(outline));
-    text_append(text, "<body>\n<main>\n");
+    text_append(text, "<body>\n");
+    navigation_write(text, outline);
+    text_append(text, "<main>\n");
     JSON_FOR_EACH (block, outline) {
         if (block_type(block) >= BLOCK_TYPE_COUNT || block_is_idle_heading(block, true))
             continue;

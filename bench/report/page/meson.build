@@ -1,4 +1,5 @@
 sources += files(
+  '../terminal/wording.c',
   'field.c',
   'html.c',
   'markdown.c',
@@ -12,8 +13,11 @@ sources += files(
   'part_setup.c',
   'part_sweep.c',
   'part_trace.c',
+  'part_trend.c',
+  'part_verdict.c',
   'part_verify.c',
   'parts.c',
+  'redact.c',
   'spreadsheet.c',
 )
 

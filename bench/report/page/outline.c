@@ -3,9 +3,11 @@
 #include "base/array.h"
 #include "base/units.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SENTENCES_MOST = 12, UNFOLDED_ROWS_MOST = 24, ROWS_MOST = 1024 };
 
@@ -27,14 +29,11 @@ static Json *block_add(Json *outline, BlockType type)
     return json_put(outline, NULL, block_new(type));
 }
 
-Json *outline_text(Json *outline, BlockType type, const char *format, ...)
+PRINTF_LIKE(3, 0)
+static Json *text_add(Json *outline, BlockType type, const char *format, va_list arguments)
 {
     char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
+    if (vasprintf(&text, format, arguments) < 0)
         return NULL;
     Json *block = block_add(outline, type);
     json_put_string(block, "text", text);
@@ -42,19 +41,44 @@ Json *outline_text(Json *outline, BlockType type, const char *format, ...)
     return block;
 }
 
-void outline_title(Json *outline, const char *kind, const char *text, const char *detail)
+Json *outline_text(Json *outline, BlockType type, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Json *block = text_add(outline, type, format, arguments);
+    va_end(arguments);
+    return block;
+}
+
+Json *outline_title(Json *outline, const char *kind, const char *text, const char *detail)
 {
     Json *block = outline_text(outline, BLOCK_TITLE, "%s", text);
     json_put_string(block, "kind", kind);
     json_put_string(block, "detail", detail);
+    return block;
 }
 
-Json *outline_verdict(Json *outline, Tone tone, const char *text)
+const char *tone_name(Tone tone)
 {
-    static const char *const tones[] = {"plain", "good", "bad"};
-    Json *block = outline_text(outline, BLOCK_VERDICT, "%s", text);
-    json_put_string(block, "tone", tones[tone]);
-    return json_put_array(block, "lines");
+    static const char *const names[] = {"plain", "good", "warn", "bad"};
+    return names[tone];
+}
+
+Json *outline_verdict(Json *outline, Tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Json *block = text_add(outline, BLOCK_VERDICT, format, arguments);
+    va_end(arguments);
+    json_put_string(block, "tone", tone_name(tone));
+    json_put_array(block, "warnings");
+    json_put_array(block, "lines");
+    return block;
+}
+
+Json *outline_commands(Json *outline, const char *text)
+{
+    return json_put_array(outline_text(outline, BLOCK_COMMAND, "%s", text), "lines");
 }
 
 void outline_sentences(Json *outline, BlockType type, const Json *list, const char *path)
@@ -68,6 +92,16 @@ void outline_sentences(Json *outline, BlockType type, const Json *list, const ch
         outline_text(outline, type, "And %zu more.", count - SENTENCES_MOST);
 }
 
+/* The array KEY of the last block, if that is of TYPE, and else of a new one. */
+static Json *block_continue(Json *outline, BlockType type, const char *key)
+{
+    Json *last = NULL;
+    JSON_FOR_EACH (block, outline)
+        last = block;
+    return block_type(last) == type ? json_get(last, key)
+                                    : json_put_array(block_add(outline, type), key);
+}
+
 void outline_figures(Json *outline, const Headline *figures, const Json *source)
 {
     Json *items = NULL;
@@ -75,7 +109,7 @@ void outline_figures(Json *outline, const Headline *figures, const Json *source)
         if (!field_is_known(&figure->main, source))
             continue;
         if (!items)
-            items = json_put_array(block_add(outline, BLOCK_FIGURES), "items");
+            items = block_continue(outline, BLOCK_FIGURES, "items");
         Json *item = json_put_object(items, NULL);
         json_put_string(item, "title", figure->main.title);
         field_put(item, "value", &figure->main, source);
@@ -102,7 +136,8 @@ static void column_add(Json *table, const Field *field, const Json *items)
 {
     Json *column = json_put_object(json_get(table, "columns"), NULL);
     json_put_string(column, "title", field->title);
-    json_put_bool(column, "numeric", field->unit != AS_TEXT);
+    json_put_bool(column, "numeric", field_is_numeric(field));
+    json_put_bool(column, "status", field->unit == AS_STATUS);
     const Json *item = json_first(items);
     JSON_FOR_EACH (row, json_get(table, "rows")) {
         if (field_is_known(field, item))
@@ -130,6 +165,7 @@ void outline_table(Json *outline, const char *caption, const Field *fields, cons
         Json *row = json_put_object(rows, NULL);
         json_put_array(row, "cells");
         json_put_string(row, "mark", json_string(json_probe(item, "mark"), "", NULL));
+        json_put_string(row, "tone", json_string(json_probe(item, "tone"), "", NULL));
     }
     for (const Field *field = fields; field->title; field++) {
         if (column_is_known(field, items))
@@ -147,13 +183,7 @@ static void fact_add(Json *outline, Json **group, const Field *field, const Json
     if (!field_is_known(field, source))
         return;
     if (!*group) {
-        Json *last = NULL;
-        JSON_FOR_EACH (block, outline)
-            last = block;
-        Json *groups = block_type(last) == BLOCK_FACTS
-                           ? json_get(last, "groups")
-                           : json_put_array(block_add(outline, BLOCK_FACTS), "groups");
-        *group = json_put_object(groups, NULL);
+        *group = json_put_object(block_continue(outline, BLOCK_FACTS, "groups"), NULL);
         json_put_array(*group, "items");
     }
     Json *item = json_put_object(json_get(*group, "items"), NULL);
@@ -192,6 +222,17 @@ Json *outline_chart(Json *outline, const char *name, const Json *source, const c
     Json *data = json_put_object(block, "data");
     chart_data_copy(data, source, paths);
     return data;
+}
+
+size_t code_length(const char *at)
+{
+    if (*at != '`' || at[1] == ' ')
+        return 0;
+    size_t length = 1;
+    while (isalnum((unsigned char)at[length]) ||
+           (at[length] && strchr(" -_=.,:/+%()'\"*", at[length])))
+        length++;
+    return length > 1 && at[length] == '`' ? length + 1 : 0;
 }
 
 bool block_is_idle_heading(const Json *block, bool with_charts)

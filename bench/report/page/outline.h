@@ -1,25 +1,29 @@
 /* What a report says, apart from its markup: an array of blocks, each an object with a `type`.
- * Every string in it is plain text. A block that would be empty is left out. */
+ * Every string in it is plain text, apart from `code` in sentences. A block that would be empty is
+ * left out. */
 #pragma once
 
 #include "report/page/field.h"
 
 typedef enum {
-    BLOCK_TITLE,     /* kind, text, detail: begins the part on one document */
-    BLOCK_VERDICT,   /* tone, text, lines[] */
+    BLOCK_TITLE,     /* kind, text, detail, name: begins the part on one document */
+    BLOCK_VERDICT,   /* tone, text, warnings[], lines[] */
     BLOCK_CAUTION,   /* text */
     BLOCK_FIGURES,   /* items[]: title, value, note */
-    BLOCK_FINDING,   /* level, id, text, message, folded, items[]: title, value */
+    BLOCK_FINDING,   /* level, id, text, message, folded, items[]: title, value, code */
     BLOCK_HEADING,   /* text */
     BLOCK_PARAGRAPH, /* text */
-    BLOCK_COMMAND,   /* text, command */
-    BLOCK_TABLE,     /* text, folded, columns[]: title, numeric; rows[]: cells[], mark */
-    BLOCK_FACTS,     /* groups[]: title, wide, folded, items[]: title, value */
-    BLOCK_CHART,     /* name, data: for the page's script of that name */
+    BLOCK_COMMAND,   /* text, lines[] */
+    BLOCK_TABLE, /* text, folded, columns[]: title, numeric, status; rows[]: cells[], mark, tone */
+    BLOCK_FACTS, /* groups[]: title, wide, folded, items[]: title, value */
+    BLOCK_CHART, /* name, data: for the page's script of that name */
     BLOCK_TYPE_COUNT,
 } BlockType;
 
-typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD } Tone;
+/* From the least to the most pressing. */
+typedef enum { TONE_PLAIN, TONE_GOOD, TONE_UNSURE, TONE_BAD } Tone;
+
+const char *tone_name(Tone tone);
 
 /* A headline figure, and a smaller one under it whose title follows its value. */
 typedef struct {
@@ -32,19 +36,22 @@ BlockType block_type(const Json *block);
 /* Adds a block that has only a text. */
 Json *outline_text(Json *outline, BlockType type, const char *format, ...) PRINTF_LIKE(3, 4);
 
-void outline_title(Json *outline, const char *kind, const char *text, const char *detail);
+Json *outline_title(Json *outline, const char *kind, const char *text, const char *detail);
 
-/* Returns the array of the lines under the verdict. */
-Json *outline_verdict(Json *outline, Tone tone, const char *text);
+Json *outline_verdict(Json *outline, Tone tone, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* TEXT, over the shell lines in the array that it returns. */
+Json *outline_commands(Json *outline, const char *text);
 
 /* A block of TYPE for the string at PATH of each of the first items of LIST. */
 void outline_sentences(Json *outline, BlockType type, const Json *list, const char *path);
 
-/* Those of FIGURES, ending with {0}, that SOURCE knows. */
+/* Those of FIGURES, ending with {0}, that SOURCE knows. They join any just before. */
 void outline_figures(Json *outline, const Headline *figures, const Json *source);
 
 /* A row for each of ITEMS, and a column for each field that any of them knows. An item's string
- * `mark` highlights its row. Long tables are folded, and very long ones cut. */
+ * `mark` highlights its row, and `tone` colours it. Long tables are folded, and very long ones cut.
+ */
 void outline_table(Json *outline, const char *caption, const Field *fields, const Json *items);
 
 /* A group of the fields that SOURCE knows. Groups that follow each other share a block. */
@@ -61,6 +68,10 @@ Json *outline_chart(Json *outline, const char *name, const Json *source, const c
 
 /* Sets the same members of DATA. */
 void chart_data_copy(Json *data, const Json *source, const char *const *paths);
+
+/* The length of the `code` that begins at AT, with its backticks, or 0. Code holds only characters
+ * that are markup in no format. */
+size_t code_length(const char *at);
 
 /* Whether BLOCK is a heading under which there is nothing, or nothing but charts where the output
  * has none. */

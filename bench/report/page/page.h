@@ -14,7 +14,18 @@ typedef struct {
     const Json *json;
 } ReportDocument;
 
-/* Each appends the report on COUNT documents to TEXT, and fails only when memory runs out. */
-bool page_write(const ReportDocument *documents, size_t count, Text *text, Error *error);
-bool page_write_markdown(const ReportDocument *documents, size_t count, Text *text, Error *error);
-bool page_write_csv(const ReportDocument *documents, size_t count, Text *text, Error *error);
+typedef struct {
+    const ReportDocument *documents;
+    size_t count;
+    const Json *comparison; /* of those that can be compared, as `compare` makes it; or NULL */
+    const Json *history;    /* in its place, for documents in order of date: see history_compare */
+} Report;
+
+/* Each appends the report to TEXT, and fails only when memory runs out. */
+bool page_write(const Report *report, Text *text, Error *error);
+bool page_write_markdown(const Report *report, Text *text, Error *error);
+bool page_write_csv(const Report *report, Text *text, Error *error);
+
+/* Replaces the names of hosts, users and paths throughout an array of documents, each by the same
+ * made-up name wherever it stands. Fails only when memory runs out. */
+bool page_redact(Json *documents, Error *error);

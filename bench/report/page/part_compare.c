@@ -1,10 +1,15 @@
 #include "report/page/parts.h"
 
 #include "base/array.h"
+#include "report/terminal/wording.h"
+
+#include <string.h>
+
+enum { DETAILED_PAIRS_MOST = 8 };
 
 static const Field input_fields[] = {
     {"Result", "path", AS_TEXT},
-    {"Started", "started", AS_TEXT},
+    {"Date", "started", AS_DATE},
     {"Images/s", "rate.mean", AS_NUMBER},
     {"95% interval", "rate", AS_INTERVAL},
     {"From cache", "summary.cache_hit_ratio", AS_PERCENT},
@@ -12,79 +17,173 @@ static const Field input_fields[] = {
     {0},
 };
 
-static const Field metric_fields[] = {
-    {"Figure", "name", AS_TEXT},
-    {"First", "first_text", AS_TEXT},
-    {"This one", "other_text", AS_TEXT},
-    {"Ratio", "ratio", AS_TIMES},
-    {"95% interval", "", AS_INTERVAL},
-    {"Verdict", "verdict", AS_TEXT},
-    {0},
-};
-
-static const Field difference_fields[] = {
-    {"Area", "area", AS_TEXT},
-    {"Setting", "key", AS_TEXT},
-    {"First", "first", AS_TEXT},
-    {"This one", "other", AS_TEXT},
-    {"Changes the work", "changes_work", AS_TEXT},
-    {0},
-};
-
-static const Headline figures[] = {
-    {{"The first result", "inputs.0.rate.mean", AS_IMAGE_RATE}, {"", "inputs.0.path", AS_TEXT}},
-    {{"The last against it", "ratio", AS_TIMES}, {"with 95% confidence", "", AS_INTERVAL}},
-    {.main = {"Verdict", "verdict", AS_TEXT}},
-    {{0}, {0}},
-};
-
-static FieldUnit metric_unit(const Json *metric)
+const char *pair_outcome(const Json *pair)
 {
-    static const struct {
-        const char *name;
-        FieldUnit unit;
-    } units[] = {
-        {"images/s", AS_IMAGE_RATE}, {"bytes/s", AS_BYTE_RATE}, {"bytes", AS_BYTES},
-        {"ms", AS_MILLISECONDS},     {"share", AS_PERCENT},
-    };
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (json_equals(metric, "unit", units[i].name))
-            return units[i].unit;
-    }
-    return AS_NUMBER;
+    return pair_is_incomparable(pair) ? "not comparable" : wording_outcome(pair);
 }
 
-static void other_add(Json *outline, const Json *other)
+Tone pair_tone(const Json *pair)
 {
-    Json *metrics = json_copy(json_get(other, "metrics"));
-    JSON_FOR_EACH (metric, metrics) {
-        FieldUnit unit = metric_unit(metric);
-        field_put(metric, "first_text", &(Field){.path = "first", .unit = unit}, metric);
-        field_put(metric, "other_text", &(Field){.path = "other", .unit = unit}, metric);
+    const char *outcome = pair_outcome(pair);
+    if (!outcome || strcmp(outcome, "same") == 0)
+        return TONE_PLAIN;
+    if (strcmp(outcome, "faster") == 0)
+        return TONE_GOOD;
+    return strcmp(outcome, "slower") == 0 ? TONE_BAD : TONE_UNSURE;
+}
+
+const Json *pair_metric(const Json *pair, const char *name)
+{
+    JSON_FOR_EACH (metric, json_get(pair, "metrics")) {
+        if (!name || json_equals(metric, "name", name))
+            return metric;
     }
-    outline_text(outline, BLOCK_HEADING, "%s against the first",
-                 json_string(other, "path", "Another"));
-    outline_table(outline, "Figures", metric_fields, metrics);
-    outline_table(outline, "What differed", difference_fields, json_get(other, "differences"));
-    json_free(metrics);
+    return NULL;
+}
+
+static void value_put(Json *row, const char *key, const Json *metric)
+{
+    Text text = {0};
+    wording_metric(metric, key, &text);
+    json_put_string(row, key, text_string(&text));
+    text_free(&text);
+}
+
+static Json *row_make(const Json *pair, const Json *metric)
+{
+    Json *row = json_new_object();
+    chart_data_copy(row, metric, CHART_PATHS("name", "ratio", "low", "high"));
+    value_put(row, "first", metric);
+    value_put(row, "other", metric);
+    const char *outcome = wording_outcome(metric);
+    json_put_string(row, "outcome",
+                    outcome && pair_is_incomparable(pair) ? pair_outcome(pair) : outcome);
+    return row;
+}
+
+static void figures_add(Json *outline, const Json *pair, const char *first, const char *other)
+{
+    const Json *metric = pair_metric(pair, json_string(pair, "judged_by", NULL));
+    Json *row = metric ? row_make(pair, metric) : NULL;
+    const Headline figures[] = {
+        {{first, "first", AS_TEXT}, {"", "name", AS_TEXT}},
+        {{other, "other", AS_TEXT}, {"", "name", AS_TEXT}},
+        {{"Ratio", "ratio", AS_TIMES}, {"with 95% confidence", "", AS_INTERVAL}},
+        {.main = {"Verdict", "outcome", AS_TEXT}},
+        {{0}, {0}},
+    };
+    outline_figures(outline, figures, row);
+    json_free(row);
+}
+
+void part_add_differences(Json *outline, const Json *pair, const char *first)
+{
+    const Field fields[] = {
+        {"Setting", "key", AS_TEXT},
+        {"Of the", "area", AS_TEXT},
+        {first, "first", AS_TEXT},
+        {json_string(pair, "path", "The other"), "other", AS_TEXT},
+        {"Changes the work", "changes_work", AS_TEXT},
+        {0},
+    };
+    if (json_type(json_get(pair, "differences")) == JSON_ARRAY && !json_get(pair, "differences.0"))
+        outline_text(outline, BLOCK_PARAGRAPH,
+                     "Workload, dataset, host, kernel and mount were the same.");
+    outline_table(outline, "What differed", fields, json_get(pair, "differences"));
+}
+
+static void pair_add(Json *outline, const Json *pair, const char *first, bool alone)
+{
+    const char *other = json_string(pair, "path", "The other");
+    const Field fields[] = {
+        {"Figure", "name", AS_TEXT},
+        {first, "first", AS_QUANTITY},
+        {other, "other", AS_QUANTITY},
+        {"Ratio", "ratio", AS_TIMES},
+        {"95% interval", "", AS_INTERVAL},
+        {"Verdict", "outcome", AS_TEXT},
+        {0},
+    };
+    if (!alone)
+        outline_text(outline, BLOCK_HEADING, "%s against %s", other, first);
+    figures_add(outline, pair, first, other);
+    outline_sentences(outline, BLOCK_CAUTION, alone ? NULL : json_get(pair, "warnings"), "");
+    part_add_differences(outline, pair, first);
+    Json *rows = json_new_array();
+    JSON_FOR_EACH (metric, json_get(pair, "metrics"))
+        json_put(rows, NULL, row_make(pair, metric));
+    outline_table(outline, "Figures", fields, rows);
+    json_put(outline_chart(outline, "ratios", NULL, CHART_PATHS(NULL)), "rows", rows);
+}
+
+/* As in "Against a.json: 1 slower, 2 same". The tone is the worst of any pair. */
+static Tone tally_describe(const Json *pairs, const char *first, Text *text)
+{
+    static const char *const outcomes[] = {"slower", "faster", "same", "cannot tell",
+                                           "not comparable"};
+    Tone tone = TONE_PLAIN;
+    const char *separator = "";
+    text_format(text, "Against %s:", first);
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        size_t count = 0;
+        JSON_FOR_EACH (pair, pairs) {
+            count += pair_outcome(pair) && strcmp(pair_outcome(pair), outcomes[i]) == 0;
+            tone = MAX(tone, pair_tone(pair));
+        }
+        if (count > 0)
+            text_format(text, "%s %zu %s", separator, count, outcomes[i]);
+        separator = count > 0 ? "," : separator;
+    }
+    return tone;
+}
+
+void part_add_comparison_verdict(Json *outline, const Json *comparison)
+{
+    const Json *pairs = json_get(comparison, "comparisons");
+    const Json *pair = json_first(pairs);
+    const char *first = json_string(comparison, "inputs.0.path", "the first");
+    if (!json_next(pair) && !pair_is_incomparable(pair)) {
+        part_add_answer(outline, comparison, pair_tone(pair), "This comparison has no answer");
+        return;
+    }
+    Text text = {0};
+    Tone tone = TONE_UNSURE;
+    if (json_next(pair))
+        tone = tally_describe(pairs, first, &text);
+    else
+        text_format(&text, "%s and %s are not comparable", first,
+                    json_string(pair, "path", "the other"));
+    Json *verdict = part_add_verdict(outline, comparison, tone, text_string(&text));
+    text_free(&text);
+    if (!json_next(pair))
+        verdict_append(verdict, "warnings", json_get(pair, "warnings.0"));
+    JSON_FOR_EACH (each, json_next(pair) ? pairs : NULL) {
+        if (pair_is_incomparable(each))
+            json_put_format(json_get(verdict, "warnings"), NULL, "%s and %s are not comparable.",
+                            first, json_string(each, "path", "another"));
+    }
+    verdict_append(verdict, "lines", json_get(comparison, "answer.0"));
+}
+
+void part_add_pairs(Json *outline, const Json *comparison)
+{
+    const char *first = json_string(comparison, "inputs.0.path", "the first");
+    size_t count = json_length(json_get(comparison, "comparisons"));
+    const Json *pair = json_first(json_get(comparison, "comparisons"));
+    for (size_t i = 0; i < MIN(count, DETAILED_PAIRS_MOST); i++, pair = json_next(pair))
+        pair_add(outline, pair, first, count == 1);
+    if (count > DETAILED_PAIRS_MOST)
+        outline_text(outline, BLOCK_CAUTION, "Only the first %d of %zu pairs are shown in detail.",
+                     DETAILED_PAIRS_MOST, count);
 }
 
 void part_add_comparison(Json *outline, const Json *comparison)
 {
-    Tone tone = json_equals(comparison, "verdict", "slower") ? TONE_BAD : TONE_PLAIN;
-    if (json_equals(comparison, "verdict", "faster"))
-        tone = TONE_GOOD;
-    part_add_answer(outline, comparison, tone, "This comparison has no answer");
-    outline_figures(outline, figures, comparison);
-    part_add_status(outline, comparison);
-    JSON_FOR_EACH (other, json_get(comparison, "comparisons"))
-        outline_sentences(outline, BLOCK_CAUTION, json_get(other, "warnings"), "");
+    part_add_comparison_verdict(outline, comparison);
+    part_add_pairs(outline, comparison);
     part_add_findings(outline, comparison);
-
-    outline_text(outline, BLOCK_HEADING, "Rates");
-    outline_chart(outline, "comparison", comparison, CHART_PATHS("inputs", "comparisons"));
-    outline_table(outline, "The results", input_fields, json_get(comparison, "inputs"));
-    JSON_FOR_EACH (other, json_get(comparison, "comparisons"))
-        other_add(outline, other);
+    outline_text(outline, BLOCK_HEADING, "The results");
+    outline_chart(outline, "comparison", comparison, CHART_PATHS("inputs"));
+    outline_table(outline, "Each result", input_fields, json_get(comparison, "inputs"));
     part_add_setup(outline, comparison);
 }

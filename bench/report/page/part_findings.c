@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 
+#include <string.h>
+
 static const Field finding_fields[] = {
     {"What to do", "advice", AS_TEXT},  {"Test it with", "try", AS_TEXT},
     {"tf.data", "tensorflow", AS_TEXT}, {"PyTorch", "pytorch", AS_TEXT},
@@ -33,8 +35,9 @@ static void finding_add(Json *outline, const Json *finding)
     Json *items = json_put_array(block, "items");
     for (const Field *field = finding_fields; field < finding_fields + COUNT_OF(finding_fields);
          field++) {
-        if (field_is_known(field, finding))
-            field_put(item_add(items, field->title), "value", field, finding);
+        Json *item = field_is_known(field, finding) ? item_add(items, field->title) : NULL;
+        field_put(item, "value", field, finding);
+        json_put_bool(item, "code", strcmp(field->path, "try") == 0);
     }
     Text gain = {0};
     finding_describe_gain(finding, &gain);

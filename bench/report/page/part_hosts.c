@@ -15,7 +15,7 @@ static const Field rank_fields[] = {
     {"p99 read", "p99_read_seconds", AS_SECONDS},
     {"Stalled", "stall_seconds", AS_SECONDS},
     {"Images/s", "images_per_second", AS_NUMBER},
-    {"Delivered", "bytes_per_second", AS_BYTE_RATE},
+    {"Read", "bytes_per_second", AS_BYTE_RATE},
     {"From cache", "cache_hit_ratio", AS_PERCENT},
     {"Bottleneck", "bottleneck", AS_TEXT},
     {"Status", "status", AS_TEXT},

@@ -1,17 +1,19 @@
 #include "report/page/parts.h"
 
 #include "base/units.h"
-
-#include <math.h>
+#include "measure/soundness.h"
 
 /* As many as there are colours that colour-blind readers can tell apart. */
 enum { DRAWN_RUNS_MOST = 8 };
 
 static const Field run_fields[] = {
     {"Result", "name", AS_TEXT},
+    {"Date", "started", AS_DATE},
     {"Kind", "kind", AS_TEXT},
     {"Workload", "workload.name", AS_TEXT},
-    {"Against the first", "ratio", AS_TIMES},
+    {"Against the first", "outcome", AS_STATUS},
+    {"Sign-off", "verdict", AS_TEXT},
+    {"Cold reads", "cold_reads", AS_BANDWIDTH},
     SUMMARY_FIELDS("summary."),
     {0},
 };
@@ -24,6 +26,8 @@ static bool document_is_measured(const Json *json)
 
 static const char *document_caveat(const Json *document)
 {
+    if (!result_is_sound(document))
+        return "unsound";
     JSON_FOR_EACH (finding, json_get(document, "findings")) {
         if (json_equals(finding, "id", "served-from-cache") && finding_is_alarm(finding))
             return "cached";
@@ -49,78 +53,102 @@ static void drawing_add(Json *row, const Json *document)
     chart_data_copy(row, document_estimate(document), CHART_PATHS("low", "high"));
 }
 
-static void sweeps_add(Json *outline, const ReportDocument *documents, size_t count)
+static void sweeps_add(Json *outline, const Report *report)
 {
     Json *curves = json_new_array();
-    for (size_t i = 0; i < count && json_length(curves) < DRAWN_RUNS_MOST; i++) {
-        const Json *sweep = documents[i].json;
-        if (json_equals(sweep, "kind", "sweep"))
+    size_t count = 0;
+    for (size_t i = 0; i < report->count; i++) {
+        const Json *sweep = report->documents[i].json;
+        if (json_equals(sweep, "kind", "sweep") && ++count <= DRAWN_RUNS_MOST)
             json_put_string(curve_add(curves, json_get(sweep, "points"), NULL), "name",
-                            documents[i].name);
+                            report->documents[i].name);
     }
-    if (json_length(curves) > 1)
+    if (count > 1)
         json_put(outline_chart(outline, "scaling", NULL, CHART_PATHS(NULL)), "curves", curves);
     else
         json_free(curves);
 }
 
-static Json *rows_make(const ReportDocument *documents, size_t count)
+static void outcome_put(Json *row, const Json *comparison)
+{
+    JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
+        if (!json_equals(pair, "path", json_string(row, "name", "")) || !pair_outcome(pair))
+            continue;
+        json_put_format(row, "outcome", "%s×, %s", units_number(json_number(pair, "ratio")).text,
+                        pair_outcome(pair));
+        json_put_string(row, "tone",
+                        tone_name(json_string(row, "mark", NULL) ? TONE_UNSURE : pair_tone(pair)));
+    }
+}
+
+static Json *rows_make(const Report *report)
 {
     Json *rows = json_new_array();
-    for (size_t i = 0; i < count; i++) {
-        const Json *run = documents[i].json;
+    for (size_t i = 0; i < report->count; i++) {
+        const Json *run = report->documents[i].json;
         if (!document_is_measured(run))
             continue;
         Json *row = json_put_object(rows, NULL);
-        json_put_string(row, "name", documents[i].name ? documents[i].name : "run");
+        json_put_string(row, "name", report->documents[i].name ? report->documents[i].name : "run");
         json_put_string(row, "mark", document_caveat(run));
-        chart_data_copy(row, run, CHART_PATHS("kind", "summary", "workload"));
+        chart_data_copy(row, run, CHART_PATHS("kind", "started", "verdict", "summary"));
+        json_put_copy(json_put_object(row, "workload"), "name", run, "workload.name");
+        json_put_copy(row, "cold_reads", run, "measurements.read_cold.bytes_per_second");
         double mean = json_number(document_estimate(run), "mean");
         if (mean > 0)
             json_put_number(json_get(row, "summary"), "images_per_second", mean);
-        json_put_number(row, "ratio",
-                        json_number(row, "summary.images_per_second") /
-                            json_number(rows, "0.summary.images_per_second"));
+        outcome_put(row, report->comparison);
+        JSON_FOR_EACH (series, report->history)
+            outcome_put(row, json_get(series, "whole"));
         if (json_length(rows) <= DRAWN_RUNS_MOST)
             drawing_add(row, run);
     }
     return rows;
 }
 
-static void verdict_add(Json *outline, const Json *rows)
+static void charts_add(Json *outline, const Report *report, const Json *rows)
 {
-    const Json *best = NULL;
-    double best_rate = 0;
+    outline_text(outline, BLOCK_HEADING, "Laid over each other");
+    sweeps_add(outline, report);
+    Json *drawn =
+        json_put_array(outline_chart(outline, "overlay", NULL, CHART_PATHS(NULL)), "runs");
     JSON_FOR_EACH (row, rows) {
-        double rate = json_number(row, "summary.images_per_second");
-        best = rate > best_rate ? row : best;
-        best_rate = fmax(rate, best_rate);
+        if (json_get(row, "timeline"))
+            json_put(drawn, NULL, json_copy(row));
     }
-    if (!best)
-        return;
-    Text text = {0};
-    text_format(&text, "%s has the highest rate, %s images/s", json_string(best, "name", ""),
-                units_number(best_rate).text);
-    json_put_string(outline_verdict(outline, TONE_PLAIN, text_string(&text)), NULL,
-                    "The command feedbench compare tells whether they are comparable, and whether "
-                    "a difference is more than noise.");
-    text_free(&text);
 }
 
-void part_add_overlay(Json *outline, const ReportDocument *documents, size_t count)
+static void limits_add(Json *outline, const Report *report, size_t rows)
 {
-    Json *rows = rows_make(documents, count);
+    if (report->count <= DETAILED_DOCUMENTS_MOST)
+        return;
+    Text drawn = {0};
+    if (rows > DRAWN_RUNS_MOST && !json_first(report->history))
+        text_format(&drawn, " The charts draw only the first %d.", DRAWN_RUNS_MOST);
+    outline_text(outline, BLOCK_CAUTION, "Only the %s %d of %zu results are shown in detail.%s",
+                 report->history ? "latest" : "first", DETAILED_DOCUMENTS_MOST, report->count,
+                 text_string(&drawn));
+    text_free(&drawn);
+}
+
+void part_add_overlay(Json *outline, const Report *report)
+{
+    Json *rows = rows_make(report);
     if (json_length(rows) > 1) {
-        outline_title(outline, "Overview", "Results side by side", NULL);
-        verdict_add(outline, rows);
-        outline_table(outline, "Results", run_fields, rows);
-        sweeps_add(outline, documents, count);
-        Json *drawn =
-            json_put_array(outline_chart(outline, "overlay", NULL, CHART_PATHS(NULL)), "runs");
-        JSON_FOR_EACH (row, rows) {
-            if (json_get(row, "timeline"))
-                json_put(drawn, NULL, json_copy(row));
+        outline_title(outline, "Overview",
+                      report->history ? "Results by date" : "Results side by side", NULL);
+        if (report->history) {
+            part_add_trend_verdict(outline, report->history, json_length(rows));
+            part_add_trends(outline, report->history);
+            outline_text(outline, BLOCK_HEADING, "Every result");
+        } else if (report->comparison) {
+            part_add_comparison_verdict(outline, report->comparison);
         }
+        outline_table(outline, "Results", run_fields, rows);
+        limits_add(outline, report, json_length(rows));
+        part_add_pairs(outline, report->comparison);
+        if (!json_first(report->history))
+            charts_add(outline, report, rows);
     }
     json_free(rows);
 }

@@ -4,11 +4,10 @@
 #include "base/units.h"
 
 #include <ctype.h>
+#include <math.h>
 
 static const Headline figures[] = {
-    {{"Throughput", "summary.images_per_second", AS_IMAGE_RATE},
-     {"when steady", "summary.steady.images_per_second", AS_NUMBER}},
-    {{"Data delivered", "summary.bytes_per_second", AS_BYTE_RATE},
+    {{"Data read", "summary.bytes_per_second", AS_BYTE_RATE},
      {"in all", "summary.bytes", AS_BYTES}},
     {{"Served from cache", "summary.cache_hit_ratio", AS_PERCENT},
      {"from storage", "summary.fetched_bytes", AS_BYTES}},
@@ -23,8 +22,14 @@ static const Headline figures[] = {
 
 static const Field epoch_fields[] = {
     {"Epoch", "epoch", AS_COUNT},
-    {"Duration", "seconds", AS_SECONDS},
-    SUMMARY_FIELDS(""),
+    {"Read from", "read_from", AS_SECONDS},
+    {"Data read", "bytes", AS_BYTES},
+    {"From cache", "cache_hit_ratio", AS_PERCENT},
+    {"Delivered from", "start_seconds", AS_SECONDS},
+    {"Delivered in", "seconds", AS_SECONDS},
+    {"Images/s", "images_per_second", AS_NUMBER},
+    {"Accelerators busy", "accelerator_utilization", AS_PERCENT},
+    {"Bottleneck", "bottleneck", AS_TEXT},
     {"Finished", "complete", AS_TEXT},
     {0},
 };
@@ -113,7 +118,7 @@ static void verdict_add(Json *outline, const Json *run)
     Tone tone = json_number(run, "accelerators.count") > 0 ? TONE_BAD : TONE_PLAIN;
     if (json_equals(run, "summary.bottleneck", "accelerator"))
         tone = TONE_GOOD;
-    Json *lines = outline_verdict(outline, tone, text_string(&text));
+    Json *lines = json_get(part_add_verdict(outline, run, tone, text_string(&text)), "lines");
     const char *evidence = json_string(run, "bottleneck.evidence", "");
     if (*evidence)
         json_put_format(lines, NULL, "%c%s.", toupper((unsigned char)*evidence), evidence + 1);
@@ -122,7 +127,6 @@ static void verdict_add(Json *outline, const Json *run)
 
 static void cautions_add(Json *outline, const Json *run)
 {
-    part_add_status(outline, run);
     double skipped = json_number(run, "summary.skipped");
     if (skipped > 0)
         outline_text(outline, BLOCK_CAUTION, "The run skipped %s damaged record%s.",
@@ -144,16 +148,37 @@ static void repeats_add(Json *outline, const Json *repeats)
     outline_table(outline, "Each run", repeat_fields, json_get(repeats, "summaries"));
 }
 
+/* Reading runs ahead of delivery, by as much as the shuffle buffer holds. */
+static double epoch_first_read(const Json *access, double epoch)
+{
+    double first = NAN;
+    const Json *start = json_get(access, "progress_seconds.0.0");
+    JSON_FOR_EACH (each, json_get(access, "epoch")) {
+        if (json_number(each, "") == epoch)
+            first = fmin(first, json_number(start, ""));
+        start = json_next(start);
+    }
+    return first;
+}
+
 static void timeline_add(Json *outline, const Json *run)
 {
     Json *data = outline_chart(outline, "timeline", run,
                                CHART_PATHS("timeline", "access", "dataset.shards",
                                            "accelerators.demand_images_per_second"));
-    Json *starts = json_put_array(data, "epoch_starts");
-    JSON_FOR_EACH (epoch, json_get(run, "epochs"))
-        json_put_number(starts, NULL, json_number(epoch, "start_seconds"));
-    if (json_get(run, "epochs.1"))
-        outline_table(outline, "Epochs", epoch_fields, json_get(run, "epochs"));
+    Json *delivered = json_put_array(data, "epoch_starts");
+    Json *read = json_put_array(data, "epoch_reads");
+    Json *epochs = json_copy(json_get(run, "epochs"));
+    JSON_FOR_EACH (epoch, epochs) {
+        double first = epoch_first_read(json_get(run, "access"), json_number(epoch, "epoch"));
+        json_put_number(epoch, "read_from", first);
+        json_put_number(read, NULL, first);
+        json_put_number(delivered, NULL, json_number(epoch, "start_seconds"));
+    }
+    if (json_length(epochs) > 1)
+        outline_table(outline, "Epochs, which are read before they are delivered", epoch_fields,
+                      epochs);
+    json_free(epochs);
 }
 
 static void latency_add(Json *outline, const Json *run)
@@ -202,6 +227,14 @@ void part_add_run_details(Json *outline, const Json *run, const char *timeline_h
 void part_add_run(Json *outline, const Json *run)
 {
     verdict_add(outline, run);
+    const char *middle =
+        json_is_true(run, "summary.steady.settled") ? "when steady" : "midway, not settled";
+    const Headline rate[] = {
+        {{"Throughput", "summary.images_per_second", AS_IMAGE_RATE},
+         {middle, "summary.steady.images_per_second", AS_NUMBER}},
+        {{0}, {0}},
+    };
+    outline_figures(outline, rate, run);
     outline_figures(outline, figures, run);
     cautions_add(outline, run);
     part_add_findings(outline, run);

@@ -68,8 +68,7 @@ void part_add_setup(Json *outline, const Json *document)
         outline_sentences(outline, BLOCK_PARAGRAPH, json_get(document, "notes"), "");
     const char *command = json_string(document, "command_line", NULL);
     if (command)
-        json_put_string(outline_text(outline, BLOCK_COMMAND, "To repeat this:"), "command",
-                        command);
+        json_put_string(outline_commands(outline, "To repeat this:"), NULL, command);
     outline_facts(outline, "Dataset", dataset_fields, json_get(document, "dataset"));
     outline_facts(outline, json_get(document, "hosts.1") ? "First host" : "Host", host_fields,
                   json_get(document, "hosts.0"));

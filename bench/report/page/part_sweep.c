@@ -76,7 +76,6 @@ void part_add_sweep(Json *outline, const Json *sweep)
                   !json_is_true(sweep, "recommendation.met");
     part_add_answer(outline, sweep, missed ? TONE_BAD : TONE_PLAIN, "This sweep has no answer");
     outline_figures(outline, figures, recommended);
-    part_add_status(outline, sweep);
     part_add_findings(outline, sweep);
 
     outline_text(outline, BLOCK_HEADING, "Scaling");

@@ -81,7 +81,13 @@ static void verdict_add(Json *outline, const Json *trace)
             headline = title;
         tone = TONE_BAD;
     }
-    json_put_string(outline_verdict(outline, tone, headline), NULL, others.data);
+    bool mixed = false;
+    JSON_FOR_EACH (warning, json_get(trace, "job.warnings"))
+        mixed |= json_equals(warning, "id", "several-jobs");
+    Json *verdict = outline_verdict(outline, mixed ? TONE_UNSURE : tone, "%s",
+                                    mixed ? "These traces seem to be of several jobs" : headline);
+    json_put_string(json_get(verdict, "lines"), NULL, mixed ? headline : NULL);
+    json_put_string(json_get(verdict, "lines"), NULL, others.data);
     text_free(&others);
 }
 

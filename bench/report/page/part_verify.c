@@ -36,19 +36,19 @@ static const Field picture_fields[] = {
 void part_add_verification(Json *outline, const Json *verification)
 {
     if (json_is_true(verification, "intact"))
-        outline_verdict(outline, TONE_GOOD, "The dataset is intact");
+        part_add_verdict(outline, verification, TONE_GOOD, "The dataset is intact");
     else if (json_number(verification, "unsupported") ==
                  (double)json_length(json_get(verification, "damage")) +
                      json_number(verification, "unlisted_damage") &&
              json_number(verification, "unsupported") > 0 &&
              !(json_number(verification, "manifest.difference_count") > 0))
-        outline_verdict(outline, TONE_PLAIN, "No damage was found, but not all could be checked");
+        part_add_verdict(outline, verification, TONE_PLAIN,
+                         "No damage was found, but not all could be checked");
     else if (json_equals(verification, "status", "complete"))
-        outline_verdict(outline, TONE_BAD, "The dataset is not intact");
+        part_add_verdict(outline, verification, TONE_BAD, "The dataset is not intact");
     else
-        outline_verdict(outline, TONE_PLAIN, "The dataset was not read to its end");
+        part_add_verdict(outline, verification, TONE_PLAIN, "The dataset was not read to its end");
     outline_figures(outline, figures, verification);
-    part_add_status(outline, verification);
     part_add_damage(outline, verification);
     outline_table(outline, "Differences from the manifest", difference_fields,
                   json_get(verification, "manifest.differences"));

@@ -4,11 +4,6 @@
 #include "base/units.h"
 #include "report/terminal/run.h"
 
-#include <time.h>
-
-/* More would make the page too large to mail. */
-enum { DETAILED_DOCUMENTS_MOST = 6 };
-
 typedef struct {
     const char *kind;
     const char *title;
@@ -17,7 +12,8 @@ typedef struct {
 
 static void part_add_other(Json *outline, const Json *document)
 {
-    part_add_status(outline, document);
+    if (json_get(document, "answer.0") || json_is_true(document, "partial"))
+        part_add_answer(outline, document, TONE_PLAIN, "This result has no answer");
     outline_members(outline, "Summary", json_get(document, "summary"), false);
     part_add_findings(outline, document);
     part_add_setup(outline, document);
@@ -48,13 +44,13 @@ static void detail_append(Text *text, const char *detail)
         text_format(text, "%s%s", text->length ? " · " : "", detail);
 }
 
-static void start_append(Text *text, const char *started)
+static void start_append(Text *text, const Json *document)
 {
-    struct tm time = {0};
-    char words[32];
-    bool understood = strptime(started, "%Y-%m-%dT%H:%M:%SZ", &time) &&
-                      strftime(words, sizeof words, "%Y-%m-%d %H:%M UTC", &time) > 0;
-    detail_append(text, understood ? words : started);
+    const Field started = {.path = "started", .unit = AS_DATE};
+    if (!field_is_known(&started, document))
+        return;
+    text_append(text, text->length ? " · " : "");
+    field_format(&started, document, text);
 }
 
 static void title_add(Json *outline, const char *kind, const ReportDocument *document)
@@ -73,49 +69,28 @@ static void title_add(Json *outline, const char *kind, const ReportDocument *doc
     if (traces > 0)
         text_format(&detail, "%zu trace file%s", traces, units_plural((double)traces));
     else
-        start_append(&detail, json_string(json, "started", ""));
+        start_append(&detail, json);
     detail_append(&detail, json_string(json, "job.framework", NULL));
     detail_append(&detail, document->name);
-    outline_title(outline, kind, subject, text_string(&detail));
+    json_put_string(outline_title(outline, kind, subject, text_string(&detail)), "name",
+                    document->name);
     text_free(&detail);
 }
 
-void part_add_status(Json *outline, const Json *document)
-{
-    const char *cause = json_string(document, "error", "");
-    if (json_is_true(document, "partial"))
-        outline_text(
-            outline, BLOCK_CAUTION, "Partial result (%s): the figures cover only what ran.%s%s",
-            json_string(document, "status", "ended early"), *cause ? " Cause: " : "", cause);
-    JSON_FOR_EACH (threshold, json_get(document, "thresholds")) {
-        if (!json_is_true(threshold, "met"))
-            outline_text(outline, BLOCK_CAUTION, "Threshold missed: %s asks for %s, and it was %s.",
-                         json_string(threshold, "flag", "a flag"),
-                         units_number(json_number(threshold, "limit")).text,
-                         units_number(json_number(threshold, "value")).text);
-    }
-}
-
-void part_add_answer(Json *outline, const Json *study, Tone tone, const char *otherwise)
-{
-    Json *lines = outline_verdict(outline, tone, json_string(study, "answer.0", otherwise));
-    for (const Json *line = json_get(study, "answer.1"); line; line = json_next(line))
-        json_put_string(lines, NULL, json_string(line, "", NULL));
-}
-
-Json *report_outline(const ReportDocument *documents, size_t count)
+Json *report_outline(const Report *report)
 {
     Json *outline = json_new_array();
-    part_add_overlay(outline, documents, count);
-    for (size_t i = 0; i < MIN(count, DETAILED_DOCUMENTS_MOST); i++) {
-        Part part = part_find(documents[i].json);
-        title_add(outline, part.title, &documents[i]);
-        part.add(outline, documents[i].json);
+    part_add_overlay(outline, report);
+    for (size_t i = 0; i < MIN(report->count, DETAILED_DOCUMENTS_MOST); i++) {
+        const ReportDocument *document =
+            &report->documents[report->history ? report->count - 1 - i : i];
+        Part part = part_find(document->json);
+        title_add(outline, part.title, document);
+        part.add(outline, document->json);
     }
-    if (count > DETAILED_DOCUMENTS_MOST)
+    if (report->count > DETAILED_DOCUMENTS_MOST)
         outline_text(outline, BLOCK_CAUTION,
-                     "Only the first %d of %zu results are shown in detail; report the others "
-                     "separately.",
-                     DETAILED_DOCUMENTS_MOST, count);
+                     "The other %zu results are not shown in detail; report them separately.",
+                     report->count - DETAILED_DOCUMENTS_MOST);
     return outline;
 }

@@ -5,8 +5,11 @@
 #include "report/page/outline.h"
 #include "report/page/page.h"
 
+/* More would make the page too large to mail. */
+enum { DETAILED_DOCUMENTS_MOST = 6 };
+
 /* The whole report. The caller frees it. */
-Json *report_outline(const ReportDocument *documents, size_t count);
+Json *report_outline(const Report *report);
 
 /* Each adds what follows the part's title. */
 void part_add_run(Json *outline, const Json *run);
@@ -17,7 +20,25 @@ void part_add_verification(Json *outline, const Json *verification);
 void part_add_trace(Json *outline, const Json *trace);
 
 /* A part of its own, which lays results over each other. It is left out for fewer than two. */
-void part_add_overlay(Json *outline, const ReportDocument *documents, size_t count);
+void part_add_overlay(Json *outline, const Report *report);
+
+/* Of a comparison: how it opens, and each of its pairs. */
+void part_add_comparison_verdict(Json *outline, const Json *comparison);
+void part_add_pairs(Json *outline, const Json *comparison);
+
+/* FIRST names the result that PAIR is held against. */
+void part_add_differences(Json *outline, const Json *pair, const char *first);
+
+/* As wording_outcome, or "not comparable". */
+const char *pair_outcome(const Json *pair);
+Tone pair_tone(const Json *pair);
+
+/* The metric of this NAME, or without one the first. */
+const Json *pair_metric(const Json *pair, const char *name);
+
+/* Of a history among RESULT_COUNT results: how it opens, and each of its series. */
+void part_add_trend_verdict(Json *outline, const Json *history, size_t result_count);
+void part_add_trends(Json *outline, const Json *history);
 
 /* A run's hosts, timeline, stages, latencies and cache. RUN may be null. */
 void part_add_run_details(Json *outline, const Json *run, const char *timeline_heading);
@@ -28,11 +49,15 @@ Json *curve_add(Json *curves, const Json *points, const Json *recommended);
 /* POINTS are the sweep's, or a copy of them. NULL when none is recommended. */
 Json *sweep_recommended_point(const Json *sweep, const Json *points);
 
-/* A study's answer[] as its verdict, or OTHERWISE where it has none. */
-void part_add_answer(Json *outline, const Json *study, Tone tone, const char *otherwise);
+/* Adds and returns the verdict on DOCUMENT, with what qualifies its figures. The outcome of its
+ * thresholds, or a doubt, takes the place of HEADLINE, which then follows. */
+Json *part_add_verdict(Json *outline, const Json *document, Tone tone, const char *headline);
 
-/* Says so when the document's command ended early or missed a threshold. */
-void part_add_status(Json *outline, const Json *document);
+/* The same from a study's answer[], or OTHERWISE where it has none. */
+Json *part_add_answer(Json *outline, const Json *study, Tone tone, const char *otherwise);
+
+/* Appends the sentence FIRST, and those that follow it in its array, to "warnings" or "lines". */
+void verdict_append(Json *verdict, const char *key, const Json *first);
 
 void part_add_findings(Json *outline, const Json *document);
 void part_add_damage(Json *outline, const Json *document);
@@ -46,7 +71,7 @@ void part_add_setup(Json *outline, const Json *document);
 /* The columns that tables of summaries share, as part of a list of fields. PREFIX is a literal. */
 #define SUMMARY_FIELDS(prefix)                                                                     \
     {"Images/s", prefix "images_per_second", AS_NUMBER},                                           \
-        {"Delivered", prefix "bytes_per_second", AS_BYTE_RATE},                                    \
+        {"Read", prefix "bytes_per_second", AS_BYTE_RATE},                                         \
         {"From cache", prefix "cache_hit_ratio", AS_PERCENT},                                      \
         {"CPU per image", prefix "cpu_ms_per_image", AS_MILLISECONDS},                             \
         {"Accelerators busy", prefix "accelerator_utilization", AS_PERCENT},                       \

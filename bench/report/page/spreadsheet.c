@@ -89,6 +89,8 @@ static void row_write(Text *csv, const ReportDocument *document, const char *sco
     csv_put_text(csv, name);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         cell_write(csv, item, columns[i].title, columns[i].other_path);
+    csv_put_text(csv, json_string(json_probe(item, "started"), "",
+                                  json_string(document->json, "started", NULL)));
     csv_end_line(csv);
 }
 
@@ -107,15 +109,16 @@ static void document_write(Text *csv, const ReportDocument *document)
     }
 }
 
-bool page_write_csv(const ReportDocument *documents, size_t count, Text *text, Error *error)
+bool page_write_csv(const Report *report, Text *text, Error *error)
 {
     static const char *const titles[] = {"feedbench_result", "kind", "scope", "name"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         csv_put_text(text, titles[i]);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         csv_put_text(text, columns[i].title);
+    csv_put_text(text, "date");
     csv_end_line(text);
-    for (size_t i = 0; i < count; i++)
-        document_write(text, &documents[i]);
+    for (size_t i = 0; i < report->count; i++)
+        document_write(text, &report->documents[i]);
     return !text->failed || error_no_memory(error);
 }

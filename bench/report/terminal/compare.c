@@ -2,31 +2,22 @@
 #include "report/terminal/prose.h"
 #include "report/terminal/study.h"
 #include "report/terminal/table.h"
+#include "report/terminal/wording.h"
 
 #include <math.h>
 
 static void figure_add(Table *table, const Json *metric, const char *key)
 {
-    double value = json_number(metric, key);
-    if (json_equals(metric, "unit", "bytes/s"))
-        table_cell(table, ALIGN_RIGHT, "%s", units_bandwidth(value).text);
-    else if (json_equals(metric, "unit", "operations/s"))
-        table_cell(table, ALIGN_RIGHT, "%s ops/s", units_number(value).text);
-    else if (json_equals(metric, "unit", "bytes"))
-        table_cell(table, ALIGN_RIGHT, "%s", units_bytes(value).text);
-    else if (json_equals(metric, "unit", "share"))
-        table_cell(table, ALIGN_RIGHT, "%s", units_percent(value).text);
-    else if (json_equals(metric, "unit", "count"))
-        table_cell(table, ALIGN_RIGHT, "%s", units_count(value).text);
-    else
-        table_cell(table, ALIGN_RIGHT, "%s%s", units_number(value).text,
-                   json_equals(metric, "unit", "ms") ? " ms" : "");
+    Text text = {0};
+    wording_metric(metric, key, &text);
+    table_cell(table, ALIGN_RIGHT, "%s", text_string(&text));
+    text_free(&text);
 }
 
 static void metrics_print(FILE *stream, const Json *metrics)
 {
     Table table = {.key_columns = 1};
-    table_headings(&table, ALIGN_LEFT, (const char *const[]){"images/s, or as marked", NULL});
+    table_headings(&table, ALIGN_LEFT, (const char *const[]){"", NULL});
     for (const char *const *heading = (const char *const[]){"A", "B", "B/A", "95% interval", NULL};
          *heading; heading++)
         table_cell(&table, ALIGN_RIGHT, "%s", *heading);
@@ -41,9 +32,7 @@ static void metrics_print(FILE *stream, const Json *metrics)
             table_cell(&table, ALIGN_RIGHT, "%s to %s",
                        units_number(json_number(metric, "low")).text,
                        units_number(json_number(metric, "high")).text);
-            table_cell(&table, ALIGN_LEFT, "%s",
-                       json_is_true(metric, "conclusive") ? json_string(metric, "verdict", "")
-                                                          : "cannot tell");
+            table_cell(&table, ALIGN_LEFT, "%s", wording_outcome(metric));
         }
     }
     table_print(&table, stream);
@@ -65,6 +54,12 @@ static void differences_print(FILE *stream, const Json *differences)
 void terminal_print_comparison(FILE *stream, const Json *comparison)
 {
     terminal_print_doubts(stream, comparison);
+    JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
+        if (pair_is_incomparable(pair))
+            console_wrap(stream, STYLE_WARN, 0, "%s and %s are not comparable.",
+                         json_string(comparison, "inputs.0.path", ""),
+                         json_string(pair, "path", ""));
+    }
     terminal_print_answer(stream, comparison);
     JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
         console_blank(stream);
@@ -73,9 +68,9 @@ void terminal_print_comparison(FILE *stream, const Json *comparison)
         console_blank(stream);
         metrics_print(stream, json_get(pair, "metrics"));
         differences_print(stream, json_get(pair, "differences"));
-        if (!json_is_true(pair, "comparable")) {
+        if (pair_is_incomparable(pair)) {
             console_blank(stream);
-            console_line(stream, STYLE_WARN, "Warning: A and B are not comparable.");
+            console_line(stream, STYLE_WARN, "Why A and B are not comparable:");
         }
         JSON_FOR_EACH (warning, json_get(pair, "warnings"))
             console_wrap(stream, STYLE_WARN, 0, "%s", json_string(warning, "", ""));

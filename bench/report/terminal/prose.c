@@ -1,6 +1,6 @@
 #include "report/terminal/prose.h"
 
-#include "measure/soundness.h"
+#include "report/terminal/wording.h"
 
 void terminal_print_sentences(FILE *stream, Style style, const Json *sentences)
 {
@@ -32,11 +32,13 @@ void terminal_print_answer(FILE *stream, const Json *result)
 
 void terminal_print_doubts(FILE *stream, const Json *result)
 {
-    Json *doubts = soundness_doubts(result);
+    Json *doubts = wording_doubts(result);
+    Text text = {0};
     JSON_FOR_EACH (doubt, doubts)
-        console_wrap(stream, STYLE_WARN, 0, "%s%s",
-                     doubt == json_first(doubts) ? "Do not judge by this result. " : "",
-                     json_string(doubt, "reason", ""));
+        text_format(&text, "%s%s", text.length ? " " : "", json_string(doubt, "", ""));
+    if (text.length > 0)
+        console_wrap(stream, STYLE_WARN, 0, "%s", text_string(&text));
+    text_free(&text);
     json_free(doubts);
 }
 

@@ -8,13 +8,11 @@
 #include "model/reference.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/table.h"
+#include "report/terminal/wording.h"
 
 #include <math.h>
 
 enum { EPOCH_ROWS_MOST = 5, HOST_ROWS_MOST = 16, DAMAGE_ROWS_MOST = 3 };
-
-#define PARTLY_CACHED_RATIO 0.2
-#define MOSTLY_CACHED_RATIO 0.8
 
 void terminal_describe_dataset(const Json *result, Text *text)
 {
@@ -48,18 +46,10 @@ static void heading_print(FILE *stream, const Json *result)
                  text_string(&dataset));
     text_free(&dataset);
     terminal_print_doubts(stream, result);
-    if (json_is_true(result, "partial"))
-        console_wrap(stream, STYLE_WARN, 0, "Partial result (%s): the figures cover only what ran.",
-                     json_string(result, "status", ""));
-    JSON_FOR_EACH (rank, json_get(result, "cluster.lost_ranks"))
-        console_line(stream, STYLE_WARN, "Rank %g sent no figures.", json_number(rank, ""));
-    double hit_ratio = json_number(result, "summary.cache_hit_ratio");
-    if (hit_ratio >= PARTLY_CACHED_RATIO)
-        console_wrap(
-            stream, STYLE_WARN, 0,
-            "The page cache served %s of the bytes, so these are %s the storage's figures.",
-            units_percent(hit_ratio).text,
-            hit_ratio >= MOSTLY_CACHED_RATIO ? "not" : "only in part");
+    Json *cautions = wording_cautions(result);
+    JSON_FOR_EACH (caution, cautions)
+        console_wrap(stream, STYLE_WARN, 0, "%s", json_string(caution, "", ""));
+    json_free(cautions);
     console_blank(stream);
 }
 
@@ -276,7 +266,7 @@ static void extras_print(FILE *stream, const Json *result)
                             : summary;
     double times = decoded ? json_number(rates, "images_per_second") / STUDY_IMAGES_PER_SECOND
                            : json_number(rates, "bytes_per_second") / STUDY_BYTES_PER_SECOND;
-    if (times > 0)
+    if (times > 0 && starts_with(json_string(result, "workload.name", ""), "isilon"))
         console_field(stream, "Isilon/C4140", "%s times the %s %s of the study's four-GPU node%s",
                       units_number(times).text,
                       decoded ? units_count(STUDY_IMAGES_PER_SECOND).text

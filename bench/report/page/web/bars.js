@@ -37,9 +37,8 @@ function barChart(parent, spec) {
         { left: percent(row.low), width: percent(row.high - Math.max(row.low, 0)) });
     }
     if (known(level)) element(track, "span", { class: "level-line" }).style.left = percent(level);
-    track.addEventListener("pointerleave", tooltip.hide);
-    track.addEventListener("pointermove",
-      (event) => tooltip.show(event, describeBar(row, series, unit)));
+    tooltip.follow(track,
+      (event) => (event ? tooltip.show(event, describeBar(row, series, unit)) : tooltip.hide()));
   }
 
   function draw() {

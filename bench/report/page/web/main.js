@@ -2,8 +2,29 @@
 /* global charts, Plot */
 "use strict";
 
+/* A table that is too wide for the screen gives each row as a list, under the columns' titles. */
+function fitTable(table) {
+  table.classList.remove("stacked");
+  if (table.offsetWidth <= table.parentNode.clientWidth) return;
+  const titles = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+  for (const cell of table.querySelectorAll("td")) cell.dataset.title = titles[cell.cellIndex];
+  table.classList.add("stacked");
+}
+
 function fitPlots() {
   for (const plot of Plot.all) plot.fit();
+}
+
+function fitAll() {
+  fitPlots();
+  document.querySelectorAll("table").forEach(fitTable);
+}
+
+/* These would reorder the text beside them. The rest of the page shows their bytes too. */
+function disarm(_, value) {
+  const bytes = (control) => encodeURIComponent(control).toLowerCase().replace(/%/g, "\\x");
+  return typeof value === "string"
+    ? value.replace(/[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, bytes) : value;
 }
 
 /* Leaves no empty card, nor a heading with nothing under it. */
@@ -18,7 +39,7 @@ function removeEmpty(holder) {
 }
 
 for (const holder of document.querySelectorAll("[data-chart]")) {
-  const data = JSON.parse(holder.firstChild.textContent);
+  const data = JSON.parse(holder.firstChild.textContent, disarm);
   holder.replaceChildren();
   try {
     charts[holder.dataset.chart](holder, data);
@@ -30,8 +51,10 @@ for (const holder of document.querySelectorAll("[data-chart]")) {
   removeEmpty(holder);
 }
 
-fitPlots();
-window.addEventListener("resize", fitPlots);
+fitAll();
+window.addEventListener("resize", fitAll);
+document.addEventListener("toggle",
+  ({ target }) => target.querySelectorAll("table").forEach(fitTable), true);
 window.matchMedia("print").addEventListener("change", fitPlots);
 window.addEventListener("beforeprint", () => {
   for (const folded of document.querySelectorAll("details:not(.wide)")) folded.open = true;

@@ -4,6 +4,7 @@
 "use strict";
 
 const SERIES_COLOURS = 8;
+const LETTER_PIXELS = 6.5;
 const seriesClass = (series) =>
   `series-${series.idle ? "idle" : series.colour % SERIES_COLOURS}`;
 
@@ -109,10 +110,14 @@ class Plot {
     }
     shape(svg, "path", { class: "axis", d: `M${left} ${bottom}H${right}` });
     const middle = { "text-anchor": "middle" };
+    let free = 0;
     for (const tick of x.ticks((right - left) / 70, spec.x.gap || 46)) {
+      const label = `${spec.x.unit.tick(tick)}`;
+      const half = LETTER_PIXELS * label.length / 2;
       shape(svg, "path", { class: "axis", d: `M${x(tick)} ${bottom}v4` });
-      shape(svg, "text", { class: "x", x: x(tick), y: bottom + 16, ...middle },
-        spec.x.unit.tick(tick));
+      if (x(tick) - half < free || x(tick) + half > right + 20) continue;
+      shape(svg, "text", { class: "x", x: x(tick), y: bottom + 16, ...middle }, label);
+      free = x(tick) + half + 4;
     }
     shape(svg, "text", { x: (left + right) / 2, y: bottom + 33, ...middle }, spec.x.title);
   }
@@ -123,11 +128,12 @@ class Plot {
     const crowded = marks.length > (right - left) / 12;
     let free = 0;
     for (const { at, label } of marks) {
-      const width = 6.5 * (label || "epoch 100").length;
-      const fits = x(at) >= free;
-      if (fits) free = x(at) + width + 8;
+      const width = LETTER_PIXELS * (label || "epoch 100").length;
+      const start = Math.min(x(at), right - width);
+      const fits = start >= free;
+      if (fits) free = start + width + 8;
       if (fits || !crowded) shape(svg, "path", { class: "mark", d: `M${x(at)} ${top}V${bottom}` });
-      if (fits && label) shape(svg, "text", { x: Math.min(x(at), right - width), y: 14 }, label);
+      if (fits && label) shape(svg, "text", { class: "flag", x: start, y: 14 }, label);
     }
     for (const { at, label } of list(spec.levels)) {
       shape(svg, "path", { class: "mark", d: `M${left} ${y(at)}H${right}` });
@@ -160,9 +166,8 @@ class Plot {
       anchor = null;
       this.selection.setAttribute("width", 0);
     };
-    svg.addEventListener("pointerleave", () => this.hover(null));
+    tooltip.follow(svg, (event) => this.hover(event));
     svg.addEventListener("pointermove", (event) => {
-      this.hover(event);
       if (anchor === null) return;
       const [from, to] = dragged(event);
       this.selection.setAttribute("x", from);

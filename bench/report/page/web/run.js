@@ -41,7 +41,7 @@ function drawCpu(parent, summary) {
     series: [{ name: "CPU time" }],
     rows: CPU_STAGES.map((name) => ({ name, values: [stages[name]] })),
     note: `In all ${units.milliseconds.value(summary.cpu_ms_per_image)}.${predicted
-      ? ` Predicted for the stock loaders: tf.data ${units.milliseconds.value(tensorflow)}, ` +
+      ? ` Predicted for the usual loaders: tf.data ${units.milliseconds.value(tensorflow)}, ` +
         `PyTorch ${units.milliseconds.value(pytorch)}.` : ""}`,
   });
 }

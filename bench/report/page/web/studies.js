@@ -1,5 +1,5 @@
-/* The charts of qualifications and comparisons. */
-/* global charts, card, panels, known, list, greatest, units, lineChart, barChart */
+/* The charts of qualifications, comparisons and trends. */
+/* global charts, card, panels, known, list, greatest, least, units, lineChart, barChart */
 "use strict";
 
 function drawTrials(parent, title, searches, goal) {
@@ -37,10 +37,8 @@ charts.ceilings = (parent, { measurements }) => {
     { title: "Speed of each part", unit: units.byteRate, series: [{ name: "Speed" }], rows });
 };
 
-charts.comparison = (parent, { inputs, comparisons }) => {
-  const row = panels(parent);
-  const others = list(comparisons).filter(Boolean);
-  barChart(card(row), {
+charts.comparison = (parent, { inputs }) => {
+  barChart(card(parent), {
     title: "Throughput",
     unit: units.imageRate,
     series: [{ name: "Throughput" }],
@@ -48,20 +46,45 @@ charts.comparison = (parent, { inputs, comparisons }) => {
       .map(({ path, rate }) => ({ ...rate, name: path, values: [(rate || {}).mean] })),
     note: "Whiskers are 95% intervals.",
   });
-  barChart(card(row), {
+};
+
+charts.ratios = (parent, { rows }) => {
+  barChart(card(parent), {
     title: "Against the first",
     unit: units.times,
     level: 1,
     series: [{ name: "Ratio" }],
-    rows: others.flatMap(({ path, metrics }) => list(metrics)
-      .filter((metric) => metric && metric.verdict)
-      .map(({ name, ratio, low, high, verdict }) => ({
-        name: others.length > 1 ? `${path}: ${name}` : name,
-        values: [ratio],
-        low,
-        high,
-        text: `${units.times.value(ratio)}, ${verdict}`,
-      }))),
-    note: "The dashed line is no change.",
+    rows: rows.filter(({ outcome }) => outcome).map((row) =>
+      ({ ...row, values: [row.ratio], text: `${units.times.value(row.ratio)}, ${row.outcome}` })),
+    note: "The dashed line is no change, and whiskers are 95% intervals.",
   });
+};
+
+const TREND_UNITS = new Map([["images/s", units.imageRate], ["bytes/s", units.byteRate]]);
+
+/* Times are seconds since 1970, and the ticks are those of the results themselves. */
+function dateAxis(times) {
+  const [first, last] = [least(times), greatest(times)];
+  const iso = (time) => new Date(time * 1e3).toISOString();
+  const [from, to] = last - first > 2 * 86400 ? [0, 10] : [11, last - first > 600 ? 16 : 19];
+  const margin = Math.max((last - first) * 0.08, 1);
+  const value = (time) => `${iso(time).slice(0, 16).replace("T", " ")} UTC`;
+  const unit = { tick: (time) => iso(time).slice(from, to), value };
+  return { unit, low: first - margin, high: last + margin, ticks: times, gap: 8 };
+}
+
+charts.trend = (parent, { curves }) => {
+  const row = panels(parent);
+  for (const { name, unit, points: results } of curves) {
+    const points = results.map(({ started, value }) => ({ x: Date.parse(started) / 1e3, y: value }))
+      .filter(({ x }) => known(x));
+    if (!points.length) continue;
+    lineChart(card(row), {
+      title: `${name}, by date`,
+      unit: TREND_UNITS.get(unit) || units.plain(`${unit}`),
+      x: dateAxis(points.map(({ x }) => x)),
+      dots: true,
+      series: [{ name, points }],
+    });
+  }
 };

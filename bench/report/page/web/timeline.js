@@ -8,8 +8,9 @@ const TIMELINE_PANELS = [
   {
     title: "Data",
     unit: units.byteRate,
+    reads: true,
     columns: {
-      bytes_per_second: "Delivered",
+      bytes_per_second: "Read",
       fetched_bytes_per_second: "Fetched from storage",
       checkpoint_bytes_per_second: "Checkpoints written",
     },
@@ -28,6 +29,7 @@ const TIMELINE_PANELS = [
   {
     title: "Read latency",
     unit: units.seconds,
+    reads: true,
     columns: { read_latency_seconds: "Mean read", nfs_round_trip_seconds: "NFS round trip" },
   },
 ];
@@ -105,17 +107,14 @@ charts.timeline = (parent, data) => {
   const end = greatest(list((data.timeline || {}).seconds));
   if (!known(end)) return;
   const sheet = card(parent);
-  const starts = data.epoch_starts.length > 1 ? data.epoch_starts : [];
-  const marks = starts.map((at, i) => ({ at, label: `epoch ${i + 1}` }))
-    .filter(({ at }) => known(at));
-  const shared = {
-    x: timeAxis(sheet, 0, end),
-    height: TIMELINE_HEIGHT,
-    marks: marks.map(({ at }) => ({ at })),
-  };
+  /* Reading runs ahead of delivery, so each chart has the marks of its own stage. */
+  const marksOf = (starts, stage) => (starts.length > 1 ? starts : [])
+    .map((at, i) => ({ at, label: `${stage} epoch ${i + 1}` })).filter(({ at }) => known(at));
+  const shared = { x: timeAxis(sheet, 0, end), height: TIMELINE_HEIGHT };
+  const delivering = { ...shared, marks: marksOf(data.epoch_starts, "delivering") };
+  const reading = { ...shared, marks: marksOf(data.epoch_reads, "reading") };
   const demand = data["accelerators.demand_images_per_second"];
   const leading = {
-    marks,
     height: TIMELINE_HEIGHT + 20,
     levels: known(demand) ? [{ at: demand, label: "what the accelerators want" }] : [],
   };
@@ -124,7 +123,8 @@ charts.timeline = (parent, data) => {
       .map(([column, name]) => ({ name, points: timelinePoints(data.timeline, column) }))
       .filter(({ points }, i) => i < 2 || points.some(({ y }) => y > 0));
     series[0].filled = true;
-    lineChart(sheet, { ...shared, ...panel, ...(place ? {} : leading), series });
+    const stage = panel.reads ? reading : delivering;
+    lineChart(sheet, { ...stage, ...panel, ...(place ? {} : leading), series });
   });
-  if (visits.length) drawAccesses(sheet, visits, data, shared);
+  if (visits.length) drawAccesses(sheet, visits, data, reading);
 };

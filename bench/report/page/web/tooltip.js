@@ -1,4 +1,4 @@
-/* The values under the pointer. */
+/* The values under the pointer, or where a finger has tapped. */
 /* global element */
 /* exported tooltip */
 "use strict";
@@ -26,6 +26,15 @@ const tooltip = (() => {
     box.style.top = place(event.clientY, box.offsetHeight, window.innerHeight);
   }
 
+  /* Calls POINT with the pointer's event while it is over NODE, and with null once it has left.
+   * A finger leaves as it lifts, so what it tapped stays until the next tap. */
+  function follow(node, point) {
+    node.addEventListener("pointerdown", point);
+    node.addEventListener("pointermove", point);
+    node.addEventListener("pointerleave", (event) => event.pointerType === "touch" || point(null));
+  }
+
   window.addEventListener("scroll", hide);
-  return { show, hide };
+  window.addEventListener("pointerdown", hide, true);
+  return { show, hide, follow };
 })();

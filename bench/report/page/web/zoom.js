@@ -34,7 +34,7 @@ function timeAxis(parent, start, end) {
     for (const node of whenZoomed) node.disabled = !zoomed;
     hint.textContent = zoomed
       ? `Showing ${units.seconds.value(axis.low)} to ${units.seconds.value(axis.high)}`
-      : "Drag across a chart to zoom; click a name to hide its series";
+      : "Drag across a chart to zoom; click a name to hide it";
     for (const each of axis.plots) each.draw();
   };
   axis.reset = () => axis.zoom(start, start + whole);
