@@ -114,6 +114,17 @@ static bool file_sync_and_evict(StoreFile *file, uint64_t file_bytes, uint64_t *
     return pages_evict(file, file_bytes, resident_bytes);
 }
 
+/* Where cachestat can be believed, a file that is not cached costs that one call. */
+static bool file_evict_if_cached(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes)
+{
+    bool known = pages_count(file, file_bytes, resident_bytes);
+    if (known && *resident_bytes > 0) {
+        pages_drop(file, 0, 0);
+        known = pages_count(file, file_bytes, resident_bytes);
+    }
+    return (known && *resident_bytes == 0) || pages_evict(file, file_bytes, resident_bytes);
+}
+
 static void note_eviction(const Job *job, CacheState *state)
 {
     if (*job->survey.in_memory)
@@ -135,7 +146,8 @@ static void note_eviction(const Job *job, CacheState *state)
 static bool job_evict(const Job *job, double *share, Error *error)
 {
     static const char title[] = "Evicting the dataset from the page cache";
-    if (!job_measure(job, title, pages_evict, share, error))
+    bool countable = job->survey.methods != 0 && !job->survey.needs_mapping;
+    if (!job_measure(job, title, countable ? file_evict_if_cached : pages_evict, share, error))
         return false;
     for (double before = INFINITY; *share > TOLERATED_SHARE && *share < 0.9 * before;) {
         before = *share;
