@@ -26,6 +26,7 @@ static Check *const io_checks[] = {
     check_small_reads_job, check_random_reads_job,  check_slow_shards,
     check_tail_latency,    check_shallow_queue,     check_nfs_retransmissions,
     check_nfs_read_size,   check_nfs_connections,   check_nfs_read_ahead,
+    check_small_objects,   check_small_ranges,      check_few_connections,
 };
 
 /* In order of importance: whether the figures can be believed, what limits them, and why. */
@@ -66,6 +67,10 @@ static const Rule rules[] = {
     {"slow-shards", "Some shards are slow", ABOUT_RUN, check_slow_shards},
     {"tail-latency", "A long tail of slow reads", ABOUT_RUN, check_tail_latency},
     {"shallow-queue", "Too few reads in flight", ABOUT_RUN, check_shallow_queue},
+    {"retried-requests", "Requests for objects were made again", ABOUT_RUN, check_retried_requests},
+    {"small-objects", "Many small objects", ABOUT_RUN, check_small_objects},
+    {"small-ranges", "Small ranges of objects", ABOUT_RUN, check_small_ranges},
+    {"few-connections", "Too few connections", ABOUT_RUN, check_few_connections},
     {"nfs-retransmissions", "NFS requests were sent again", ABOUT_RUN, check_nfs_retransmissions},
     {"nfs-read-size", "A small NFS read size", ABOUT_RUN, check_nfs_read_size},
     {"nfs-connections", "One NFS connection", ABOUT_RUN, check_nfs_connections},

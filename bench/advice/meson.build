@@ -10,6 +10,7 @@ sources += files(
   'rules_job.c',
   'rules_memory.c',
   'rules_nfs.c',
+  'rules_objects.c',
   'rules_pace.c',
   'rules_reading.c',
   'rules_storage.c',

@@ -29,6 +29,9 @@ Check check_memory_pressure, check_large_batches, check_small_batches;
 /* rules_nfs.c */
 Check check_nfs_read_size, check_nfs_connections, check_nfs_read_ahead, check_nfs_retransmissions;
 
+/* rules_objects.c */
+Check check_small_objects, check_small_ranges, check_few_connections, check_retried_requests;
+
 /* rules_pace.c */
 Check check_accelerators_fed, check_shallow_prefetch, check_checkpoints, check_checkpoints_job;
 
@@ -51,5 +54,5 @@ Check check_paused, check_too_short, check_skipped_records, check_crowded_host, 
 bool study_varies_workers(const Json *sweep);
 
 /* Remedies that rules in more than one file give. */
-extern const Remedy more_workers_remedy, fewer_workers_remedy, deeper_queue_remedy;
+extern const Remedy more_workers_remedy, fewer_workers_remedy, deeper_queue_remedy, packing_remedy;
 extern const char own_workers_advice[];

@@ -15,7 +15,7 @@ static const Remedy larger_reads_remedy = {
     .pytorch = "open(path, 'rb', buffering=1 << 20) in the Dataset, or read a whole sample at once",
 };
 
-static const Remedy packing_remedy = {
+const Remedy packing_remedy = {
     .advice =
         "Pack the samples into shards of 100 MB or more, and read those from front to back. "
         "To measure the gain, run on `feedbench generate DIR --format webdataset` of the same "
@@ -59,7 +59,8 @@ Grade check_small_reads(const Json *run, const AdviceSettings *limits, Json *fin
     bool by_sample =
         json_equals(run, "dataset.access", "random") ||
         (as_loader && format_named(json_string(run, "dataset.format", ""))->single_record);
-    if (by_sample || !(reads >= MANY) || !reads_are_small(size, file_bytes, limits))
+    if (by_sample || run_reads_objects(run) || !(reads >= MANY) ||
+        !reads_are_small(size, file_bytes, limits))
         return GRADE_SILENT;
     double cpu_share = json_number(run, "summary.cpu_ms_per_image_by_stage.read") /
                        json_number(run, "summary.cpu_ms_per_image");
@@ -119,7 +120,7 @@ Grade check_small_files(const Json *run, const AdviceSettings *limits, Json *fin
     double files = json_number(run, "dataset.shards");
     double file_bytes = json_number(run, "dataset.bytes") / files;
     if (!format_named(json_string(run, "dataset.format", ""))->single_record ||
-        !(files >= MANY && file_bytes < (double)limits->small_file_bytes))
+        run_reads_objects(run) || !(files >= MANY && file_bytes < (double)limits->small_file_bytes))
         return GRADE_SILENT;
     finding_message(finding,
                     "The dataset is %s files of %s on average, so every sample costs an open, a "

@@ -154,7 +154,8 @@ Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *f
 
 Grade check_shallow_queue(const Json *run, const AdviceSettings *limits, Json *finding)
 {
-    if (!run_is_held_by(run, "storage") || run_blocks(run) || !queue_is_shallow(run, limits))
+    if (!run_is_held_by(run, "storage") || run_blocks(run) || run_reads_objects(run) ||
+        !queue_is_shallow(run, limits))
         return GRADE_SILENT;
     double allowed = json_number(run, "storage.queue_depth.allowed");
     double times = 2 * (double)limits->queue_depth / allowed;

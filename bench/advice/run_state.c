@@ -7,6 +7,11 @@ bool run_is_held_by(const Json *run, const char *bottleneck)
     return json_equals(run, "summary.bottleneck", bottleneck);
 }
 
+bool run_reads_objects(const Json *run)
+{
+    return json_equals(run, "hosts.0.mounts.0.filesystem", "s3");
+}
+
 bool run_streams_objects(const Json *run)
 {
     const Json *mount = json_get(run, "hosts.0.mounts.0");

@@ -5,6 +5,9 @@
 
 bool run_is_held_by(const Json *run, const char *bottleneck);
 
+/* Whether it reads a bucket itself. */
+bool run_reads_objects(const Json *run);
+
 /* Whether it reads through a FUSE daemon that streams each file from an object store. */
 bool run_streams_objects(const Json *run);
 

@@ -196,6 +196,28 @@ TEST(scarce_memory_and_extreme_batches_are_named)
         {"small-batches", NULL, "workload.batch_size=1", NULL});
 }
 
+#define BUCKET                                                                                     \
+    "hosts.0.mounts=[{'filesystem':'s3'}] workload.read_size=8388608 "                             \
+    "storage.mean_read_bytes=8e6 storage.queue_depth.max=40 "                                      \
+    "storage.objects={'requests':600,'retries':0,'throttled':0} "
+#define RANGES "workload.read_size=16384 storage.mean_read_bytes=16384 "
+
+TEST(objects_get_advice_of_their_own)
+{
+    CHECK(
+        {"small-objects", "warn", STORAGE BUCKET FILES, "request of its own"},
+        {"small-objects", NULL, STORAGE BUCKET, NULL}, {"small-objects", NULL, STORAGE FILES, NULL},
+        {"small-files", NULL, STORAGE BUCKET FILES, NULL},
+        {"small-ranges", "warn", STORAGE BUCKET RANGES, "--read-size 8MiB"},
+        {"small-ranges", NULL, STORAGE BUCKET, NULL},
+        {"small-reads", NULL, STORAGE BUCKET RANGES, NULL},
+        {"few-connections", "warn", STORAGE BUCKET "storage.queue_depth.max=4", "--queue-depth 32"},
+        {"few-connections", NULL, STORAGE BUCKET, NULL},
+        {"retried-requests", "warn", BUCKET "storage.objects.retries=9 storage.objects.throttled=9",
+         "prefixes"},
+        {"retried-requests", NULL, BUCKET, NULL});
+}
+
 TEST(poor_nfs_settings_and_retransmissions_are_named)
 {
     assert_findings(healthy, NFS, "info:cpu-bound info:small-dataset");
@@ -349,6 +371,7 @@ int main(void)
         cmocka_unit_test(small_reads_small_files_and_slow_opens_are_named),
         cmocka_unit_test(a_lack_of_cpu_and_a_wrong_count_of_workers_are_named),
         cmocka_unit_test(scarce_memory_and_extreme_batches_are_named),
+        cmocka_unit_test(objects_get_advice_of_their_own),
         cmocka_unit_test(poor_nfs_settings_and_retransmissions_are_named),
         cmocka_unit_test(accelerators_are_fed_or_told_what_holds_them_up),
         cmocka_unit_test(uneven_or_repeated_work_and_stragglers_are_named),
