@@ -121,15 +121,37 @@ static Estimate headline_bytes(const Json *result)
                             : "summary.bytes_per_second");
 }
 
+/* Words that a figure is wrong without, or NULL. Figures that have any give no ratio. */
+static void metric_qualify(Json *metric, const char *first, const char *other)
+{
+    json_put_string(metric, "first_qualifier", first);
+    json_put_string(metric, "other_qualifier", other);
+    if (first || other)
+        json_put(metric, "ratio", NULL);
+}
+
+static const char *steady_qualifier(const Json *input)
+{
+    return json_is_true(input, "summary.steady.settled") ? NULL : "not settled";
+}
+
+static const char *count_qualifier(const Json *model, bool storage)
+{
+    return json_is_true(model, storage ? "storage.exact" : "pipeline.exact") ? NULL : "at least";
+}
+
 static void summaries_compare(Json *metrics, const Json *first, const Json *other)
 {
     static const char *const rows[][3] = {
-        {"Steady rate", "images/s", "summary.steady.images_per_second"},
         {"CPU per image", "ms", "summary.cpu_ms_per_image"},
         {"Peak memory", "bytes", "summary.peak_rss_bytes"},
         {"Accelerator utilization", "share", "summary.accelerator_utilization"},
         {"Cost per 1,000 images", "", "summary.cost_per_1k_images"},
     };
+    const char *steady = "summary.steady.images_per_second";
+    metric_qualify(
+        metric_put(metrics, "Steady rate", "images/s", bare(first, steady), bare(other, steady)),
+        steady_qualifier(first), steady_qualifier(other));
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         metric_put(metrics, rows[i][0], rows[i][1], bare(first, rows[i][2]),
                    bare(other, rows[i][2]));
@@ -227,7 +249,9 @@ static void clients_compare(Json *metrics, const Json *first, const Json *other)
             Text name = {0};
             text_format(&name, "%ss fed%s", json_string(model, "name", ""),
                         storage ? " by storage" : "");
-            metric_put(metrics, text_string(&name), "count", bare(model, path), bare(match, path));
+            metric_qualify(metric_put(metrics, text_string(&name), "count", bare(model, path),
+                                      bare(match, path)),
+                           count_qualifier(model, storage), count_qualifier(match, storage));
             text_free(&name);
         }
         match = json_next(match);

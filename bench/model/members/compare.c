@@ -20,6 +20,8 @@ static const Member pair_rows[] = {
          "`images/s`, `bytes/s`, `operations/s`, `bytes`, `ms`, `share`, `count` or empty"),
     NUMBER("metrics[].first", "In the first file"),
     NUMBER("metrics[].other", "In this one"),
+    TEXT("metrics[].first_qualifier", "`at least` or `not settled`, where the figure is so"),
+    TEXT("metrics[].other_qualifier", "The same. With either, there is no ratio"),
     NUMBER("metrics[].ratio", "This over the first"),
     NUMBER("metrics[].low", "The lower end of its interval"),
     NUMBER("metrics[].high", "The upper end"),

@@ -1,5 +1,4 @@
 sources += files(
-  '../terminal/wording.c',
   'field.c',
   'html.c',
   'markdown.c',

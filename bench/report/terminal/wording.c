@@ -76,7 +76,7 @@ void wording_metric(const Json *metric, const char *key, Text *text)
     while (unit > 0 && !json_equals(metric, "unit", units[unit].name))
         unit--;
     const Json *qualifier =
-        json_probe(metric, strcmp(key, "first") == 0 ? "first_qualifier" : "other_qualifier");
+        json_get(metric, strcmp(key, "first") == 0 ? "first_qualifier" : "other_qualifier");
     bool is_bound = json_equals(qualifier, "", "at least");
     text_format(text, "%s%s%s", is_bound ? "at least " : "",
                 units[unit].format(json_number(metric, key)).text, units[unit].ending);
