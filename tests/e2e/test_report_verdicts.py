@@ -99,7 +99,8 @@ def test_only_a_settled_rate_is_called_steady(tmp_path, settled):
     document["summary"]["steady"]["settled"] = settled
     text = markdown(tmp_path, document)
     assert ("when steady" in text, "not settled)" in text) == (settled, not settled)
-    assert ("(not settled)" in markdown(tmp_path, compared(tmp_path, document, document))) != settled
+    comparison = compared(tmp_path, document, document)
+    assert ("(not settled)" in markdown(tmp_path, comparison)) != settled
 
 
 def test_a_lower_bound_stays_one_in_a_comparison(tmp_path):
@@ -116,6 +117,16 @@ def test_a_sweep_gives_one_advice_on_workers(tmp_path):
     sweep["recommendation"]["point"] = 0
     text = markdown(tmp_path, sweep)
     assert "too-many-workers" in text and not re.search("lower dataloader", text, re.IGNORECASE)
+
+
+def test_a_checkpoint_opens_with_its_answer_and_lists_each_transfer(tmp_path):
+    path = STORED / "results-1" / "checkpoint.json"
+    document = json.loads(path.read_text())
+    assert document["answer"][0] in opening(tmp_path, path)[1]
+    assert markdown(tmp_path, path).count("\n| Save ") == len(document["saves"]) > 0
+    with report(tmp_path, path, name="out.csv").open(newline="") as file:
+        seconds = [float(row["seconds"]) for row in csv.DictReader(file) if row["scope"] == "save"]
+    assert seconds == pytest.approx([save["seconds"] for save in document["saves"]])
 
 
 def test_results_that_are_left_out_are_counted(tmp_path):
@@ -147,6 +158,7 @@ def test_a_folder_opens_with_its_trend(tmp_path, factors, tone, words):
     found, lines = opening(tmp_path, months(tmp_path / "results", *factors))
     assert found == tone and lines[0].startswith(words)
     assert re.findall(r"on (\d+-\d+)", lines[0]) == ["2026-01", f"2026-{len(factors):02}"]
+    assert "page cache served 50%" in lines[1]
     assert any("lowest on 2026-02-05" in line for line in lines) == (0.5 in factors)
 
 
@@ -161,14 +173,15 @@ def test_a_trend_leaves_out_what_does_not_compare(tmp_path, change):
     odd = change(at_speed(stored("run"), 9, "2026-09-01T00:00:00Z"))
     (folder / "odd.json").write_text(json.dumps(odd))
     _, lines = opening(tmp_path, folder)
-    assert "unchanged" in lines[0] and "leaves out 1 result " in lines[1]
+    assert "unchanged" in lines[0] and "leaves out 1 result " in lines[2]
 
 
 def test_tables_go_by_date_whether_given_a_folder_or_its_files(tmp_path):
     folder = months(tmp_path / "results", 1, 1, 1)
     dates = [f"2026-0{month}-05" for month in (1, 2, 3)]
     for inputs in [folder], sorted(folder.iterdir()):
-        assert re.findall(r"^\| run-[^|]+ \| (\S+) 08:00", markdown(tmp_path, *inputs), re.M) == dates
+        text = markdown(tmp_path, *inputs)
+        assert re.findall(r"^\| run-[^|]+ \| (\S+) 08:00", text, re.MULTILINE) == dates
         with report(tmp_path, *inputs, name="out.csv").open(newline="") as file:
             assert [row["date"][:10] for row in csv.DictReader(file)
                     if row["scope"] == "total"] == dates

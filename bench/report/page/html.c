@@ -175,6 +175,8 @@ static void row_write(Text *html, const Json *row, const Json *columns)
         const char *value = json_string(cell, "", "");
         if (json_is_true(column, "numeric"))
             text_append(html, "<td class=\"number\">");
+        else if (json_is_true(column, "date"))
+            text_append(html, "<td class=\"date\">");
         else if (json_is_true(column, "status") && *json_string(row, "tone", ""))
             member_write(html, "<td class=\"status ", row, "tone", "\">");
         else

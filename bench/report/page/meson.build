@@ -3,6 +3,7 @@ sources += files(
   'html.c',
   'markdown.c',
   'outline.c',
+  'part_checkpoint.c',
   'part_compare.c',
   'part_findings.c',
   'part_hosts.c',

@@ -137,6 +137,7 @@ static void column_add(Json *table, const Field *field, const Json *items)
     Json *column = json_put_object(json_get(table, "columns"), NULL);
     json_put_string(column, "title", field->title);
     json_put_bool(column, "numeric", field_is_numeric(field));
+    json_put_bool(column, "date", field->unit == AS_DATE);
     json_put_bool(column, "status", field->unit == AS_STATUS);
     const Json *item = json_first(items);
     JSON_FOR_EACH (row, json_get(table, "rows")) {

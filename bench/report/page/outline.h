@@ -14,9 +14,9 @@ typedef enum {
     BLOCK_HEADING,   /* text */
     BLOCK_PARAGRAPH, /* text */
     BLOCK_COMMAND,   /* text, lines[] */
-    BLOCK_TABLE, /* text, folded, columns[]: title, numeric, status; rows[]: cells[], mark, tone */
-    BLOCK_FACTS, /* groups[]: title, wide, folded, items[]: title, value */
-    BLOCK_CHART, /* name, data: for the page's script of that name */
+    BLOCK_TABLE,     /* text, folded, columns[]: title and kind; rows[]: cells[], mark, tone */
+    BLOCK_FACTS,     /* groups[]: title, wide, folded, items[]: title, value */
+    BLOCK_CHART,     /* name, data: for the page's script of that name */
     BLOCK_TYPE_COUNT,
 } BlockType;
 

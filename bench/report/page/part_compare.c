@@ -68,7 +68,7 @@ static void figures_add(Json *outline, const Json *pair, const char *first, cons
     const Headline figures[] = {
         {{first, "first", AS_TEXT}, {"", "name", AS_TEXT}},
         {{other, "other", AS_TEXT}, {"", "name", AS_TEXT}},
-        {{"Ratio", "ratio", AS_TIMES}, {"with 95% confidence", "", AS_INTERVAL}},
+        {{"Ratio", "ratio", AS_TIMES}, {"at 95%", "", AS_INTERVAL}},
         {.main = {"Verdict", "outcome", AS_TEXT}},
         {{0}, {0}},
     };

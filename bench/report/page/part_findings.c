@@ -57,6 +57,12 @@ void part_add_findings(Json *outline, const Json *document)
     }
 }
 
+void part_add_blind_spots(Json *outline, const Json *document)
+{
+    outline_text(outline, BLOCK_HEADING, "What the test could not see");
+    outline_sentences(outline, BLOCK_CAUTION, json_get(document, "blind_spots"), "");
+}
+
 void part_add_damage(Json *outline, const Json *document)
 {
     outline_text(outline, BLOCK_HEADING, "Damage");

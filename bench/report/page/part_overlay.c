@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "measure/soundness.h"
+#include "report/terminal/wording.h"
 
 /* As many as there are colours that colour-blind readers can tell apart. */
 enum { DRAWN_RUNS_MOST = 8 };
@@ -10,18 +11,23 @@ static const Field run_fields[] = {
     {"Result", "name", AS_TEXT},
     {"Date", "started", AS_DATE},
     {"Kind", "kind", AS_TEXT},
-    {"Workload", "workload.name", AS_TEXT},
+    {"Workload", "workload", AS_TEXT},
     {"Against the first", "outcome", AS_STATUS},
     {"Sign-off", "verdict", AS_TEXT},
     {"Cold reads", "cold_reads", AS_BANDWIDTH},
-    SUMMARY_FIELDS("summary."),
+    {"A save", "summary.save.seconds", AS_SECONDS},
+    {"A restore", "summary.restore.seconds", AS_SECONDS},
+    {"Images/s", "summary.images_per_second", AS_NUMBER},
+    {"From cache", "summary.cache_hit_ratio", AS_PERCENT},
+    {"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT},
+    {"Bottleneck", "summary.bottleneck", AS_TEXT},
     {0},
 };
 
 static bool document_is_measured(const Json *json)
 {
     return json_equals(json, "kind", "run") || json_equals(json, "kind", "sweep") ||
-           json_equals(json, "kind", "qualify");
+           json_equals(json, "kind", "qualify") || json_equals(json, "kind", "checkpoint");
 }
 
 static const char *document_caveat(const Json *document)
@@ -74,11 +80,24 @@ static void outcome_put(Json *row, const Json *comparison)
     JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
         if (!json_equals(pair, "path", json_string(row, "name", "")) || !pair_outcome(pair))
             continue;
+        if (pair_is_incomparable(pair) || json_equals(row, "mark", "unsound")) {
+            json_put_string(row, "outcome", "not comparable");
+            continue;
+        }
         json_put_format(row, "outcome", "%s×, %s", units_number(json_number(pair, "ratio")).text,
                         pair_outcome(pair));
-        json_put_string(row, "tone",
-                        tone_name(json_string(row, "mark", NULL) ? TONE_UNSURE : pair_tone(pair)));
+        json_put_string(row, "tone", tone_name(pair_tone(pair)));
     }
+}
+
+static void column_drop_if_even(Json *rows, const char *key)
+{
+    JSON_FOR_EACH (row, rows) {
+        if (!json_equals(row, key, json_string(json_first(rows), key, "")))
+            return;
+    }
+    JSON_FOR_EACH (row, rows)
+        json_put(row, key, NULL);
 }
 
 static Json *rows_make(const Report *report)
@@ -92,7 +111,7 @@ static Json *rows_make(const Report *report)
         json_put_string(row, "name", report->documents[i].name ? report->documents[i].name : "run");
         json_put_string(row, "mark", document_caveat(run));
         chart_data_copy(row, run, CHART_PATHS("kind", "started", "verdict", "summary"));
-        json_put_copy(json_put_object(row, "workload"), "name", run, "workload.name");
+        json_put_copy(row, "workload", run, "workload.name");
         json_put_copy(row, "cold_reads", run, "measurements.read_cold.bytes_per_second");
         double mean = json_number(document_estimate(run), "mean");
         if (mean > 0)
@@ -103,6 +122,8 @@ static Json *rows_make(const Report *report)
         if (json_length(rows) <= DRAWN_RUNS_MOST)
             drawing_add(row, run);
     }
+    column_drop_if_even(rows, "kind");
+    column_drop_if_even(rows, "workload");
     return rows;
 }
 

@@ -80,8 +80,7 @@ void part_add_qualification(Json *outline, const Json *qualification)
     part_add_answer(outline, qualification, TONE_PLAIN, "This qualification has no answer");
     outline_figures(outline, figures, qualification);
     part_add_findings(outline, qualification);
-    outline_text(outline, BLOCK_HEADING, "What the test could not see");
-    outline_sentences(outline, BLOCK_CAUTION, json_get(qualification, "blind_spots"), "");
+    part_add_blind_spots(outline, qualification);
     accelerators_add(outline, qualification);
 
     outline_text(outline, BLOCK_HEADING, "Ceilings");

@@ -7,6 +7,7 @@
 #include <math.h>
 
 static const Headline figures[] = {
+    {.main = {"Tokens a second", "summary.tokens_per_second", AS_NUMBER}},
     {{"Data read", "summary.bytes_per_second", AS_BYTE_RATE},
      {"in all", "summary.bytes", AS_BYTES}},
     {{"Served from cache", "summary.cache_hit_ratio", AS_PERCENT},
@@ -57,15 +58,28 @@ static const Field slow_shard_fields[] = {
 };
 
 static const Field storage_fields[] = {
-    {"Opens", "opens", AS_COUNT},
-    {"Reads", "reads", AS_COUNT},
-    {"Mean read", "mean_read_bytes", AS_BYTES_BINARY},
-    {"Mean reads in flight", "queue_depth.mean", AS_NUMBER},
-    {"Device's mean read", "device.mean_read_bytes", AS_BYTES_BINARY},
-    {"Device busy", "device.busy_share", AS_PERCENT},
-    {"NFS mean read", "nfs.mean_read_bytes", AS_BYTES_BINARY},
-    {"NFS round trip", "nfs.mean_round_trip_seconds", AS_SECONDS},
-    {"NFS retransmissions", "nfs.retransmissions", AS_COUNT},
+    {"Opens", "storage.opens", AS_COUNT},
+    {"Reads", "storage.reads", AS_COUNT},
+    {"Reads a second", "summary.reads_per_second", AS_NUMBER},
+    {"Mean read", "storage.mean_read_bytes", AS_BYTES_BINARY},
+    {"Mean reads in flight", "storage.queue_depth.mean", AS_NUMBER},
+    {"A worker's wait for a sample", "summary.storage_wait_ms_per_image", AS_MILLISECONDS},
+    {"Fetched against used", "summary.fetched_per_byte_used", AS_TIMES},
+    {"Device's mean read", "storage.device.mean_read_bytes", AS_BYTES_BINARY},
+    {"Device busy", "storage.device.busy_share", AS_PERCENT},
+    {"NFS mean read", "storage.nfs.mean_read_bytes", AS_BYTES_BINARY},
+    {"NFS round trip", "storage.nfs.mean_round_trip_seconds", AS_SECONDS},
+    {"NFS retransmissions", "storage.nfs.retransmissions", AS_COUNT},
+    {0},
+};
+
+static const Field object_fields[] = {
+    {"Requests", "requests", AS_COUNT},
+    {"Requests a second", "requests_per_second", AS_NUMBER},
+    {"Retried", "retries", AS_COUNT},
+    {"Asked to slow down", "throttled", AS_COUNT},
+    {"Connections", "connections", AS_COUNT},
+    {"CPU time for a GB", "cpu_seconds_per_gigabyte", AS_SECONDS},
     {0},
 };
 
@@ -112,7 +126,7 @@ static void verdict_add(Json *outline, const Json *run)
     Text text = {0};
     double rate = json_number(run, "summary.images_per_second");
     if (rate > 0)
-        text_format(&text, "%s %s images/s", opening, units_number(rate).text);
+        text_format(&text, "%s %s images/s.", opening, units_number(rate).text);
     else
         text_append(&text, "This run has no measured rate");
     Tone tone = json_number(run, "accelerators.count") > 0 ? TONE_BAD : TONE_PLAIN;
@@ -185,6 +199,7 @@ static void latency_add(Json *outline, const Json *run)
 {
     static const char *const waits[][2] = {
         {"latency.open", "Opening a file"},
+        {"latency.first_byte", "An object's first byte"},
         {"latency.read", "One read"},
         {"latency.image", "Preparing an image"},
         {"latency.batch_wait", "Waiting for a batch"},
@@ -211,7 +226,8 @@ void part_add_run_details(Json *outline, const Json *run, const char *timeline_h
 
     outline_text(outline, BLOCK_HEADING, "Where the time went");
     outline_chart(outline, "stages", run, CHART_PATHS("summary", "thread_seconds", "accelerators"));
-    outline_facts(outline, "Requests", storage_fields, json_get(run, "storage"));
+    outline_facts(outline, "Requests", storage_fields, run);
+    outline_facts(outline, "Object store", object_fields, json_get(run, "storage.objects"));
     outline_facts(outline, "Load", load_fields, run);
     outline_facts(outline, "Accelerators", accelerator_fields, run);
     outline_facts(outline, "Checkpoints", checkpoint_fields, json_get(run, "checkpoints"));

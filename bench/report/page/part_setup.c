@@ -8,6 +8,7 @@ static const Field dataset_fields[] = {
     {"Size", "bytes", AS_BYTES},
     {"Records", "records", AS_COUNT},
     {"Mean record", "mean_record_bytes", AS_BYTES},
+    {"Access", "access", AS_TEXT},
     {"Split", "split", AS_TEXT},
     {"Synthetic", "generated", AS_TEXT},
     {0},
@@ -43,6 +44,7 @@ static const Field mount_fields[] = {
 static const Field pipeline_fields[] = {
     {"Last stage", "workload.until", AS_TEXT},
     {"Page cache", "workload.cache", AS_TEXT},
+    {"Reading", "pipeline.reading", AS_TEXT},
     {"Engine", "pipeline.engine", AS_TEXT},
     {"Why", "pipeline.engine_reason", AS_TEXT},
     {"Readers", "pipeline.readers", AS_COUNT},

@@ -102,7 +102,9 @@ void part_add_trend_verdict(Json *outline, const Json *history, size_t result_co
                         text_string(&text));
         text_free(&text);
     }
+    verdict_append(verdict, "lines", json_get(history, "0.latest.answer.1"));
     dip_describe(whole, lines);
+    wording_cache(json_get(history, "0.latest.inputs.1.summary"), json_get(verdict, "warnings"));
     size_t others = result_count - count;
     if (others > 0)
         json_put_format(json_get(verdict, "warnings"), NULL,

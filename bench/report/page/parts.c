@@ -25,6 +25,7 @@ static Part part_find(const Json *document)
         {"run", "Run", part_add_run},
         {"sweep", "Sweep", part_add_sweep},
         {"qualify", "Qualification", part_add_qualification},
+        {"checkpoint", "Checkpoints", part_add_checkpoint},
         {"compare", "Comparison", part_add_comparison},
         {"verify", "Verification", part_add_verification},
         {"advice", "Advice", part_add_other},

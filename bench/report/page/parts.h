@@ -15,6 +15,7 @@ Json *report_outline(const Report *report);
 void part_add_run(Json *outline, const Json *run);
 void part_add_sweep(Json *outline, const Json *sweep);
 void part_add_qualification(Json *outline, const Json *qualification);
+void part_add_checkpoint(Json *outline, const Json *result);
 void part_add_comparison(Json *outline, const Json *comparison);
 void part_add_verification(Json *outline, const Json *verification);
 void part_add_trace(Json *outline, const Json *trace);
@@ -60,6 +61,7 @@ Json *part_add_answer(Json *outline, const Json *study, Tone tone, const char *o
 void verdict_append(Json *verdict, const char *key, const Json *first);
 
 void part_add_findings(Json *outline, const Json *document);
+void part_add_blind_spots(Json *outline, const Json *document);
 void part_add_damage(Json *outline, const Json *document);
 
 /* Tables of the hosts and the ranks, where there are several, marked as the findings name them. */

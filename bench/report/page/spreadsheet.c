@@ -51,6 +51,8 @@ static const struct {
     {"point", "points", "label"},
     {"measurement", "measurements", "title"},
     {"point", "read_grid", "label"},
+    {"save", "saves", NULL},
+    {"restore", "restores", NULL},
     {"input", "inputs", "path"},
     {"comparison", "comparisons", "path"},
     {"process", "job.processes", "name"},

@@ -22,6 +22,17 @@ Json *wording_doubts(const Json *result)
     return sentences;
 }
 
+void wording_cache(const Json *summary, Json *sentences)
+{
+    double hit_ratio = json_number(json_probe(summary, "cache_hit_ratio"), "");
+    if (hit_ratio >= PARTLY_CACHED_RATIO)
+        json_put_format(
+            sentences, NULL,
+            "The page cache served %s of the bytes, so these are %s the storage's figures.",
+            units_percent(hit_ratio).text,
+            hit_ratio >= MOSTLY_CACHED_RATIO ? "not" : "only in part");
+}
+
 Json *wording_cautions(const Json *result)
 {
     Json *sentences = json_new_array();
@@ -30,13 +41,7 @@ Json *wording_cautions(const Json *result)
                         json_string(result, "status", "ended early"));
     JSON_FOR_EACH (rank, json_get(result, "cluster.lost_ranks"))
         json_put_format(sentences, NULL, "Rank %g sent no figures.", json_number(rank, ""));
-    double hit_ratio = json_number(result, "summary.cache_hit_ratio");
-    if (hit_ratio >= PARTLY_CACHED_RATIO)
-        json_put_format(
-            sentences, NULL,
-            "The page cache served %s of the bytes, so these are %s the storage's figures.",
-            units_percent(hit_ratio).text,
-            hit_ratio >= MOSTLY_CACHED_RATIO ? "not" : "only in part");
+    wording_cache(json_get(result, "summary"), sentences);
     return sentences;
 }
 

@@ -9,6 +9,9 @@
 Json *wording_doubts(const Json *result);
 Json *wording_cautions(const Json *result);
 
+/* Appends to SENTENCES the one of those that says what the page cache served, if it matters. */
+void wording_cache(const Json *summary, Json *sentences);
+
 /* Whether a comparison's pair did different work. */
 bool pair_is_incomparable(const Json *pair);
 

@@ -4,11 +4,13 @@
 
 /* A table that is too wide for the screen gives each row as a list, under the columns' titles. */
 function fitTable(table) {
-  table.classList.remove("stacked");
-  if (table.offsetWidth <= table.parentNode.clientWidth) return;
+  for (const form of ["", "tight"]) {
+    table.className = form;
+    if (table.offsetWidth <= table.parentNode.clientWidth) return;
+  }
   const titles = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
   for (const cell of table.querySelectorAll("td")) cell.dataset.title = titles[cell.cellIndex];
-  table.classList.add("stacked");
+  table.className = "stacked";
 }
 
 function fitPlots() {

@@ -1,4 +1,4 @@
-/* The charts of qualifications, comparisons and trends. */
+/* The charts of qualifications, checkpoints, comparisons and trends. */
 /* global charts, card, panels, known, list, greatest, least, units, lineChart, barChart */
 "use strict";
 
@@ -48,13 +48,25 @@ charts.comparison = (parent, { inputs }) => {
   });
 };
 
+charts.transfers = (parent, { rows }) => {
+  barChart(card(parent), {
+    title: "Time taken",
+    unit: units.seconds,
+    series: [{ name: "Time" }],
+    rows: rows.filter(Boolean).map(({ name, seconds, flattered }) =>
+      ({ name: flattered ? `${name}, left out` : name, values: [seconds] })),
+  });
+};
+
 charts.ratios = (parent, { rows }) => {
+  const judged = rows.filter(({ outcome }) => outcome);
+  if (judged.length < 2) return;
   barChart(card(parent), {
     title: "Against the first",
     unit: units.times,
     level: 1,
     series: [{ name: "Ratio" }],
-    rows: rows.filter(({ outcome }) => outcome).map((row) =>
+    rows: judged.map((row) =>
       ({ ...row, values: [row.ratio], text: `${units.times.value(row.ratio)}, ${row.outcome}` })),
     note: "The dashed line is no change, and whiskers are 95% intervals.",
   });
