@@ -23,13 +23,13 @@ typedef struct {
     uint16_t readers;
     uint8_t place;
     bool clean; /* it was evicted once, so no page of it is dirty */
-} Entry;
+} RingEntry;
 
 struct CacheLimit {
     const Dataset *dataset;
     uint64_t limit_bytes;
     uint64_t cached_bytes;
-    Entry *entries;
+    RingEntry *entries;
     uint32_t cached_ring;
     uint32_t doomed_ring;
     bool stopping;
@@ -39,13 +39,13 @@ struct CacheLimit {
     pthread_t thread;
 };
 
-static void ring_remove(Entry *entries, uint32_t shard)
+static void ring_remove(RingEntry *entries, uint32_t shard)
 {
     entries[entries[shard].previous].next = entries[shard].next;
     entries[entries[shard].next].previous = entries[shard].previous;
 }
 
-static void ring_append(Entry *entries, uint32_t ring, uint32_t shard)
+static void ring_append(RingEntry *entries, uint32_t ring, uint32_t shard)
 {
     entries[shard].previous = entries[ring].previous;
     entries[shard].next = ring;
@@ -57,7 +57,7 @@ static void ring_append(Entry *entries, uint32_t ring, uint32_t shard)
 static void oldest_expel(CacheLimit *limit)
 {
     uint32_t shard = limit->entries[limit->cached_ring].next;
-    Entry *entry = &limit->entries[shard];
+    RingEntry *entry = &limit->entries[shard];
     ring_remove(limit->entries, shard);
     limit->cached_bytes -= dataset_shard_bytes(limit->dataset, shard);
     entry->place = entry->readers > 0 ? OUTSIDE : DOOMED;
@@ -70,7 +70,7 @@ static void oldest_expel(CacheLimit *limit)
 /* Makes SHARD the most recent, and says whether it was cached. The mutex is held. */
 static bool shard_use(CacheLimit *limit, uint32_t shard)
 {
-    Entry *entry = &limit->entries[shard];
+    RingEntry *entry = &limit->entries[shard];
     while (entry->place == EVICTING) /* or the thread would drop what is read next */
         pthread_cond_wait(&limit->evicted, &limit->mutex);
     bool hit = entry->place == CACHED;
@@ -97,7 +97,7 @@ static void shard_drop(const CacheLimit *limit, uint32_t shard, StoreFile *file,
 /* The mutex is held, but not while the filesystem works. */
 static void doomed_evict(CacheLimit *limit, uint32_t shard)
 {
-    Entry *entry = &limit->entries[shard];
+    RingEntry *entry = &limit->entries[shard];
     bool clean = entry->clean;
     ring_remove(limit->entries, shard);
     entry->place = EVICTING;
@@ -141,7 +141,7 @@ static void limit_free(CacheLimit *limit)
 CacheLimit *cache_limit_create(const Dataset *dataset, uint64_t limit_bytes, Error *error)
 {
     CacheLimit *limit = malloc(sizeof *limit);
-    Entry *entries = calloc((size_t)dataset->shard_count + 2, sizeof *entries);
+    RingEntry *entries = calloc((size_t)dataset->shard_count + 2, sizeof *entries);
     if (!limit || !entries) {
         free(limit);
         free(entries);
@@ -200,7 +200,7 @@ static StoreFile *file_borrow(StoreFile *file, const CacheLimit *limit, uint32_t
 
 void cache_limit_opened(CacheLimit *limit, uint32_t shard, int descriptor)
 {
-    Entry *entry = &limit->entries[shard];
+    RingEntry *entry = &limit->entries[shard];
     pthread_mutex_lock(&limit->mutex);
     entry->readers++;
     bool hit = shard_use(limit, shard);
@@ -217,7 +217,7 @@ void cache_limit_advanced(CacheLimit *limit, uint32_t shard, int descriptor, uin
     if (end == 0)
         return;
     pthread_mutex_lock(&limit->mutex);
-    Entry entry = limit->entries[shard];
+    RingEntry entry = limit->entries[shard];
     pthread_mutex_unlock(&limit->mutex);
     uint64_t start = entry.readers > 1 && end > SHARED_TRAIL_BYTES ? end - SHARED_TRAIL_BYTES : 0;
     if (entry.place == OUTSIDE)
@@ -228,7 +228,7 @@ void cache_limit_closed(CacheLimit *limit, uint32_t shard, int descriptor)
 {
     pthread_mutex_lock(&limit->mutex);
     limit->entries[shard].readers--;
-    Entry entry = limit->entries[shard];
+    RingEntry entry = limit->entries[shard];
     pthread_mutex_unlock(&limit->mutex);
     if (entry.readers == 0 && entry.place == OUTSIDE)
         shard_drop(limit, shard, BORROWED, entry.clean);

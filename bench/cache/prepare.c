@@ -30,19 +30,20 @@ typedef struct {
     Survey survey;
     unsigned threads;
     uint64_t start_ns;
-} Job;
+} Preparation;
 
 typedef struct {
-    const Job *job;
+    const Preparation *job;
     const char *title;
     FileAction *action;
     size_t count;
     _Atomic uint64_t opened_bytes;
     _Atomic uint64_t resident_bytes;
     atomic_bool refused; /* the kernel would not show some file's pages */
-} Pass;
+} CachePass;
 
-static void job_begin(Job *job, const Dataset *dataset, const uint32_t *shards, size_t count)
+static void job_begin(Preparation *job, const Dataset *dataset, const uint32_t *shards,
+                      size_t count)
 {
     job->start_ns = clock_now_ns();
     job->selection = (Selection){dataset, shards, shards ? count : dataset->shard_count, 0};
@@ -55,7 +56,7 @@ static void job_begin(Job *job, const Dataset *dataset, const uint32_t *shards, 
 
 static bool pass_visit(void *context, size_t index, unsigned thread, Error *error)
 {
-    Pass *pass = context;
+    CachePass *pass = context;
     const Selection *selection = &pass->job->selection;
     if (thread == 0 && clock_now_ns() - pass->job->start_ns > QUIET_NS)
         console_progress("%s: %s of %s files", pass->title, units_count((double)index).text,
@@ -75,7 +76,7 @@ static bool pass_visit(void *context, size_t index, unsigned thread, Error *erro
     return interrupt_check(error);
 }
 
-static bool pass_run(Pass *pass, Error *error)
+static bool pass_run(CachePass *pass, Error *error)
 {
     bool done = parallel_for(pass->count, pass->job->threads, pass_visit, pass, error);
     console_progress_clear();
@@ -83,10 +84,10 @@ static bool pass_run(Pass *pass, Error *error)
 }
 
 /* Acts on every file, and finds the share of the bytes that is then cached. */
-static bool job_measure(const Job *job, const char *title, FileAction *action, double *share,
-                        Error *error)
+static bool job_measure(const Preparation *job, const char *title, FileAction *action,
+                        double *share, Error *error)
 {
-    Pass pass = {.job = job, .title = title, .action = action, .count = job->selection.count};
+    CachePass pass = {.job = job, .title = title, .action = action, .count = job->selection.count};
     *share = NAN;
     if (!pass_run(&pass, error))
         return false;
@@ -100,7 +101,7 @@ static bool job_measure(const Job *job, const char *title, FileAction *action, d
     return true;
 }
 
-static void note_unchecked(const Job *job, const char *what, CacheState *state)
+static void note_unchecked(const Preparation *job, const char *what, CacheState *state)
 {
     snprintf(state->note, sizeof state->note, "%s could not be checked: %.200s.", what,
              job->survey.methods == 0
@@ -125,7 +126,7 @@ static bool file_evict_if_cached(StoreFile *file, uint64_t file_bytes, uint64_t 
     return (known && *resident_bytes == 0) || pages_evict(file, file_bytes, resident_bytes);
 }
 
-static void note_eviction(const Job *job, CacheState *state)
+static void note_eviction(const Preparation *job, CacheState *state)
 {
     if (*job->survey.in_memory)
         snprintf(state->note, sizeof state->note,
@@ -143,7 +144,7 @@ static void note_eviction(const Job *job, CacheState *state)
 
 /* Pages stay that were still being read or written, or are dirty where only fdatasync reaches
  * them. So it tries again after a pause, for as long as that helps. */
-static bool job_evict(const Job *job, double *share, Error *error)
+static bool job_evict(const Preparation *job, double *share, Error *error)
 {
     static const char title[] = "Evicting the dataset from the page cache";
     bool countable = job->survey.methods != 0 && !job->survey.needs_mapping;
@@ -161,7 +162,7 @@ static bool job_evict(const Job *job, double *share, Error *error)
 bool cache_evict(const Dataset *dataset, CacheState *state, Error *error)
 {
     *state = (CacheState){.resident_share = 1};
-    Job job;
+    Preparation job;
     job_begin(&job, dataset, NULL, 0);
     if (job.survey.objects) {
         state->resident_share = 0;
@@ -192,7 +193,7 @@ static size_t files_that_fit(const Selection *selection, double room_bytes)
     return count;
 }
 
-static void note_loading(const Job *job, double room_bytes, CacheState *state)
+static void note_loading(const Preparation *job, double room_bytes, CacheState *state)
 {
     double bytes = (double)job->selection.bytes;
     if (state->resident_share >= 1 - TOLERATED_SHARE || bytes == 0)
@@ -215,13 +216,13 @@ bool cache_load(const Dataset *dataset, const uint32_t *shards, size_t count, Ca
                 Error *error)
 {
     *state = (CacheState){.resident_share = 1};
-    Job job;
+    Preparation job;
     job_begin(&job, dataset, shards, count);
     double room_bytes = host_memory_available_bytes();
-    Pass pass = {.job = &job,
-                 .title = "Loading the dataset into the page cache",
-                 .action = file_load,
-                 .count = files_that_fit(&job.selection, room_bytes)};
+    CachePass pass = {.job = &job,
+                      .title = "Loading the dataset into the page cache",
+                      .action = file_load,
+                      .count = files_that_fit(&job.selection, room_bytes)};
     bool done =
         survey_allows(&job.survey, CACHE_METHOD_MEMORY) ||
         (pass_run(&pass, error) && job_measure(&job, "Checking the page cache", pages_resident,

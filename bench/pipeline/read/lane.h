@@ -63,7 +63,7 @@ typedef struct {
     size_t size;
     Block *block;      /* NULL where the bytes are in no read buffer */
     size_t view_bytes; /* the most, from data on, that a view may take */
-} Window;
+} ByteWindow;
 
 typedef struct {
     Extent extent;
@@ -73,7 +73,7 @@ typedef struct {
 } LanePosition;
 
 /* These concern the current extent. The cause is set with LANE_FAILED. */
-LaneState lane_peek(Lane *lane, Window *window, Error *cause);
+LaneState lane_peek(Lane *lane, ByteWindow *window, Error *cause);
 void lane_consume(Lane *lane, size_t bytes);
 LanePosition lane_position(const Lane *lane);
 

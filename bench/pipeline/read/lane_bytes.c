@@ -37,7 +37,7 @@ static size_t view_bytes_most(const Lane *lane, const Block *block, size_t start
     return blocks * plan->read_bytes - start;
 }
 
-LaneState lane_peek(Lane *lane, Window *window, Error *cause)
+LaneState lane_peek(Lane *lane, ByteWindow *window, Error *cause)
 {
     if (lane->first == lane->end)
         return LANE_EMPTY;
@@ -59,8 +59,8 @@ LaneState lane_peek(Lane *lane, Window *window, Error *cause)
     size_t start = assignment->consumed - block->offset;
     if (start >= block->filled)
         return block_failure_explain(block, cause);
-    *window = (Window){block->data + start, block->filled - start, block,
-                       view_bytes_most(lane, block, start)};
+    *window = (ByteWindow){block->data + start, block->filled - start, block,
+                           view_bytes_most(lane, block, start)};
     return LANE_DATA;
 }
 

@@ -11,14 +11,14 @@
 typedef struct {
     Lane *lane;
     Stream *stream;
-} Place;
+} ReadSlot;
 
 typedef enum {
     READING,
     EPOCH_READ, /* waiting for the epoch before to leave the shuffle buffer */
     BETWEEN_EPOCHS,
     ALL_READ,
-} Phase;
+} ReaderPhase;
 
 struct Reader {
     Loader *loader;
@@ -27,11 +27,11 @@ struct Reader {
     Fetcher fetcher;
     Arena *arena;
     Shuffle shuffle;
-    Place *places;
+    ReadSlot *places;
     unsigned place_count;
     unsigned turn;
 
-    Phase phase;
+    ReaderPhase phase;
     uint64_t epoch;     /* being read, or next to be */
     uint64_t next_turn; /* in the loader's sequence; readers take turns */
     uint64_t epoch_records;
@@ -82,12 +82,12 @@ static bool places_create(Reader *reader, Error *error)
     const Plan *plan = reader->loader->plan;
     unsigned count = (unsigned)plan_share(plan->interleave, plan->readers, reader->index);
     unsigned ahead = (unsigned)plan_share(plan->open_ahead, plan->readers, reader->index);
-    reader->places = calloc(count, sizeof(Place));
+    reader->places = calloc(count, sizeof(ReadSlot));
     if (!reader->places)
         return error_no_memory(error);
     while (reader->place_count < count) {
         unsigned number = reader->place_count++;
-        Place *place = &reader->places[number];
+        ReadSlot *place = &reader->places[number];
         place->lane =
             lane_create(&reader->fetcher, 1 + (unsigned)plan_share(ahead, count, number), number);
         place->stream = place->lane ? stream_create(run, place->lane, reader->arena, error) : NULL;
@@ -177,7 +177,7 @@ static bool record_next(Reader *reader, Record *record)
     bool strict = reader->loader->run->workload.read.interleave_order == INTERLEAVE_STRICT;
     unsigned empty = 0;
     for (unsigned passed = 0; passed < reader->place_count;) {
-        Place *place = &reader->places[reader->turn];
+        ReadSlot *place = &reader->places[reader->turn];
         StreamState state = stream_advance(place->stream);
         if (state == STREAM_WAITING && strict)
             return false;
@@ -236,10 +236,10 @@ static void parcels_collect(Reader *reader)
     }
 }
 
-typedef enum { MOVED, LACKS_RECORDS, LACKS_PARCELS } Progress;
+typedef enum { MOVED, LACKS_RECORDS, LACKS_PARCELS } ReaderProgress;
 
 /* Moves about a parcel's worth of records, then lets the lanes be tended. */
-static Progress records_move(Reader *reader)
+static ReaderProgress records_move(Reader *reader)
 {
     const Plan *plan = reader->loader->plan;
     Shuffle *shuffle = &reader->shuffle;
@@ -296,7 +296,7 @@ static bool completions_take(Reader *reader)
     return done != NULL;
 }
 
-static unsigned wait_state(const Reader *reader, Progress lack)
+static unsigned wait_state(const Reader *reader, ReaderProgress lack)
 {
     if (lack == LACKS_PARCELS)
         return COUNTER_READER_BLOCKED;
@@ -308,7 +308,7 @@ static unsigned wait_state(const Reader *reader, Progress lack)
     return on_storage ? COUNTER_READER_STORAGE : COUNTER_READER_BLOCKED;
 }
 
-static void reader_sleep(Reader *reader, Progress lack, bool held)
+static void reader_sleep(Reader *reader, ReaderProgress lack, bool held)
 {
     parcel_send(reader);
     bool awaited = held || lack == LACKS_PARCELS;
@@ -327,10 +327,10 @@ static bool reader_goes_on(const Reader *reader)
            (reader->phase != ALL_READ || shuffle_count(&reader->shuffle) > 0);
 }
 
-static Progress reader_step(Reader *reader)
+static ReaderProgress reader_step(Reader *reader)
 {
     parcels_collect(reader);
-    Progress progress = records_move(reader);
+    ReaderProgress progress = records_move(reader);
     gauge_set(reader->fetcher.gauges, LEVEL_SHUFFLED_RECORDS,
               reader->loader->plan->shuffle_records ? shuffle_count(&reader->shuffle) : 0);
     return progress;
@@ -341,7 +341,7 @@ static void reader_loop(Reader *reader)
     Gauges *gauges = reader->fetcher.gauges;
     gauge_enter(gauges, COUNTER_READER_BUSY, clock_now_ns());
     while (reader_goes_on(reader)) {
-        Progress progress = reader_step(reader);
+        ReaderProgress progress = reader_step(reader);
         bool held = lanes_pump(reader);
         bool finished = reader->phase == ALL_READ && progress == LACKS_RECORDS;
         if (!completions_take(reader) && progress != MOVED && !finished)
@@ -355,7 +355,7 @@ Pull reader_pull(Reader *reader, Parcel **parcel)
 {
     assert(reader->loader->plan->blocking && reader->loader->plan->parcel_records == 1);
     while (!reader->filled && reader_goes_on(reader)) {
-        Progress progress = reader_step(reader);
+        ReaderProgress progress = reader_step(reader);
         assert(progress != LACKS_PARCELS);
         if (progress == LACKS_RECORDS && reader->phase == BETWEEN_EPOCHS)
             return PULL_LATER;

@@ -12,14 +12,14 @@
 
 enum { PLAIN_BYTES = 128 * 1024 };
 
-typedef enum { PHASE_DETECT, PHASE_FRAME, PHASE_FETCH, PHASE_RETIRE } Phase;
+typedef enum { PHASE_DETECT, PHASE_FRAME, PHASE_FETCH, PHASE_RETIRE } StreamPhase;
 
 struct Stream {
     RunContext *run;
     Lane *lane;
     Arena *arena;
     StreamState state;
-    Phase phase;
+    StreamPhase phase;
 
     const Format *format;
     void *framer;
@@ -84,12 +84,12 @@ void record_release(Record *record, Arena *arena)
         arena_give_back(arena, record->payload);
 }
 
-static LaneState plain_peek(Stream *stream, Window *window)
+static LaneState plain_peek(Stream *stream, ByteWindow *window)
 {
     while (stream->plain_start == stream->plain_end) {
         if (stream->cause.kind != ERROR_NONE)
             return LANE_FAILED;
-        Window raw = {0};
+        ByteWindow raw = {0};
         LaneState state = lane_peek(stream->lane, &raw, &stream->cause);
         size_t consumed = 0;
         stream->plain_start = 0;
@@ -103,8 +103,8 @@ static LaneState plain_peek(Stream *stream, Window *window)
             inflater_finish(stream->inflater, &stream->cause);
         return stream->cause.kind == ERROR_NONE ? state : LANE_FAILED;
     }
-    *window = (Window){.data = stream->plain + stream->plain_start,
-                       .size = stream->plain_end - stream->plain_start};
+    *window = (ByteWindow){.data = stream->plain + stream->plain_start,
+                           .size = stream->plain_end - stream->plain_start};
     return LANE_DATA;
 }
 
@@ -156,7 +156,7 @@ static void extent_lose(Stream *stream)
 }
 
 /* Shards of several kinds may be mixed, so each is known by its first bytes. */
-static Container container_detect(const Dataset *dataset, LaneState state, const Window *head)
+static Container container_detect(const Dataset *dataset, LaneState state, const ByteWindow *head)
 {
     Container container = dataset->container;
     size_t head_bytes = MIN(head->size, FORMAT_DETECT_BYTES);
@@ -180,7 +180,7 @@ static uint64_t records_presume(const Dataset *dataset, const Extent *extent)
     return MAX((extent->bytes + dataset->mean_record_bytes / 2) / dataset->mean_record_bytes, 1);
 }
 
-static void extent_begin(Stream *stream, LaneState state, const Window *head)
+static void extent_begin(Stream *stream, LaneState state, const ByteWindow *head)
 {
     const Dataset *dataset = stream->run->request.dataset;
     bool fetching = stream->run->workload.run.until == UNTIL_FETCH;
@@ -257,7 +257,7 @@ static uint8_t *copy_allocate(Stream *stream)
     return NULL;
 }
 
-static bool payload_extend(Stream *stream, const Window *window)
+static bool payload_extend(Stream *stream, const ByteWindow *window)
 {
     Record *record = &stream->record;
     bool is_view = record->blocks != NULL;
@@ -355,7 +355,7 @@ static void event_handle(Stream *stream, FrameEvent event, const Frame *frame)
 /* False when it must wait. */
 static bool frame_step(Stream *stream)
 {
-    Window window = {0};
+    ByteWindow window = {0};
     Frame frame = {0};
     LaneState state = stream->record.compressed ? plain_peek(stream, &window)
                                                 : lane_peek(stream->lane, &window, &stream->cause);
@@ -402,7 +402,7 @@ static bool fetch_step(Stream *stream)
         record_finish(stream, &(Frame){.label = -1});
         return true;
     }
-    Window window = {0};
+    ByteWindow window = {0};
     LaneState state = lane_peek(stream->lane, &window, &stream->cause);
     if (state == LANE_DATA)
         bytes_consume(stream, window.size);
@@ -420,7 +420,7 @@ StreamState stream_advance(Stream *stream)
             if (!(stream->phase == PHASE_FRAME ? frame_step(stream) : fetch_step(stream)))
                 break;
         } else if (stream->phase == PHASE_DETECT) {
-            Window head = {0};
+            ByteWindow head = {0};
             LaneState state = lane_peek(stream->lane, &head, &stream->cause);
             if (state == LANE_EMPTY || state == LANE_WAITING)
                 return state == LANE_EMPTY ? STREAM_EMPTY : STREAM_WAITING;

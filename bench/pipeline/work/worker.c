@@ -15,7 +15,7 @@
 typedef struct {
     int64_t label;
     uint64_t hash;
-} Outcome;
+} RecordSums;
 
 struct Worker {
     Loader *loader;
@@ -29,7 +29,7 @@ struct Worker {
     Error cause;
     Histogram image_ns;
     Sample sample;
-    Outcome outcomes[PARCEL_RECORDS_MOST];
+    RecordSums outcomes[PARCEL_RECORDS_MOST];
 };
 
 Worker *worker_create(Loader *loader, unsigned index, Reader *reader)
@@ -151,7 +151,7 @@ static bool slot_claim(Worker *worker, uint64_t count, size_t tensor_bytes, Batc
     return claim == CLAIM_GRANTED;
 }
 
-static void slot_commit(Worker *worker, const BatchSlot *slot, const Outcome *outcomes)
+static void slot_commit(Worker *worker, const BatchSlot *slot, const RecordSums *outcomes)
 {
     for (size_t i = 0; i < slot->count; i++) {
         worker->tally.label_sum += (uint64_t)outcomes[i].label;
@@ -175,10 +175,10 @@ static void parcel_parse(Worker *worker, const Parcel *parcel)
         }
         const Sample *sample = &worker->sample;
         record_show(worker, record);
-        worker->outcomes[sound++] =
-            (Outcome){sample->label,
-                      sample->image ? bytes_hash(worker, sample->image, sample->image_bytes)
-                                    : bytes_hash(worker, record->payload, record->payload_bytes)};
+        worker->outcomes[sound++] = (RecordSums){
+            sample->label, sample->image
+                               ? bytes_hash(worker, sample->image, sample->image_bytes)
+                               : bytes_hash(worker, record->payload, record->payload_bytes)};
     }
     histogram_add(&worker->image_ns, (clock_now_ns() - start_ns) / parcel->count, sound);
     cpu_charge(worker, COUNTER_CPU_PARSE);
@@ -254,8 +254,8 @@ static void record_decode(Worker *worker, const Record *record, uint64_t epoch)
     BatchSlot slot;
     if (!slot_claim(worker, 1, decoded.tensor_bytes, &slot))
         return;
-    Outcome *outcome = worker->outcomes;
-    *outcome = (Outcome){.label = worker->sample.label};
+    RecordSums *outcome = worker->outcomes;
+    *outcome = (RecordSums){.label = worker->sample.label};
     if (slot.tensor) {
         start_ns = clock_now_ns();
         transform_render(worker->transform, slot.tensor);
