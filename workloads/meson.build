@@ -14,6 +14,7 @@ workload_files = files(
   'mlperf-retinanet.json',
   'mlperf-cosmoflow.json',
   'mlperf-unet3d.json',
+  'mlperf-unet3d-b200.json',
 )
 
 # For `feedbench checkpoint --model`.
@@ -22,4 +23,14 @@ model_files = files(
   'models/llama3-70b.json',
   'models/llama3-405b.json',
   'models/llama3-1t.json',
+)
+
+job_files = files(
+  'jobs/resnet50.json',
+  'jobs/unet3d.json',
+  'jobs/retinanet.json',
+  'jobs/cosmoflow.json',
+  'jobs/llm.json',
+  'jobs/alexnet.json',
+  'jobs/vgg16.json',
 )

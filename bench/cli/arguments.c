@@ -4,6 +4,7 @@
 #include "cli/typed.h"
 #include "model/list.h"
 #include "model/suggest.h"
+#include "model/training.h"
 #include "store/store.h"
 
 #include <stdio.h>
@@ -250,6 +251,19 @@ static bool flag_apply(const TypedFlag *flag, Workload *workload, Error *error)
            error_wrap(error, "--%s", option->name);
 }
 
+static bool gpu_apply(Invocation *invocation, Error *error)
+{
+    const char *batch = invocation_flag(invocation, "batch-size");
+    if (invocation_flag(invocation, "step-time"))
+        return error_set(error, ERROR_USAGE, "--gpu sets the step time; give one of the two");
+    if (batch && list_recognize(workload_option("batch-size", &(size_t){0}), batch))
+        return error_set(error, ERROR_USAGE,
+                         "--gpu sets the step time of one --batch-size, not of a list");
+    Workload *workload = &invocation->workload;
+    return training_set_pace(workload, NULL, invocation->gpu,
+                             batch ? workload->batch.batch_size : 0, error);
+}
+
 static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
 {
     Workload *workload = &invocation->workload;
@@ -269,6 +283,10 @@ static bool flags_apply(Invocation *invocation, WorkloadUse use, Error *error)
         workload->shape.shard_records = 0;
     if (invocation_flag(invocation, "read-size") && workload->read.read_bytes == READ_BYTES_DEFAULT)
         workload->read.loader_reads = false;
+    if (use == WORKLOAD_TO_QUALIFY) /* its own flags complete the workload */
+        return true;
+    if (*invocation->gpu && !gpu_apply(invocation, error))
+        return false;
     if (list_left)
         return true;
     if (invocation_flag(invocation, "epochs") && !workload->run.epochs &&
@@ -319,6 +337,7 @@ static bool arguments_read(const char *const *words, Arguments *arguments, Error
         return error_no_memory(error);
     arguments->invocation.operands = arguments->operands;
     arguments->invocation.workload_name = arguments->common.workload;
+    arguments->invocation.gpu = arguments->common.gpu;
     arguments->invocation.flags = arguments->flags;
     arguments->invocation.command_line = text_string(&arguments->command_line);
 

@@ -22,6 +22,7 @@ typedef struct {
     const char *const *operands;
     size_t operand_count;
     const char *workload_name; /* as typed after -w, or "" */
+    const char *gpu;           /* as typed after --gpu, or "" */
     Workload workload;         /* the file, then the flags; validated unless a list was left */
     const TypedFlag *flags;
     size_t flag_count;

@@ -14,6 +14,12 @@ static const Option workload_options[] = {
              "are those of the default workload"},
 };
 
+static const Option gpu_options[] = {
+    {"gpu", 0, OPTION_TEXT, FIELD(gpu), .value_name = "MODEL",
+     .help = "Take the batch and the step time that are published for v100, a100, h100, b200 or "
+             "mi355 on this job"},
+};
+
 static const Option host_options[] = {
     {"hosts", 0, OPTION_TEXT, FIELD(hosts), .value_name = "A,B,...",
      .help = "Run on these hosts together, through the installed MPI launcher and so over ssh"},
@@ -32,6 +38,7 @@ static const Option general_options[] = {
 
 static const OptionGroup workload_group = {"Workload", workload_options,
                                            COUNT_OF(workload_options)};
+static const OptionGroup gpu_group = {"Workload", gpu_options, COUNT_OF(gpu_options)};
 static const OptionGroup host_group = {"Hosts", host_options, COUNT_OF(host_options)};
 static const OptionGroup mount_group = {"Mounts", mount_options, COUNT_OF(mount_options)};
 static const OptionGroup general_group = {"General", general_options, COUNT_OF(general_options)};
@@ -106,6 +113,9 @@ void flags_gather(const Command *command, FlagList *flags)
         group_add(flags, &host_group, FLAG_COMMON, 0);
     if (command && command->workload_use != WORKLOAD_UNUSED) {
         group_add(flags, &workload_group, FLAG_COMMON, 0);
+        WorkloadUse use = command->workload_use;
+        if (use == WORKLOAD_TO_RUN || use == WORKLOAD_TO_SWEEP || use == WORKLOAD_TO_QUALIFY)
+            group_add(flags, &gpu_group, FLAG_COMMON, 0);
         /* The labels lead a workload file, but matter least on a command line. */
         for (const WorkloadPart *part = workload_parts + 1; part->group; part++)
             part_add(flags, part, command->workload_use);

@@ -8,6 +8,7 @@
 
 typedef struct {
     char workload[PATH_MAX];
+    char gpu[32];
     char hosts[16384];
     char filesystem[64];
     bool quiet;

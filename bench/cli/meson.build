@@ -21,6 +21,7 @@ sources += files(
   'schema.c',
   'site.c',
   'sweep.c',
+  'target.c',
   'verify.c',
   'workloads.c',
 )

@@ -6,6 +6,7 @@ sources += files(
   'result.c',
   'shape.c',
   'suggest.c',
+  'training.c',
   'workload.c',
   'workload_file.c',
   'workload_options.c',
@@ -17,6 +18,11 @@ sources += custom_target(
   input: workload_files,
   output: 'builtin_workloads.c',
   command: [embed, 'builtin_workloads', '@OUTPUT@', '@INPUT@'],
+)
+sources += custom_target(
+  input: job_files,
+  output: 'builtin_jobs.c',
+  command: [embed, 'builtin_jobs', '@OUTPUT@', '@INPUT@'],
 )
 
 # `git archive`, and so `meson dist`, writes the commit into the next line; see .gitattributes.

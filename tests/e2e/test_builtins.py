@@ -12,7 +12,7 @@ BASE_BYTES = 30e6  # of the process, which a prediction for so small a run may m
 
 def small(name):
     """Records keep their own size, except that unet3d's are a tenth of it."""
-    if name == "mlperf-unet3d":
+    if name.startswith("mlperf-unet3d"):
         return "--records", 4, "--record-size", "15MB", "--record-deviation", "7MB"
     return "--records", 6
 

@@ -33,9 +33,51 @@ static const Member paced_rows[] = {
 };
 MEMBERS(paced, "The workload's own accelerators", NULL);
 
+#define VERDICTS WORDS("pass", "fail", "unproven")
+
+static const Member check_rows[] = {
+    CHOICE("id", "What was checked",
+           WORDS("node-read", "cluster-read", "opens", "checkpoint-save", "checkpoint-restore",
+                 "tier-read", "tier-write"),
+           NEVER_NULL),
+    TEXT("job", "For the reads and opens of a job, its name", REQUIRED),
+    TEXT("title", "In words", NEVER_NULL),
+    CHOICE("verdict", "Of this check", VERDICTS, NEVER_NULL),
+    NUMBER("needed", "The least that passes. For a job, its demand times its least utilization",
+           REQUIRED),
+    NUMBER("measured", "What the storage gave", REQUIRED),
+    TEXT("unit", "Of those two: `bytes/s` or `opens/s`", NEVER_NULL),
+    TEXT("reason", "Why it has that verdict", NEVER_NULL),
+    SHARE("utilization", "Of the GPUs, where a run had their pace"),
+    TEXT("commands[]", "Shell lines that repeat it in an empty folder"),
+    TEXT("fio", "The nearest fio job, for one client"),
+};
+static MEMBERS(check, "A check of a sign-off", NULL);
+
 static const Member qualify_rows[] = {
     ALL_OF(frame),
     ALL_OF(measured),
+    CHOICE("verdict", "With a target: the worst of its checks", VERDICTS),
+    SHAPE("checks[]", check, "With a target, which most measurements below are then left out for"),
+    OBJECT("target", "The cluster to be fed"),
+    COUNT("target.gpus", "On all nodes"),
+    TEXT("target.gpu", "Their model"),
+    COUNT("target.nodes", "That hold them"),
+    COUNT("target.clients", "The hosts that took part"),
+    TEXT("target.hosts", "Their names, joined by commas, if there were several"),
+    TEXT("target.jobs[]", "What it trains"),
+    TEXT("target.tier", "As in `--tier`"),
+    SIZE("target.checkpoint_bytes", "Of a whole checkpoint"),
+    SECONDS("target.checkpoint_interval_seconds", "Between two saves"),
+    SHARE("target.max_pause", "Of the time, that saves may cost"),
+    TEXT("mount.filesystem", "With a target: what `folder` is on"),
+    TEXT("mount.source", "The device or the server"),
+    TEXT("mount.options", "As mounted"),
+    TEXT("cache_caveat.reason", "Why a cache may have served the reads that passed"),
+    TEXT("cache_caveat.command", "What would rule it out"),
+    TEXT("decoding[].job", "A job of the target whose samples are decoded"),
+    NUMBER("decoding[].cores_each", "The cores that feedbench needs to decode for one GPU"),
+    SHAPE("decoding[].loader_cores_each", framework, "Those predicted for the usual loaders"),
     TEXT("folder", "What was assessed", NEVER_NULL),
     SECONDS("budget_seconds", "The time allowed"),
     SECONDS("seconds", "The time taken"),

@@ -1,31 +1,46 @@
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
+#include "model/reference.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/run.h"
 #include "report/terminal/study.h"
 #include "report/terminal/table.h"
 
 #include <math.h>
+#include <string.h>
 
 static void rate_add(Table *table, double value, Quantity (*show)(double))
 {
     table_cell(table, ALIGN_RIGHT, "%s", isnan(value) ? "" : show(value).text);
 }
 
-static void measurements_print(FILE *stream, const Json *result)
+/* The storage's rows, or those that are as much the CLIENT's. */
+static void measurements_print(FILE *stream, const Json *result, bool client)
 {
     Table table = {0};
-    table_headings(&table, ALIGN_RIGHT,
-                   (const char *const[]){"", "images/s", "data", "cores", NULL});
+    table_headings(&table, ALIGN_LEFT,
+                   (const char *const[]){client ? "This client" : "Storage", NULL});
+    table_cell(&table, ALIGN_RIGHT, "data");
+    table_cell(&table, ALIGN_RIGHT, client ? "samples/s" : "operations/s");
+    table_cell(&table, ALIGN_RIGHT, "cores");
     JSON_FOR_EACH (json, json_get(result, "measurements")) {
-        if (json_string(json, "reason", NULL))
+        const char *key = json_key(json);
+        if (json_string(json, "reason", NULL) ||
+            client != (strcmp(key, "pipeline") == 0 || strstr(key, "_ceiling")))
             continue;
+        double count = json_number(json, "operations_per_second");
+        if (client || strcmp(key, "small_files") == 0)
+            count = json_number(json, "images_per_second");
+        else if (isnan(count))
+            count = json_number(json, "summary.reads_per_second");
         table_row(&table, STYLE_PLAIN);
         table_cell(&table, ALIGN_LEFT, "%s", json_string(json, "title", ""));
-        rate_add(&table, json_number(json, "images_per_second"), units_number);
-        rate_add(&table, json_number(json, "bytes_per_second"), units_byte_rate);
-        rate_add(&table, json_number(json, "summary.cores_used"), units_number);
+        rate_add(&table, json_number(json, "bytes_per_second"), units_bandwidth);
+        rate_add(&table, count, units_number);
+        rate_add(&table, client ? json_number(json, "summary.cores_used") : NAN, units_number);
     }
+    console_blank(stream);
     table_print(&table, stream);
 }
 
@@ -75,67 +90,146 @@ static void tuning_print(FILE *stream, const Json *result)
                       units_percent(json_number(epoch, "cache_hit_ratio")).text);
 }
 
-/* Of the paced runs that were FED, the largest; or of the others, the smallest. */
-static void trial_add(Table *table, const Json *scope, bool fed)
+static void count_add(Table *table, const Json *scope)
 {
-    double most_fed = fmax(json_number(scope, "count"), 0);
-    const Json *nearest = NULL;
-    JSON_FOR_EACH (trial, json_get(scope, "trials")) {
-        double count = json_number(trial, "accelerators");
-        if (fed ? count == most_fed
-                : count > most_fed && !(count > json_number(nearest, "accelerators")))
-            nearest = trial;
-    }
-    if (nearest)
-        table_cell(table, ALIGN_RIGHT, "%g, %4s busy", json_number(nearest, "accelerators"),
-                   units_percent(json_number(nearest, "utilization")).text);
+    double count = json_number(scope, "count");
+    if (isnan(count))
+        table_cell(table, ALIGN_RIGHT, "unknown");
     else
-        table_cell(table, ALIGN_RIGHT, "%s",
-                   fed && json_number(scope, "count") == 0 ? "none" : "-");
+        table_cell(table, ALIGN_RIGHT, "%s%g", json_is_true(scope, "exact") ? "" : "at least ",
+                   count);
 }
 
 static void accelerators_print(FILE *stream, const Json *result)
 {
-    static const char *const scopes[][2] = {{"pipeline", "whole pipeline"},
-                                            {"storage", "storage alone"}};
     if (!json_get(result, "accelerators.0.pipeline.trials.0"))
         return; /* the search begins with that run, and the answer says why there was none */
     console_blank(stream);
     Table table = {0};
-    table_headings(&table, ALIGN_LEFT, (const char *const[]){"emulated", "fed by", NULL});
-    table_cell(&table, ALIGN_RIGHT, "most kept %s busy",
-               units_percent(json_number(result, "utilization_goal")).text);
-    table_cell(&table, ALIGN_RIGHT, "fewest that starved");
-    for (size_t i = 0; i < COUNT_OF(scopes); i++) {
-        JSON_FOR_EACH (model, json_get(result, "accelerators")) {
-            table_row(&table, STYLE_PLAIN);
-            table_cell(&table, ALIGN_LEFT, "%s", json_string(model, "name", ""));
-            table_cell(&table, ALIGN_LEFT, "%s", scopes[i][1]);
-            trial_add(&table, json_get(model, scopes[i][0]), true);
-            trial_add(&table, json_get(model, scopes[i][0]), false);
-        }
+    table_headings(&table, ALIGN_LEFT, (const char *const[]){"GPUs fed", NULL});
+    for (const char *const *heading = (const char *const[]){"by the storage", "with decoding here",
+                                                            "cores each in PyTorch", NULL};
+         *heading; heading++)
+        table_cell(&table, ALIGN_RIGHT, "%s", *heading);
+    JSON_FOR_EACH (model, json_get(result, "accelerators")) {
+        table_row(&table, STYLE_PLAIN);
+        table_cell(&table, ALIGN_LEFT, "%s", json_string(model, "name", ""));
+        count_add(&table, json_get(model, "storage"));
+        count_add(&table, json_get(model, "pipeline"));
+        rate_add(&table, json_number(model, "stock_loader_cores_each.pytorch"), units_number);
     }
     table_print(&table, stream);
+    console_wrap(stream, STYLE_DIM, 0,
+                 "Fed is %s busy or more, at ResNet-50's pace. The cores are predicted.",
+                 units_percent(json_number(result, "utilization_goal")).text);
+}
+
+static void reference_print(FILE *stream, const Json *result)
+{
+    const Json *resnet = json_get(result, "reference.models.0");
+    if (starts_with(json_string(result, "workload.name", ""), "isilon") &&
+        json_number(resnet, "pipeline_ratio") > 0)
+        console_field(stream, "Isilon/C4140",
+                      "against that study's node of four V100s, %s times the images/s and %s times "
+                      "the reading",
+                      units_number(json_number(resnet, "pipeline_ratio")).text,
+                      units_number(json_number(resnet, "storage_ratio")).text);
+}
+
+static void assessment_print(FILE *stream, const Json *result)
+{
+    measurements_print(stream, result, false);
+    accelerators_print(stream, result);
+    measurements_print(stream, result, true);
+    console_blank(stream);
+    Text dataset = {0};
+    text_append(&dataset, json_is_true(result, "generated") ? "generated " : "found ");
+    terminal_describe_dataset(result, &dataset);
+    terminal_flush_field(stream, "Dataset", &dataset);
+    tuning_print(stream, result);
+    reference_print(stream, result);
+    omissions_print(stream, result);
+}
+
+static Quantity check_figure(const Json *check, const char *key)
+{
+    double value = json_number(check, key);
+    Quantity shown = units_bandwidth(value);
+    if (isnan(value))
+        return (Quantity){"-"};
+    if (!json_equals(check, "unit", "bytes/s"))
+        snprintf(shown.text, sizeof shown.text, "%.30s/s", units_number(value).text);
+    return shown;
+}
+
+CheckCells check_cells(const Json *check)
+{
+    const char *outcome = json_equals(check, "verdict", "fail") ? "FAIL" : "not proven";
+    return (CheckCells){check_figure(check, "needed"), check_figure(check, "measured"),
+                        json_equals(check, "verdict", "pass") ? "pass" : outcome};
+}
+
+static Style verdict_style(const Json *json)
+{
+    if (json_equals(json, "verdict", "pass"))
+        return STYLE_GOOD;
+    return json_equals(json, "verdict", "fail") ? STYLE_BAD : STYLE_WARN;
+}
+
+/* A reason wraps under itself, which no table's cell does. */
+static void checks_print(FILE *stream, const Json *checks)
+{
+    enum { FIGURE_COLUMNS = 11 };
+    int width = 0;
+    JSON_FOR_EACH (check, checks)
+        width = MAX(width, (int)strlen(json_string(check, "title", "")));
+    console_blank(stream);
+    console_line(stream, STYLE_DIM, "  %*s%*s%*s", width, "", FIGURE_COLUMNS, "needs",
+                 FIGURE_COLUMNS, "measured");
+    JSON_FOR_EACH (check, checks) {
+        CheckCells cells = check_cells(check);
+        bool passed = json_equals(check, "verdict", "pass");
+        console_print(stream, STYLE_PLAIN, "  %-*s%*s%*s  ", width, json_string(check, "title", ""),
+                      FIGURE_COLUMNS, cells.needed.text, FIGURE_COLUMNS, cells.measured.text);
+        console_wrap(stream, verdict_style(check), (unsigned)width + 2 * FIGURE_COLUMNS + 4,
+                     "%s%s%s", cells.outcome, passed ? "" : ": ",
+                     passed ? "" : json_string(check, "reason", ""));
+    }
+}
+
+static void signoff_print(FILE *stream, const Json *result)
+{
+    const char *command = json_string(result, "cache_caveat.command", NULL);
+    if (command)
+        console_line(stream, STYLE_PLAIN, "  %s", command);
+    checks_print(stream, json_get(result, "checks"));
+    JSON_FOR_EACH (job, json_get(result, "decoding")) {
+        Text text = {0};
+        text_format(&text, "%s in feedbench", units_number(json_number(job, "cores_each")).text);
+        if (json_number(job, "loader_cores_each.pytorch") > 0)
+            text_format(&text, ", and a predicted %s in PyTorch",
+                        units_number(json_number(job, "loader_cores_each.pytorch")).text);
+        console_blank(stream);
+        console_wrap(stream, STYLE_PLAIN, 0,
+                     "Apart from storage, each GPU needs cores like these to decode %s: %s.",
+                     json_string(job, "job", ""), text_string(&text));
+        text_free(&text);
+    }
 }
 
 void terminal_print_qualification(FILE *stream, const Json *qualification)
 {
-    Text dataset = {0};
-    terminal_describe_dataset(qualification, &dataset);
-    console_wrap(stream, STYLE_BOLD, 0, "%s: %s %s", json_string(qualification, "folder", ""),
-                 json_is_true(qualification, "generated") ? "generated" : "found",
-                 text_string(&dataset));
-    text_free(&dataset);
+    bool has_target = json_get(qualification, "checks") != NULL;
+    const Json *first = json_first(json_get(qualification, "answer"));
+    /* Whole, so that the first line names the filesystem however long its path. */
+    console_line(stream, has_target ? verdict_style(qualification) : STYLE_BOLD, "%s",
+                 json_string(first, "", ""));
     terminal_print_doubts(stream, qualification);
     if (json_is_true(qualification, "partial"))
         console_wrap(stream, STYLE_WARN, 0, "Partial result (%s).",
                      json_string(qualification, "status", ""));
-    terminal_print_answer(stream, qualification);
-    console_blank(stream);
-    measurements_print(stream, qualification);
-    console_blank(stream);
-    tuning_print(stream, qualification);
-    omissions_print(stream, qualification);
-    accelerators_print(stream, qualification);
+    for (const Json *sentence = json_next(first); sentence; sentence = json_next(sentence))
+        console_wrap(stream, STYLE_PLAIN, 0, "%s", json_string(sentence, "", ""));
+    (has_target ? signoff_print : assessment_print)(stream, qualification);
     terminal_print_sentences(stream, STYLE_DIM, json_get(qualification, "notes"));
 }

@@ -1,6 +1,7 @@
 /* Sweeps, qualifications and comparisons for the terminal, from their results alone. */
 #pragma once
 
+#include "base/units.h"
 #include "json/json.h"
 
 #include <stdio.h>
@@ -9,6 +10,15 @@ void terminal_print_sweep(FILE *stream, const Json *sweep);
 void terminal_print_qualification(FILE *stream, const Json *qualification);
 void terminal_print_checkpoint(FILE *stream, const Json *result);
 void terminal_print_comparison(FILE *stream, const Json *comparison);
+
+/* A check of a sign-off, as every table of them words it. */
+typedef struct {
+    Quantity needed;
+    Quantity measured;
+    const char *outcome; /* "pass", "FAIL" or "not proven" */
+} CheckCells;
+
+CheckCells check_cells(const Json *check);
 
 #define SWEEP_CSV_SIGNATURE "\"sweep_point\","
 

@@ -63,87 +63,49 @@ static void cores_put(Json *result)
     }
 }
 
-/* As in "2 V100, at least 1 A100 or 0 H100". False if no count is known. */
-static bool counts_describe(const Json *result, const char *scope, Text *text)
+static void speeds_explain(Json *answer, const Json *result)
 {
-    bool known = false;
-    JSON_FOR_EACH (model, json_get(result, "accelerators")) {
-        const Json *found = json_get(model, scope);
-        double count = json_number(found, "count");
-        known |= !isnan(count);
-        if (text->length > 0)
-            text_append(text, json_next(model) ? ", " : " or ");
-        if (isnan(count))
-            text_append(text, "an unknown number of");
-        else
-            text_format(text, "%s%g", json_is_true(found, "exact") ? "" : "at least ", count);
-        text_format(text, " %s", json_string(model, "name", ""));
-    }
-    return known;
+    double writing = json_number(result, "measurements.write.bytes_per_second");
+    if (isnan(storage_speed(result)))
+        return;
+    Text text = {0};
+    text_format(&text, "%s, on %s from %s, reads %s", json_string(result, "folder", ""),
+                json_string(result, "hosts.0.mounts.0.filesystem", "an unknown filesystem"),
+                json_string(result, "hosts.0.mounts.0.source", "an unknown source"),
+                units_bandwidth(storage_speed(result)).text);
+    if (writing > 0)
+        text_format(&text, " and writes %s", units_bandwidth(writing).text);
+    json_put_format(answer, NULL, "%s.", text_string(&text));
+    text_free(&text);
 }
 
 static void counts_explain(Json *answer, const Json *result)
 {
-    Text counts = {0};
-    if (counts_describe(result, "pipeline", &counts))
-        json_put_format(
-            answer, NULL,
-            "%s and storage feed %s accelerators training ResNet-50, at %s utilization.",
-            json_length(json_get(result, "hosts")) > 1 ? "These clients" : "This client",
-            text_string(&counts), units_percent(UTILIZATION_GOAL).text);
-    else
-        json_put_format(answer, NULL, "The accelerators that are fed were not counted: %s.",
-                        json_string(result, "accelerators.0.pipeline.reason", "unknown"));
-    text_free(&counts);
-    const Json *least = json_get(result, "accelerators.0");
-    if (json_number(least, "pipeline.count") == 0 && !(json_number(result, "cluster.ranks") > 1))
-        json_put_format(answer, NULL, "A single %s was only %s busy.",
-                        json_string(least, "name", ""),
-                        units_percent(json_number(least, "pipeline.utilization")).text);
-    if (counts_describe(result, "storage", &counts))
-        json_put_format(answer, NULL, "The storage alone, with nothing decoded, feeds %s.",
-                        text_string(&counts));
-    text_free(&counts);
-    if (json_number(result, "cluster.ranks") > 1)
-        json_put_format(answer, NULL,
-                        "Every rank had the same number, so these totals go in steps of %g.",
-                        json_number(result, "cluster.ranks"));
     const Json *paced = json_get(result, "paced");
     if (json_number(paced, "accelerators") > 0)
         json_put_format(
-            answer, NULL, "With %g accelerator%s taking %g images every %s, utilization was %s.",
+            answer, NULL, "With %g accelerator%s taking %g samples every %s, utilization was %s.",
             json_number(paced, "accelerators"), units_plural(json_number(paced, "accelerators")),
             json_number(paced, "batch_size"),
             units_seconds(json_number(paced, "step_seconds")).text,
             units_percent(json_number(paced, "utilization")).text);
-}
-
-static void cores_describe(const Json *result, const char *path, Text *text)
-{
-    JSON_FOR_EACH (model, json_get(result, "accelerators"))
-        text_format(text, "%s%s", units_number(json_number(model, path)).text,
-                    !json_next(model)             ? ""
-                    : json_next(json_next(model)) ? ", "
-                                                  : " or ");
-}
-
-static void cores_explain(Json *answer, const Json *result)
-{
-    if (isnan(json_number(result, "accelerators.0.cores_each")))
-        return;
     Text text = {0};
-    text_append(&text, "Feeding one V100, A100 or H100 takes ");
-    cores_describe(result, "cores_each", &text);
-    text_append(&text, " cores.");
-    const Json *loaders = json_get(result, "accelerators.0.stock_loader_cores_each");
-    if (json_number(loaders, "tensorflow") > 0 || json_number(loaders, "pytorch") > 0) {
-        text_append(&text, " Prediction: stock tf.data would take ");
-        cores_describe(result, "stock_loader_cores_each.tensorflow", &text);
-        text_append(&text, ", and a PyTorch DataLoader ");
-        cores_describe(result, "stock_loader_cores_each.pytorch", &text);
-        text_append(&text, ", with a worker for each core.");
+    JSON_FOR_EACH (model, json_get(result, "accelerators")) {
+        double count = json_number(model, "storage.count");
+        if (!isnan(count))
+            text_format(&text, "%s%s%g %s%s",
+                        !text.length       ? ""
+                        : json_next(model) ? ", "
+                                           : " or ",
+                        json_is_true(model, "storage.exact") ? "" : "at least ", count,
+                        json_string(model, "name", ""), units_plural(count));
     }
-    json_put_string(answer, NULL, text_string(&text));
+    if (text.length > 0)
+        json_put_format(answer, NULL, "It feeds %s training ResNet-50, given the cores to decode.",
+                        text_string(&text));
+    else
+        json_put_format(answer, NULL, "The GPUs that it feeds were not counted: %s.",
+                        json_string(result, "accelerators.0.storage.reason", "unknown"));
     text_free(&text);
 }
 
@@ -159,17 +121,9 @@ static void limit_explain(Json *answer, const Json *result)
     const char *limit = "No one part clearly limits";
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         limit = json_equals(result, "summary.bottleneck", limits[i][0]) ? limits[i][1] : limit;
-    json_put_format(answer, NULL, "%s the pipeline, to %s images/s: %s.", limit,
+    json_put_format(answer, NULL, "%s the whole pipeline here, to %s images/s: %s.", limit,
                     units_number(json_number(result, "rate.mean")).text,
                     json_string(result, "run.bottleneck.evidence", ""));
-    const Json *resnet = json_get(result, "reference.models.0");
-    json_put_format(answer, NULL,
-                    "Against the Isilon/C4140 study's node of four V100s, the pipeline gives %s "
-                    "times its %s images/s, and the storage %s times its %s.",
-                    units_number(json_number(resnet, "pipeline_ratio")).text,
-                    units_count(STUDY_IMAGES_PER_SECOND).text,
-                    units_number(json_number(resnet, "storage_ratio")).text,
-                    units_byte_rate(STUDY_BYTES_PER_SECOND).text);
 }
 
 static void caches_doubt(Json *spots, const Json *result)
@@ -220,7 +174,7 @@ static bool trials_doubt(Json *spots, const Json *model, const char *scope)
     if (!(trial_supply(best) > DISAGREEMENT_TIMES * trial_supply(starved)))
         return false;
     json_put_format(spots, NULL,
-                    "The speed varied between paced runs, so the counts may be too low: with %g "
+                    "The speed varied between runs, so the counts may be too low: with %g "
                     "%s, utilization was %s, yet with %g it was %s. Measure again when client and "
                     "storage are quiet, or with a longer --duration.",
                     json_number(starved, "accelerators"), json_string(model, "name", ""),
@@ -241,7 +195,7 @@ static void blind_spots_put(Json *result)
     if (json_length(json_get(result, "hosts")) == 1)
         json_put_string(spots, NULL,
                         "One client may not saturate shared storage, and others would compete "
-                        "for it. Run under mpirun or srun to see several.");
+                        "for it. Add --hosts to see several.");
     if (json_equals(result, "accelerators.0.storage.bottleneck", "cpu") ||
         json_equals(result, "accelerators.0.storage.bottleneck", "harness"))
         json_put_string(spots, NULL,
@@ -262,7 +216,7 @@ void qualify_conclude(Json *qualification)
     cores_put(qualification);
     blind_spots_put(qualification);
     Json *answer = json_put_array(qualification, "answer");
+    speeds_explain(answer, qualification);
     counts_explain(answer, qualification);
-    cores_explain(answer, qualification);
     limit_explain(answer, qualification);
 }

@@ -1,22 +1,18 @@
-/* The steps that write. Each dataset gets a new folder, so nothing of the user's is touched. */
+/* The data of a qualification: finding it, or writing it, which is measured too. */
 #include "study/qualify/session.h"
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/interrupt.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 #include "console/console.h"
 #include "host/host.h"
 #include "job/trial.h"
 #include "pipeline/checkpoint.h"
 #include "pipeline/setup.h"
 
-#include <errno.h>
 #include <math.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 enum {
     PHOTOS_LEAST = 1000, /* fewer loose pictures are somebody's files rather than a dataset */
@@ -33,108 +29,25 @@ enum {
 #define DATASET_BYTES_LEAST 4e6
 #define SMALL_FILES_PER_SECOND 1000.0
 
-/* Encoding the pictures' templates takes longer the larger the dataset, up to a few seconds. */
-#define TEMPLATES_SECONDS 8.0
-#define TEMPLATES_BYTES_PER_SECOND 30e6
+/* The dataset's size follows from the budget alone, so that two qualifications compare. It is this
+ * many bytes for each second, and more of them in a longer one, where less goes to starting up. */
+#define BUDGET_BYTES_LEAST 2e6
+#define BUDGET_BYTES_MOST 27e6
+#define BUDGET_BYTES_GROWTH 0.09e6
 
-static void progress_show(void *context, uint64_t done_bytes, uint64_t total_bytes, double seconds)
-{
-    console_progress("[%s] %s of %s  %s", (const char *)context,
-                     units_bytes((double)done_bytes).text, units_bytes((double)total_bytes).text,
-                     units_byte_rate((double)done_bytes / seconds).text);
-}
-
-/* A hidden folder is not taken for part of the user's dataset, even if a crash leaves it. */
-static bool scratch_name(const Session *session, ScratchDataset *scratch, bool hidden, Error *error)
-{
-    int length = snprintf(scratch->folder, PATH_MAX, "%s/%s-%x-%x", session->request->folder,
-                          hidden ? ".feedbench-qualify" : "feedbench-dataset", (unsigned)getpid(),
-                          (unsigned)clock_now_ns());
-    if (length >= PATH_MAX)
-        error_system(error, ENAMETOOLONG, "%.200s", session->request->folder);
-    return cluster_broadcast(scratch->folder, PATH_MAX, error);
-}
-
-/* SECONDS may be 0, for no limit. */
-static bool scratch_write(Session *session, ScratchDataset *scratch, const DatasetShape *shape,
-                          const char *label, double seconds, Error *error)
-{
-    bool hidden = scratch != &session->generated || !session->request->keep_dataset;
-    GenerateRequest request = {.folder = scratch->folder,
-                               .shape = *shape,
-                               .seed = session->workload.run.seed + session->runs++,
-                               .budget_ns = (uint64_t)(seconds * 1e9),
-                               .progress = progress_show,
-                               .progress_context = (void *)label};
-    bool written = scratch_name(session, scratch, hidden, error) &&
-                   job_generation_prepare(session->job, &request, &scratch->generation, error) &&
-                   job_generation_write(&scratch->generation, error);
-    console_progress_clear();
-    return written;
-}
-
-static void scratch_remove(ScratchDataset *scratch)
-{
-    Error error = {0};
-    if (scratch->generation.generation && cluster_is_leader()) {
-        if (generation_remove(scratch->generation.generation, &error))
-            rmdir(scratch->folder); /* if writing failed before the folder was claimed */
-        else
-            console_warn("%s; remove %s by hand", error.message, scratch->folder);
-    }
-    generation_destroy(scratch->generation.generation);
-    scratch->generation.generation = NULL;
-}
-
-/* The budget may have cut the writing short. */
-static Dataset *scratch_find(const Session *session, const ScratchDataset *scratch, Error *error)
-{
-    DatasetQuery query = {
-        .split = "", .format = &session->workload.input.format, .allow_partial = true};
-    Dataset *dataset = dataset_find(&(const char *){scratch->folder}, 1, &query, error);
-    if (cluster_agree(error))
-        return dataset;
-    dataset_free(dataset);
-    return NULL;
-}
-
-/* BYTES, or less if that would take over half of the free space; the leader's figure. */
-static double size_fit(const Session *session, double bytes, Error *error)
-{
-    struct statvfs room;
-    if (statvfs(session->request->folder, &room) == 0 && room.f_blocks > 0)
-        bytes = fmin(bytes, (double)room.f_bavail * (double)room.f_frsize / 2);
-    cluster_broadcast(&bytes, sizeof bytes, error);
-    return bytes;
-}
+/* Generating may take this many times its share of the budget. */
+#define OVERRUN_TIMES 1.5
 
 static uint64_t shards_for(double bytes)
 {
     return (uint64_t)fmin(fmax(bytes / SHARD_BYTES, SHARDS_LEAST * cluster_size()), SHARDS_MOST);
 }
 
-static bool folder_survey(Session *session, Error *error)
-{
-    const char *folder = session->request->folder;
-    session->made_folder = access(folder, F_OK) != 0 && mkdir(folder, 0777) == 0;
-    int cause = errno;
-    struct stat status;
-    if (stat(folder, &status) != 0)
-        return error_system(error, cause, "%s: the folder is missing, and cannot be made", folder);
-    if (!S_ISDIR(status.st_mode))
-        return error_set(error, ERROR_USAGE, "%s is no folder; qualify takes the folder to assess",
-                         folder);
-    if (access(folder, W_OK | X_OK) != 0)
-        error_record(&session->unwritable, ERROR_DATA, errno, "%s: the folder is not writable",
-                     folder);
-    return true;
-}
-
 static bool holds_manifest(const Session *session, Error *error)
 {
     Text path = {0};
     text_format(&path, "%s/" MANIFEST_NAME, session->request->folder);
-    bool holds = access(text_string(&path), F_OK) == 0;
+    bool holds = store_stat(text_string(&path), &(StoreStatus){0}) == 0;
     text_free(&path);
     cluster_broadcast(&holds, sizeof holds, error);
     return holds;
@@ -149,8 +62,10 @@ static bool dataset_adopt(Session *session, Error *error)
                      found && request->size_bytes ? (double)request->size_bytes : INFINITY, error);
     if (!session->dataset)
         return false;
-    json_put(session->result, "dataset", dataset_describe(session->whole));
-    json_put_bool(session->result, "generated", !found);
+    if (!json_get(session->result, "dataset")) {
+        json_put(session->result, "dataset", dataset_describe(session->whole));
+        json_put_bool(session->result, "generated", !found);
+    }
     if (!request->keep_shuffle)
         trial_trim_shuffle(&session->workload, session->dataset);
     if (session->dataset->shard_count < session->whole->shard_count)
@@ -169,13 +84,8 @@ static bool settings_check(const Session *session, Error *error)
     return cluster_agree(error);
 }
 
-bool data_survey(Session *session, Error *error)
+bool data_find(Session *session, Error *error)
 {
-    if (cluster_is_leader())
-        folder_survey(session, error);
-    if (!cluster_broadcast(&session->unwritable, sizeof session->unwritable, error) ||
-        !settings_check(session, error))
-        return false;
     Error absence = {0};
     Dataset *found =
         job_find_dataset(session->job, &session->request->folder, 1, &session->workload, &absence);
@@ -189,9 +99,18 @@ bool data_survey(Session *session, Error *error)
     }
     dataset_free(found);
     if (absence.kind == ERROR_INTERRUPTED || absence.kind == ERROR_USAGE ||
-        holds_manifest(session, error))
+        !watchdog_check(&(Error){0}) || holds_manifest(session, error))
         return error_set(error, absence.kind, "%s", absence.message);
-    if (!writable)
+    return false;
+}
+
+bool data_survey(Session *session, Error *error)
+{
+    if (!scratch_survey(session, error) || !settings_check(session, error))
+        return false;
+    if (session->request->target || data_find(session, error) || error->kind != ERROR_NONE)
+        return error->kind == ERROR_NONE;
+    if (session->unwritable.kind != ERROR_NONE)
         return error_set(error, ERROR_DATA,
                          "%s, and holds no dataset that can be read. Name a folder that you may "
                          "write, or one with a dataset",
@@ -245,57 +164,113 @@ bool data_measure_writing(Session *session, double seconds, Error *error)
         ScratchDataset scratch = {0};
         if (scratch_write(session, &scratch, &shape, "writing", seconds, failure))
             writing_record(session, &scratch.generation.report);
-        scratch_remove(&scratch);
+        scratch_remove(session, &scratch);
         double affordable = writing_speed(session) * (end - session_elapsed(session, error)) / 2;
-        next = size_fit(session, fmin(affordable, PROBE_GROWTH * bytes), error);
+        next = scratch_fit(session, fmin(affordable, PROBE_GROWTH * bytes), error);
     }
-    if (failure->kind != ERROR_NONE && (!session->whole || failure->kind == ERROR_INTERRUPTED))
-        return error_set(error, failure->kind, "%s", failure->message);
+    session_sort_failure(failure, session->whole ? &(Error){0} : NULL, error);
     if (isnan(writing_speed(session)))
         session_record(session, "write", NULL, failure->message);
     return error->kind == ERROR_NONE;
 }
 
-static double size_choose(Session *session, double seconds, Error *error)
+/* For one of PARTS datasets. */
+static double size_by_budget(const Session *session, double parts)
+{
+    double seconds = clock_seconds(session->request->budget_ns) / parts;
+    double each = fmin(fmax(BUDGET_BYTES_GROWTH * seconds, BUDGET_BYTES_LEAST), BUDGET_BYTES_MOST);
+    return fmin(fmax(each * seconds, DATASET_BYTES_LEAST),
+                2 * host_memory_bytes() * cluster_size());
+}
+
+/* A size that is firm is written in full, and what that takes beyond SECONDS joins the budget. */
+static bool dataset_write(Session *session, double bytes, uint64_t shards, double seconds,
+                          Error *error)
 {
     const QualifyRequest *request = session->request;
-    double wanted = (double)request->size_bytes;
+    DatasetShape shape = session->workload.shape;
+    shape.size_bytes = (uint64_t)fmax(bytes, (double)shape.record_bytes);
+    shape.records = 0;
+    if (!request->keep_shards && shape.shard_records != 1) {
+        shape.shards = shards;
+        shape.shard_records = 0;
+    }
+    double start = session_elapsed(session, error);
+    ScratchDataset *scratch = &session->generated;
+    if (!scratch_write(session, scratch, &shape, "generating",
+                       request->size_is_firm ? 0 : OVERRUN_TIMES * seconds, error))
+        return false;
+    const GenerateReport *report = &scratch->generation.report;
     if (request->size_is_firm)
-        return wanted;
-    double affordable = writing_speed(session) * seconds * 2 / 3;
-    if (wanted == 0 && seconds < TEMPLATES_SECONDS)
-        affordable = fmin(affordable, seconds * TEMPLATES_BYTES_PER_SECOND);
-    affordable = fmax(affordable, DATASET_BYTES_LEAST);
-    if (wanted == 0)
-        return size_fit(session, fmin(affordable, 2 * host_memory_bytes() * cluster_size()), error);
-    if (affordable < wanted)
+        session->budget_seconds += fmax(session_elapsed(session, error) - start - seconds, 0);
+    if (!report->complete)
         json_put_format(json_get(session->result, "notes"), NULL,
-                        "--duration left time to generate %s, not the %s of --size. Without "
-                        "--duration it is generated in full.",
-                        units_bytes(affordable).text, units_bytes(wanted).text);
-    return fmin(affordable, wanted);
+                        "There was time to generate only %s of %s.",
+                        units_bytes((double)report->bytes).text, units_bytes(bytes).text);
+    if (shape.format != FORMAT_FILES && shape.compression == COMPRESSION_NONE)
+        writing_record(session, report);
+    session->whole = scratch_find(session, scratch, error);
+    return session->whole && dataset_adopt(session, error);
 }
 
 bool data_generate(Session *session, double seconds, Error *error)
 {
     const QualifyRequest *request = session->request;
-    DatasetShape shape = session->workload.shape;
-    double bytes = size_choose(session, seconds, error);
-    shape.size_bytes = (uint64_t)fmax(bytes, (double)shape.record_bytes);
-    shape.records = 0;
-    if (!request->keep_shards)
-        shape.shards = shards_for(bytes);
-    double start = session_elapsed(session, error);
-    ScratchDataset *scratch = &session->generated;
-    if (!scratch_write(session, scratch, &shape, "generating",
-                       request->size_is_firm ? 0 : 1.5 * seconds, error))
-        return false;
-    if (request->size_is_firm)
-        session->budget_seconds += fmax(session_elapsed(session, error) - start - seconds, 0);
-    if (!format_get(shape.format)->single_record && shape.compression == COMPRESSION_NONE)
-        writing_record(session, &scratch->generation.report);
-    session->whole = scratch_find(session, scratch, error);
-    return session->whole && dataset_adopt(session, error);
+    double bytes = (double)request->size_bytes;
+    double affordable = fmax(writing_speed(session) * OVERRUN_TIMES * seconds, DATASET_BYTES_LEAST);
+    if (bytes == 0) {
+        bytes = scratch_fit(session, size_by_budget(session, 1), error);
+    } else if (!request->size_is_firm && affordable < bytes) {
+        json_put_format(json_get(session->result, "notes"), NULL,
+                        "--duration left time to generate %s, not the %s of --size. Without "
+                        "--duration it is generated in full.",
+                        units_bytes(affordable).text, units_bytes(bytes).text);
+        bytes = affordable;
+    }
+    return dataset_write(session, bytes, shards_for(bytes), seconds, error);
+}
+
+bool data_generate_for_check(Session *session, double least_bytes, uint64_t least_shards,
+                             double seconds, Error *reason, Error *error)
+{
+    const ClusterTarget *target = session->request->target;
+    Error failure = session->unwritable;
+    double bytes = (double)session->request->size_bytes;
+    if (bytes == 0 && failure.kind == ERROR_NONE) {
+        bytes = size_by_budget(session, (double)target->job_count + (target->tier != TIER_NONE));
+        bytes = scratch_fit(session, fmax(bytes, least_bytes), &failure);
+    }
+    uint64_t shards = MAX(shards_for(bytes), (uint64_t)fmin((double)least_shards, bytes / MIB));
+    if (failure.kind == ERROR_NONE && dataset_write(session, bytes, shards, seconds, &failure))
+        return true;
+    session_sort_failure(&failure, reason, error);
+    return false;
+}
+
+Json *data_measure_decoding(Session *session, double bytes, double seconds, Error *error)
+{
+    Workload workload = session->workload;
+    workload.read.cache = CACHE_WARM;
+    workload.read.reading = READING_AHEAD;
+    workload.read.shuffle_buffer = 0;
+    workload.shape.size_bytes = (uint64_t)bytes * cluster_size();
+    workload.shape.records = workload.shape.shard_records = 0;
+    workload.shape.shards = shards_for(bytes);
+    Error failure = session->unwritable;
+    ScratchDataset scratch = {0};
+    Dataset *pictures = NULL;
+    if (session->whole && !session->generated.generation.generation)
+        pictures = trial_subset(session->whole, bytes, &failure); /* the user's own */
+    else if (failure.kind == ERROR_NONE &&
+             scratch_write(session, &scratch, &workload.shape, "writing pictures", 0, &failure))
+        pictures = scratch_find(session, &scratch, &failure);
+    session_sort_failure(&failure, &(Error){0}, error);
+    Json *run =
+        pictures ? session_run(session, workload, pictures, "decoding", seconds, &(Error){0}, error)
+                 : NULL;
+    dataset_free(pictures);
+    scratch_remove(session, &scratch);
+    return run;
 }
 
 /* Writing the files and removing them take most of the time. */
@@ -315,34 +290,40 @@ bool data_measure_small_files(Session *session, double seconds, Error *error)
     Json *run =
         files ? session_run(session, workload, files, "small files", seconds / 3, &reason, error)
               : NULL;
-    if (reason.kind == ERROR_INTERRUPTED)
-        error_record(error, reason.kind, 0, "%s", reason.message);
+    session_sort_failure(&reason, &(Error){0}, error);
     if (error->kind == ERROR_NONE)
         session_record(session, "small_files", run, reason.message);
     json_free(run);
     dataset_free(files);
     cluster_agree(error); /* no rank is still reading them */
-    scratch_remove(&scratch);
+    scratch_remove(session, &scratch);
     return error->kind == ERROR_NONE;
 }
 
-void data_remove(Session *session, const Error *error)
+void data_keep(Session *session)
 {
     ScratchDataset *scratch = &session->generated;
-    bool kept = session->request->keep_dataset && scratch->generation.generation && session->whole;
-    json_put_bool(session->result, "kept", kept);
-    if (kept) {
-        json_put_format(json_get(session->result, "notes"), NULL, "The dataset was kept in %s.%s",
-                        scratch->folder,
-                        scratch->generation.report.complete
-                            ? ""
-                            : " The budget cut it short, so read it with --allow-partial.");
-        generation_destroy(scratch->generation.generation);
+    if (!session->request->keep_dataset || !scratch->generation.generation || !session->whole)
         return;
-    }
-    if (error->kind == ERROR_INTERRUPTED && scratch->generation.generation)
+    json_put_bool(session->result, "kept", true);
+    json_put_format(json_get(session->result, "notes"), NULL, "The dataset was kept in %s.%s",
+                    scratch->folder,
+                    scratch->generation.report.complete
+                        ? ""
+                        : " The budget cut it short, so read it with --allow-partial.");
+    generation_destroy(scratch->generation.generation);
+    scratch->generation.generation = NULL;
+}
+
+bool data_release(Session *session, Error *error)
+{
+    ScratchDataset *scratch = &session->generated;
+    data_keep(session);
+    if (interrupt_signal() && scratch->generation.generation)
         console_note("Removing %s; a second Ctrl-C would leave it behind.", scratch->folder);
-    scratch_remove(scratch);
-    if (session->made_folder)
-        rmdir(session->request->folder);
+    scratch_remove(session, scratch);
+    dataset_free(session->dataset);
+    dataset_free(session->whole);
+    session->dataset = session->whole = NULL;
+    return watchdog_check(error);
 }

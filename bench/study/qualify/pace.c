@@ -3,7 +3,6 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "model/reference.h"
 #include "study/points.h"
 #include "study/qualify/search.h"
 
@@ -11,27 +10,35 @@
 
 enum { STEPS_LEAST = 25, ACCELERATORS_MOST = 1024, TRIALS_EXPECTED = 15 };
 
+/* The run that a threshold judges is not cut shorter than this. */
+#define REQUESTED_SECONDS_LEAST 3.0
+
 typedef struct {
     const char *name;
     uint64_t batch_size;
     double step_seconds;
 } Model;
 
-/* ResNet-50: the V100 as in the Isilon/C4140 study, the others as in MLPerf Storage. */
-static const Model models[] = {
-    {"V100", 256, 256 * STUDY_ACCELERATORS / STUDY_IMAGES_PER_SECOND},
-    {"A100", 400, 0.435},
-    {"H100", 400, 0.224},
-};
+/* Those that have a published pace for ResNet-50, by rising demand. */
+static const char *const model_names[] = {"V100", "A100", "H100"};
+
+enum { MODEL_COUNT = COUNT_OF(model_names) };
 
 static const char *const scopes[] = {"pipeline", "storage"};
 
 typedef struct {
-    const Model *model;
+    Model model;
     Until until;
     Search search;
     Json *json;
 } Hunt;
+
+static Model model_find(size_t index)
+{
+    TrainingPace pace = {1, NS_PER_SECOND};
+    training_find_pace(&(TrainingJob){.name = "resnet50"}, model_names[index], &pace, &(Error){0});
+    return (Model){model_names[index], pace.batch_size, clock_seconds(pace.step_ns)};
+}
 
 static double model_demand(const Model *model)
 {
@@ -41,7 +48,8 @@ static double model_demand(const Model *model)
 Json *pace_describe_models(const char *reason)
 {
     Json *list = json_new_array();
-    for (const Model *model = models; model < models + COUNT_OF(models); model++) {
+    for (size_t index = 0; index < MODEL_COUNT; index++) {
+        const Model *model = (Model[]){model_find(index)};
         Json *json = json_put_object(list, NULL);
         json_put_string(json, "name", model->name);
         json_put_count(json, "batch_size", model->batch_size);
@@ -89,9 +97,9 @@ static bool hunt_try(Session *session, Hunt *hunt, double seconds, Error *error)
     Workload workload = session->workload;
     workload.run.until = hunt->until;
     unsigned count = hunt->search.next;
-    pace_set(&workload, hunt->model, count, session_duration(session, seconds));
+    pace_set(&workload, &hunt->model, count, session_duration(session, seconds));
     Text label = {0};
-    text_format(&label, "%u x %s%s", count * cluster_size(), hunt->model->name,
+    text_format(&label, "%u x %s%s", count * cluster_size(), hunt->model.name,
                 hunt->until == UNTIL_DECODE ? "" : ", no decoding");
     Error reason = {0};
     Json *run = session_run(session, workload, session->dataset, text_string(&label), seconds,
@@ -137,10 +145,11 @@ static void hunts_begin(const Session *session, Hunt *hunt)
     Until last = session->workload.run.until;
     double rates[] = {json_number(session->result, "rate.mean"), reading};
     for (size_t scope = 0; scope < COUNT_OF(scopes); scope++) {
-        const Model *model = models;
+        size_t index = 0;
         JSON_FOR_EACH (json, json_get(session->result, "accelerators")) {
-            double supply = rates[scope] / model_demand(model) / cluster_size();
-            *hunt++ = (Hunt){model++, scope > 0 && last == UNTIL_DECODE ? UNTIL_PARSE : last,
+            Model model = model_find(index++);
+            double supply = rates[scope] / model_demand(&model) / cluster_size();
+            *hunt++ = (Hunt){model, scope > 0 && last == UNTIL_DECODE ? UNTIL_PARSE : last,
                              search_begin(supply, UTILIZATION_GOAL, ACCELERATORS_MOST),
                              json_get(json, scopes[scope])};
         }
@@ -152,19 +161,22 @@ static void requested_measure(Session *session, double seconds, Error *error)
 {
     const Workload *asked = session->request->workload;
     Model own = {"", asked->batch.batch_size, clock_seconds(asked->accelerators.step_ns)};
-    const Model *model = asked->accelerators.count > 0 ? &own : &models[0];
+    Model least = model_find(0);
+    const Model *model = asked->accelerators.count > 0 ? &own : &least;
     Workload workload = session->workload;
     workload.accelerators = asked->accelerators;
     pace_set(&workload, model, MAX(asked->accelerators.count, 1),
              session_duration(session, seconds));
-    Json *run = session_run(session, workload, session->dataset, "paced", seconds, NULL, error);
+    Json *run =
+        session_run(session, workload, session->dataset, "accelerators", seconds, NULL, error);
     if (run) {
         Json *json = json_put_object(session->result, "paced");
         json_put_copy(json, "accelerators", run, "accelerators.count");
         json_put_count(json, "batch_size", model->batch_size);
         json_put_rounded(json, "step_seconds", model->step_seconds);
         json_put_rounded(json, "utilization", utilization_of(run));
-        soundness_inherit(session->result, run, "With the accelerators");
+        if (soundness_feeding(run, UTILIZATION_GOAL) != FEEDING_STARVED)
+            soundness_inherit(session->result, run, "With the accelerators");
     }
     json_free(run);
 }
@@ -188,7 +200,7 @@ static Hunt *hunt_pick(Hunt *hunts, size_t count)
 static void zeros_infer(Hunt *hunts, size_t count)
 {
     for (Hunt *hunt = hunts + 1; hunt < hunts + count; hunt++) {
-        if (hunt->model != models && json_number(hunt[-1].json, "count") == 0 &&
+        if (hunt->model.name != model_names[0] && json_number(hunt[-1].json, "count") == 0 &&
             isnan(json_number(hunt->json, "count"))) {
             json_put_count(hunt->json, "count", 0);
             json_put_bool(hunt->json, "exact", true);
@@ -202,8 +214,8 @@ bool pace_accelerators(Session *session, double seconds, Error *error)
     double end = session_elapsed(session, error) + seconds;
     double each = seconds / TRIALS_EXPECTED;
     if (session->request->pace || session->request->workload->accelerators.count > 0)
-        requested_measure(session, 2 * each, error);
-    Hunt hunts[COUNT_OF(models) * COUNT_OF(scopes)] = {0};
+        requested_measure(session, fmax(2 * each, REQUESTED_SECONDS_LEAST), error);
+    Hunt hunts[MODEL_COUNT * COUNT_OF(scopes)] = {0};
     hunts_begin(session, hunts);
     for (Hunt *hunt; (hunt = hunt_pick(hunts, COUNT_OF(hunts)));) {
         double cost = session_duration(session, each) + session->overhead_seconds;
@@ -213,9 +225,9 @@ bool pace_accelerators(Session *session, double seconds, Error *error)
             hunt->search.next = 0;
     }
     zeros_infer(hunts, COUNT_OF(hunts));
-    if (session_duration(session, each) < STEPS_LEAST * models[0].step_seconds / 2)
+    if (session_duration(session, each) < STEPS_LEAST * hunts[0].model.step_seconds / 2)
         json_put_string(json_get(session->result, "notes"), NULL,
-                        "The paced runs were short, so their batches and steps were made smaller, "
-                        "at the same rate.");
+                        "The runs with GPUs were short, so their batches and steps were made "
+                        "smaller, at the same rate.");
     return error->kind == ERROR_NONE;
 }

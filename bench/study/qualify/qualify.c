@@ -3,16 +3,17 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/watchdog.h"
 #include "model/result.h"
 #include "study/points.h"
 #include "study/qualify/answer.h"
-#include "study/qualify/session.h"
+#include "study/qualify/signoff.h"
 
 #include <math.h>
 
 #define NO_TIME "the budget left no time for it"
 #define ENDED_EARLY "the qualification ended before it"
-#define STALL_NS_LEAST (10 * NS_PER_SECOND)
+#define NOT_ASKED "the target did not call for it"
 
 /* Each step gets its share of the time that is left, so a late one takes from all the rest. The
  * most telling come first. */
@@ -37,7 +38,7 @@ static const char *const measurements[][2] = {
     {"read_direct", "Read, direct"},
     {"small_files", "Small files, cold"},
     {"decode_ceiling", "Decode, from memory"},
-    {"harness_ceiling", "Harness, from memory"},
+    {"harness_ceiling", "Parse, from memory"},
     {"pipeline", "Whole pipeline, cold"},
 };
 
@@ -45,12 +46,17 @@ static bool result_begin(Session *session, Error *error)
 {
     const QualifyRequest *request = session->request;
     Json *result = session->result = result_start("qualify", session->job->command_line);
+    const char *unmeasured = request->target ? NOT_ASKED : NO_TIME;
     result_put_status(result, error);
+    json_put_bool(result, "kept", false);
     json_put_string(result, "folder", request->folder);
     json_put_number(result, "budget_seconds", session->budget_seconds);
     json_put_bool(result, "flushed", session->job->site.flush_command[0] != '\0');
     json_put_number(result, "utilization_goal", UTILIZATION_GOAL);
-    json_put(result, "workload", workload_to_json(request->workload));
+    json_put(result, "workload",
+             workload_to_json(request->target && request->target->job_count
+                                  ? &request->target->jobs[0].workload
+                                  : request->workload));
     for (const char *const *key =
              (const char *const[]){"summary", "rate", "best_read", "paced", "run", NULL};
          *key; key++)
@@ -58,13 +64,13 @@ static bool result_begin(Session *session, Error *error)
     Json *list = json_put_object(result, "measurements");
     for (size_t i = 0; i < COUNT_OF(measurements); i++) {
         json_put_string(json_put_object(list, measurements[i][0]), "title", measurements[i][1]);
-        session_record(session, measurements[i][0], NULL, NO_TIME);
+        session_record(session, measurements[i][0], NULL, unmeasured);
     }
     Json *epoch = json_put_object(result, "second_epoch");
     json_put(epoch, "gain", NULL);
-    json_put_string(epoch, "reason", NO_TIME);
+    json_put_string(epoch, "reason", unmeasured);
     json_put_array(result, "read_grid");
-    json_put(result, "accelerators", pace_describe_models(NO_TIME));
+    json_put(result, "accelerators", pace_describe_models(unmeasured));
     return json_put_array(result, "notes") || error_no_memory(error);
 }
 
@@ -87,6 +93,10 @@ static void result_finish(Session *session, const Error *error)
             reasons_revise(json_get(model, "pipeline"));
             reasons_revise(json_get(model, "storage"));
         }
+    }
+    if (session->request->target) {
+        signoff_conclude(session);
+        return;
     }
     if (session->workload.read.shuffle_buffer < session->request->workload->read.shuffle_buffer)
         json_put_string(json_get(result, "notes"), NULL,
@@ -117,42 +127,39 @@ static bool steps_run(Session *session, Error *error)
     return true;
 }
 
-static Workload workload_unpace(const QualifyRequest *request)
-{
-    Workload workload = *request->workload;
-    workload.label.least_utilization = 0;
-    workload.label.mlperf_rules = false;
-    workload.accelerators.count = 0;
-    workload.accelerators.step_ns = 0;
-    workload.accelerators.loaders = LOADERS_ONE;
-    workload.run.epochs = 0;
-    workload.read.cache = CACHE_COLD;
-    workload.read.cache_limit_bytes = 0;
-    workload.read.evict_each_epoch = false;
-    workload.run.stall_timeout_ns =
-        MIN(workload.run.stall_timeout_ns, MAX(request->budget_ns, STALL_NS_LEAST));
-    return workload;
-}
-
-Json *qualify_run(Job *job, const QualifyRequest *request, Error *error)
+bool qualify_run(Job *job, const QualifyRequest *request, Error *error)
 {
     Session session = {.job = job,
                        .request = request,
-                       .workload = workload_unpace(request),
                        .start_ns = clock_now_ns(),
-                       .budget_seconds = clock_seconds(request->budget_ns)};
+                       .budget_seconds = clock_seconds(request->budget_ns),
+                       .least_read_bytes = NAN};
+    session_adopt_workload(&session, request->workload);
+    if (request->target)
+        session.workload.checkpoint = (CheckpointSettings){0};
     bool surveyed = result_begin(&session, error) && data_survey(&session, error);
     interrupt_defer();
-    if (surveyed)
+    if (surveyed && request->target) {
+        signoff_begin(&session);
+        signoff_run(&session, error);
+    } else if (surveyed) {
         steps_run(&session, error);
-    data_remove(&session, error);
-    interrupt_resume();
+    }
     interrupt_check(error);
-    result_finish(&session, error);
-    dataset_free(session.dataset);
-    dataset_free(session.whole);
-    if (json_get(session.result, "hosts"))
-        return session.result;
+    data_keep(&session);
+    if (json_get(session.result, "hosts")) {
+        result_finish(&session, error);
+        request->deliver(request->context, session.result, error);
+    }
+    /* A missed threshold is less grave than storage that stops answering. */
+    Error failure = {0};
+    if (data_release(&session, &failure) && session.made_folder)
+        store_remove_folder(request->folder);
+    interrupt_resume();
+    if (error->kind == ERROR_NONE || error->kind == ERROR_THRESHOLD) {
+        if (!watchdog_check(&failure) || !interrupt_check(&failure))
+            *error = failure;
+    }
     json_free(session.result);
-    return NULL;
+    return error->kind == ERROR_NONE;
 }

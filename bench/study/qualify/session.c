@@ -4,12 +4,43 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 #include "job/trial.h"
 #include "measure/soundness.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { BATCHES_LEAST = 10, SMALL_BATCH = 16 };
+
+#define STALL_NS_LEAST (10 * NS_PER_SECOND)
+
+void session_adopt_workload(Session *session, const Workload *asked)
+{
+    Workload *workload = &session->workload;
+    *workload = *asked;
+    workload->label.least_utilization = 0;
+    workload->label.mlperf_rules = false;
+    workload->accelerators.count = 0;
+    workload->accelerators.step_ns = 0;
+    workload->accelerators.loaders = LOADERS_ONE;
+    workload->run.epochs = 0;
+    workload->read.cache = CACHE_COLD;
+    workload->read.cache_limit_bytes = 0;
+    workload->read.evict_each_epoch = false;
+    workload->run.stall_timeout_ns = MIN(session->request->workload->run.stall_timeout_ns,
+                                         MAX(session->request->budget_ns, STALL_NS_LEAST));
+    watchdog_set_timeout(workload->run.stall_timeout_ns);
+}
+
+void session_sort_failure(const Error *failure, Error *reason, Error *error)
+{
+    /* One rank's stall is every rank's failure. */
+    bool fatal = !reason || failure->kind == ERROR_INTERRUPTED || !watchdog_check(&(Error){0}) ||
+                 (cluster_size() > 1 && strstr(failure->message, "--stall-timeout"));
+    if (failure->kind != ERROR_NONE)
+        error_record(fatal ? error : reason, failure->kind, 0, "%s", failure->message);
+}
 
 double session_elapsed(const Session *session, Error *error)
 {
@@ -43,16 +74,6 @@ static void batch_fit(const Session *session, Workload *workload, const Dataset 
         workload->batch.batch_size = MIN(workload->batch.batch_size, most);
 }
 
-static bool run_succeeded(const Json *run, const Error *failure, Error *reason, Error *error)
-{
-    if (failure->kind == ERROR_NONE)
-        return true;
-    bool fatal =
-        !reason || failure->kind == ERROR_INTERRUPTED || json_equals(run, "status", "stalled");
-    error_record(fatal ? error : reason, failure->kind, 0, "%s", failure->message);
-    return false;
-}
-
 Json *session_run(Session *session, Workload workload, const Dataset *dataset, const char *label,
                   double seconds, Error *reason, Error *error)
 {
@@ -70,7 +91,8 @@ Json *session_run(Session *session, Workload workload, const Dataset *dataset, c
     Error failure = {0};
     Json *run = trial_run(session->job, &request, session->runs++, &failure);
     text_free(&title);
-    if (!run_succeeded(run, &failure, reason, error)) {
+    if (failure.kind != ERROR_NONE) {
+        session_sort_failure(&failure, reason, error);
         json_free(run);
         return NULL;
     }

@@ -26,9 +26,19 @@ typedef struct {
     double budget_seconds;
     double overhead_seconds; /* what a run takes beyond its duration */
     uint64_t runs;
+
+    double least_read_bytes; /* of the datasets of a sign-off, or NAN */
+    bool has_missed;         /* whether `run` is of a check that did not pass */
 } Session;
 
 #define RUN_SECONDS_LEAST 0.25
+
+/* Makes ASKED, without accelerators and from a cold cache, the workload of the runs to come. */
+void session_adopt_workload(Session *session, const Workload *asked);
+
+/* A FAILURE becomes the REASON why one thing is not measured. A stall or a signal, and anything
+ * where REASON is NULL, becomes the ERROR that ends the session. */
+void session_sort_failure(const Error *failure, Error *reason, Error *error);
 
 /* Since the start, by the leader's clock. */
 double session_elapsed(const Session *session, Error *error);
@@ -49,11 +59,38 @@ Json *session_measurement(const Session *session, const char *name);
 /* Fills a measurement from RUN, or without one, with the REASON why it was not made. */
 void session_record(Session *session, const char *name, const Json *run, const char *reason);
 
-/* data.c: finds a dataset, if there is one, and whether the folder can be written. */
+/* scratch.c: each dataset gets a new folder, so nothing of the user's is touched. */
+
+/* Makes the folder if it is missing, and learns whether it can be written. */
+bool scratch_survey(Session *session, Error *error);
+
+/* SECONDS may be 0, for no limit. */
+bool scratch_write(Session *session, ScratchDataset *scratch, const DatasetShape *shape,
+                   const char *label, double seconds, Error *error);
+Dataset *scratch_find(const Session *session, const ScratchDataset *scratch, Error *error);
+void scratch_remove(const Session *session, ScratchDataset *scratch);
+
+/* BYTES, or less if that would take over half of the free space; the leader's figure. */
+double scratch_fit(const Session *session, double bytes, Error *error);
+
+/* data.c: refuses what no run could do; without a target, also looks for a dataset. */
 bool data_survey(Session *session, Error *error);
 
-/* Removes everything that was made, but for a dataset that is to be kept. */
-void data_remove(Session *session, const Error *error);
+/* Adopts the dataset in the folder. False where there is none, or with an error. */
+bool data_find(Session *session, Error *error);
+
+/* For a sign-off: generates the workload's data, of at least so many bytes and shards. */
+bool data_generate_for_check(Session *session, double least_bytes, uint64_t least_shards,
+                             double seconds, Error *reason, Error *error);
+
+/* A run that decodes about BYTES of the workload's pictures from memory, or NULL. */
+Json *data_measure_decoding(Session *session, double bytes, double seconds, Error *error);
+
+/* Notes a dataset that is to be kept, and lets go of it. */
+void data_keep(Session *session);
+
+/* Lets go of the dataset, and removes a generated one unless it is to be kept. */
+bool data_release(Session *session, Error *error);
 
 typedef bool Step(Session *session, double seconds, Error *error);
 
