@@ -115,8 +115,28 @@ def holes(bench, count):
     return data
 
 
+def milliseconds_of(action):
+    begin = time.monotonic()
+    action()
+    return 1000 * (time.monotonic() - begin)
+
+
+def start_against_find(bench, count):
+    """Plain find reads only the folders. With -size it looks at each file too, as we must."""
+    data = holes(bench, count)
+
+    def over_find(*tests):
+        return bench.ratio(
+            lambda: milliseconds_of(lambda: read_files(data, "--duration", "1ms")),
+            lambda: milliseconds_of(lambda: output_of(*on_cores(2), "find", data, *tests)))
+    bench.board.at_most(f"start-up with {count:,} files, eviction included, over find's listing",
+                        over_find(), 3)
+    print(f"    over find with the files' sizes: {over_find('-size', '+0'):.2f}")
+
+
 def files(bench):
     growth(bench, "files", 10_000, holes)
+    start_against_find(bench, 100_000)
 
 
 def shards(bench):
@@ -125,6 +145,7 @@ def shards(bench):
 
 def million(bench):
     growth(bench, "files", 100_000, holes)
+    start_against_find(bench, 1_000_000)
 
 
 def main():
