@@ -121,11 +121,31 @@ static void samples_print(FILE *stream, const Json *summary)
         console_field(stream, "Fetched", "%s bytes for each byte used", units_number(fetched).text);
 }
 
+static void requests_print(FILE *stream, const Json *result)
+{
+    const Json *objects = json_get(result, "storage.objects");
+    if (json_type(objects) != JSON_OBJECT)
+        return;
+    console_field(stream, "Requests",
+                  "%s a second; first byte p50 %s, p99 %s; %s retried, %s throttled",
+                  units_number(json_number(objects, "requests_per_second")).text,
+                  units_seconds(json_number(result, "latency.first_byte.p50_seconds")).text,
+                  units_seconds(json_number(result, "latency.first_byte.p99_seconds")).text,
+                  units_count(json_number(objects, "retries")).text,
+                  units_count(json_number(objects, "throttled")).text);
+    console_field(stream, "HTTP and TLS", "%s of CPU for each GB",
+                  units_seconds(json_number(objects, "cpu_seconds_per_gigabyte")).text);
+}
+
 static void storage_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
     const char *mode = json_string(result, "workload.cache", "");
-    if (isnan(json_number(summary, "cache_hit_ratio")))
+    bool objects = json_type(json_get(result, "cache.involved")) == JSON_BOOL &&
+                   !json_is_true(result, "cache.involved");
+    if (objects)
+        console_field(stream, "Page cache", "not involved: every byte came from the object store");
+    else if (isnan(json_number(summary, "cache_hit_ratio")))
         console_field(stream, "Page cache", "%s; hit ratio unknown: %s", mode, hits_excuse(result));
     else
         console_field(stream, "Page cache", "%s; served %s of the bytes, and %s came from storage",
@@ -141,7 +161,9 @@ static void storage_print(FILE *stream, const Json *result)
         units_number(json_number(result, "storage.queue_depth.mean")).text,
         json_string(summary, "engine", "unknown"));
     samples_print(stream, summary);
-    if (format_named(json_string(result, "dataset.format", ""))->single_record)
+    if (objects)
+        requests_print(stream, result);
+    else if (format_named(json_string(result, "dataset.format", ""))->single_record)
         console_field(stream, "Opens", "p50 %s, p99 %s; listing the files took %s",
                       units_seconds(json_number(result, "latency.open.p50_seconds")).text,
                       units_seconds(json_number(result, "latency.open.p99_seconds")).text,

@@ -199,7 +199,7 @@ TEST(scarce_memory_and_extreme_batches_are_named)
 #define BUCKET                                                                                     \
     "hosts.0.mounts=[{'filesystem':'s3'}] workload.read_size=8388608 "                             \
     "storage.mean_read_bytes=8e6 storage.queue_depth.max=40 "                                      \
-    "storage.objects={'requests':600,'retries':0,'throttled':0} "
+    "storage.objects={'requests_per_second':50,'requests':600,'retries':0,'throttled':0} "
 #define RANGES "workload.read_size=16384 storage.mean_read_bytes=16384 "
 
 TEST(objects_get_advice_of_their_own)

@@ -18,7 +18,8 @@ static void assert_signature(const char *method, const char *path, const char *q
     s3_sign(&(SignedRequest){method, path, query, headers, count, hash, TIME, "us-east-1",
                              "AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"},
             &text);
-    assert_contains(text.data, "Credential=AKIAIOSFODNN7EXAMPLE/20130524/us-east-1/s3/aws4_request,");
+    assert_contains(text.data,
+                    "Credential=AKIAIOSFODNN7EXAMPLE/20130524/us-east-1/s3/aws4_request,");
     assert_contains(text.data, signature);
     text_free(&text);
 }
@@ -28,18 +29,21 @@ TEST(signatures_are_those_that_aws_publishes)
     const SignedHeader host = {"host", "examplebucket.s3.amazonaws.com"};
     const SignedHeader empty = {"x-amz-content-sha256", EMPTY};
     const SignedHeader date = {"x-amz-date", TIME};
-    assert_signature("GET", "/test.txt", "", (SignedHeader[]){host, {"range", "bytes=0-9"}, empty, date}, 4,
-                     EMPTY, "f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41");
+    assert_signature("GET", "/test.txt", "",
+                     (SignedHeader[]){host, {"range", "bytes=0-9"}, empty, date}, 4, EMPTY,
+                     "f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41");
     assert_signature("GET", "/", "lifecycle=", (SignedHeader[]){host, empty, date}, 3, EMPTY,
                      "fea454ca298b7da1c68078a5d1bdbfbbe0d65c699e0f91ac7a200a0136783543");
-    assert_signature("GET", "/", "max-keys=2&prefix=J", (SignedHeader[]){host, empty, date}, 3, EMPTY,
-                     "34b48302e7b5fa45bde8084f4b7868a86f0a534bc59db6670ed5711ef69dc6f7");
+    assert_signature("GET", "/", "max-keys=2&prefix=J", (SignedHeader[]){host, empty, date}, 3,
+                     EMPTY, "34b48302e7b5fa45bde8084f4b7868a86f0a534bc59db6670ed5711ef69dc6f7");
     const char *hash = "44ce7dd67c959e0d3524ffac1771dfbba87d2b6b4b4e99e42034a8b803f8b072";
     Text path = {0};
     s3_encode(&path, "/test$file.text", true);
     assert_signature("PUT", path.data, "",
-                     (SignedHeader[]){{"date", "Fri, 24 May 2013 00:00:00 GMT"}, host,
-                                      {"x-amz-content-sha256", hash}, date,
+                     (SignedHeader[]){{"date", "Fri, 24 May 2013 00:00:00 GMT"},
+                                      host,
+                                      {"x-amz-content-sha256", hash},
+                                      date,
                                       {"x-amz-storage-class", "REDUCED_REDUNDANCY"}},
                      5, hash, "98ad721746da40c64f1a55b78f14c238d841ea1380cd77a1b5971af0ece108bd");
     text_free(&path);
@@ -76,9 +80,11 @@ TEST(a_path_is_a_bucket_and_a_key)
     assert_true(object_identity("a", "") % 2 == 0 && object_identity("", "") != 0);
 }
 
-static bool settings_from(const char *credentials, const char *config, S3Settings *settings, Error *error)
+static bool settings_from(const char *credentials, const char *config, S3Settings *settings,
+                          Error *error)
 {
-    setenv("AWS_SHARED_CREDENTIALS_FILE", scratch_write("credentials", credentials, strlen(credentials)), 1);
+    setenv("AWS_SHARED_CREDENTIALS_FILE",
+           scratch_write("credentials", credentials, strlen(credentials)), 1);
     setenv("AWS_CONFIG_FILE", scratch_write("config", config, strlen(config)), 1);
     return s3_settings_load(settings, error);
 }
