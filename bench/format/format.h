@@ -42,6 +42,8 @@ typedef enum {
     MEMBER_IMAGE,       /* jpg, jpeg, png */
 } MemberRank;
 
+enum { SEQUENCE_LENGTH_DEFAULT = 2048 };
+
 typedef enum { TOKEN_AUTO, TOKEN_UINT16, TOKEN_INT32, TOKEN_INT64 } TokenType; /* 2^N bytes */
 
 /* What wraps the image in each value of a key-value database. */

@@ -9,7 +9,8 @@ const double shape_percentiles[SHAPE_PERCENTILES] = {0, 1, 5, 25, 50, 75, 95, 99
 
 static const Option options[] = {
     {"format", .type = OPTION_CHOICE, FIELD(format), .initial = "tfrecord",
-     OPTION_WORDS("tfrecord", "webdataset", "files"), .help = "The container"},
+     OPTION_WORDS("tfrecord", "webdataset", "files", "parquet", "lmdb", "tokens"),
+     .help = "The container"},
     {"compression", .type = OPTION_CHOICE, FIELD(compression), .initial = "none",
      OPTION_WORDS("none", "gzip", "zlib"), .help = "Compress each shard as a whole"},
     {"content", .type = OPTION_CHOICE, FIELD(content), .initial = "jpeg",

@@ -36,6 +36,8 @@ typedef struct {
     uint64_t record_deviation_bytes;
     uint64_t classes; /* 0: no labels */
     PictureShape pictures;
+    uint64_t sequence_length; /* these two are no options here: workload_shape copies them */
+    TokenType token_type;
 } DatasetShape;
 
 extern const OptionGroup shape_options;

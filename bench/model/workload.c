@@ -12,6 +12,14 @@ void workload_reset(Workload *workload)
         option_group_reset(part->group, (char *)workload + part->offset);
 }
 
+DatasetShape workload_shape(const Workload *workload)
+{
+    DatasetShape shape = workload->shape;
+    shape.sequence_length = workload->input.format.sequence_length;
+    shape.token_type = workload->input.format.token_type;
+    return shape;
+}
+
 const Option *workload_option(const char *name, size_t *offset)
 {
     for (const WorkloadPart *part = workload_parts; part->group; part++) {

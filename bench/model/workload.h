@@ -139,6 +139,9 @@ extern const WorkloadPart workload_parts[]; /* ends with {0} */
 /* Every row's default. */
 void workload_reset(Workload *workload);
 
+/* What to generate for it. */
+DatasetShape workload_shape(const Workload *workload);
+
 /* The row with this flag's or key's name, or NULL. Its structure is at *OFFSET in a Workload. */
 const Option *workload_option(const char *name, size_t *offset);
 

@@ -81,6 +81,8 @@ static bool entry_check(const Folder *folder, const char *entry, void *context, 
                                        "*.jpeg",
                                        "*.png",
                                        "*.npz",
+                                       "*.parquet",
+                                       "*.mdb",
                                        "n[0-9][0-9][0-9][0-9]*"};
     const bool *folders_are_classes = context;
     if (entry[0] == '.' || strcmp(entry, "lost+found") == 0)
@@ -99,7 +101,7 @@ static bool entry_check(const Folder *folder, const char *entry, void *context, 
 
 bool folder_check_unused(const Folder *folder, const Plan *plan, Error *error)
 {
-    bool folders_are_classes = plan->shape.format == FORMAT_FILES;
+    bool folders_are_classes = !plan_has_shards(plan);
     return folder_visit(folder, ".", entry_check, &folders_are_classes, error);
 }
 

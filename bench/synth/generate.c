@@ -28,8 +28,10 @@ Generation *generation_create(const GenerateRequest *request, Error *error)
     }
     *generation = (Generation){.request = *request, .folder = {.path = request->folder}};
     const Plan *plan = &generation->plan;
-    if (plan_make(&request->shape, request->seed, &generation->plan, error)) {
+    if (plan_make(&request->shape, request->source, request->seed, &generation->plan, error)) {
         generation->report.records = plan->shape.records;
+        generation->report.record_bytes = plan->shape.record_bytes;
+        generation->report.images = plan->shape.content == CONTENT_JPEG;
         generation->report.files = plan->files;
         generation->report.planned_bytes = plan_bytes(plan, 0, plan->files);
         generation->recipe = recipe_from_plan(plan);
@@ -201,7 +203,7 @@ static bool manifest_complete(const Generation *generation, const GeneratePart *
     Manifest manifest = manifest_begin(generation);
     manifest.complete = true;
     manifest.bytes = generation->report.bytes;
-    manifest.shard_count = plan->shape.format == FORMAT_FILES ? 0 : plan->files;
+    manifest.shard_count = plan_has_shards(plan) ? plan->files : 0;
     manifest.shards = calloc(manifest.shard_count + 1, sizeof *manifest.shards);
     if (!manifest.shards)
         return error_no_memory(error);

@@ -3,6 +3,7 @@
  * once, calls interrupt_defer first. Either can be resumed. */
 #pragma once
 
+#include "dataset/dataset.h"
 #include "model/shape.h"
 
 #define GENERATE_DEFAULT_BYTES UINT64_C(2000000000)
@@ -15,6 +16,7 @@ typedef void GenerateProgress(void *context, uint64_t done_bytes, uint64_t total
 typedef struct {
     const char *folder; /* outlives the generation */
     DatasetShape shape;
+    const Dataset *source; /* NULL, or the files to pack; it outlives the generation */
     uint64_t seed;
     unsigned cpus;
     /* 0, or no file is begun after this much writing. The files are then whole but too few, so
@@ -29,6 +31,8 @@ typedef enum { FOUND_NOTHING, FOUND_UNFINISHED, FOUND_FINISHED } Found;
 typedef struct {
     /* From generation_create on. */
     uint64_t records;
+    uint64_t record_bytes; /* the mean, without the container */
+    bool images;
     uint64_t files;
     uint64_t planned_bytes; /* before compression; a close estimate */
 

@@ -43,7 +43,7 @@ bool ledger_load(Ledger *ledger, const Plan *plan, const Folder *folder, const M
                  Error *error)
 {
     *ledger = (Ledger){.plan = plan, .folder = folder};
-    if (plan->shape.format == FORMAT_FILES)
+    if (!plan_has_shards(plan))
         return true;
     ledger->receipts = calloc(plan->files, sizeof *ledger->receipts);
     if (!ledger->receipts)

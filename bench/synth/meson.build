@@ -4,6 +4,7 @@ sources += files(
   'inventory.c',
   'ledger.c',
   'output.c',
+  'packing.c',
   'pictures.c',
   'plan.c',
   'recipe.c',

@@ -9,8 +9,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { STREAM_PICTURES, STREAM_CONTENT, STREAM_LABELS, STREAM_SIZES, STREAM_BOXES };
+enum { STREAM_PICTURES, STREAM_CONTENT, STREAM_LABELS, STREAM_SIZES, STREAM_BOXES, STREAM_PACKING };
 
 /* Halfway between what the formats add to a record: nothing, up to tar's 1,792 bytes. */
 #define COMMON_OVERHEAD_BYTES 896.0
@@ -40,13 +41,14 @@ static int64_t label_of(const Plan *plan, uint64_t record)
 uint64_t plan_label_sum(const Plan *plan)
 {
     const DatasetShape *shape = &plan->shape;
-    if (shape->classes == 0)
-        return 0;
+    if (plan->packing.source || shape->classes == 0)
+        return plan->packing.label_sum;
     uint64_t runs = shape->records / shape->classes;
     uint64_t sum = runs * (shape->classes * (shape->classes - 1) / 2);
     for (uint64_t record = runs * shape->classes; record < shape->records; record++)
         sum += (uint64_t)label_of(plan, record);
-    bool from_one = shape->format == FORMAT_TFRECORD && shape->content == CONTENT_JPEG;
+    bool from_one =
+        format_writer(shape->format)->pictures_count_from_one && shape->content == CONTENT_JPEG;
     return sum + (from_one ? shape->records : 0);
 }
 
@@ -87,7 +89,12 @@ void plan_class_name(uint64_t label, char name[RECORD_CLASS_BYTES])
 
 void plan_record(const Plan *plan, uint64_t record, RecordFacts *facts)
 {
+    if (plan->packing.source) {
+        packing_describe(&plan->packing, record, facts);
+        return;
+    }
     *facts = (RecordFacts){.label = label_of(plan, record), .class_name = "train"};
+    strcpy(facts->extension, plan->pictures.count ? "jpg" : "bin");
     if (facts->label >= 0)
         plan_class_name((uint64_t)facts->label, facts->class_name);
     snprintf(facts->key, sizeof facts->key, "%s_%09" PRIu64, facts->class_name, record);
@@ -113,29 +120,29 @@ uint64_t plan_bytes(const Plan *plan, uint64_t first, uint64_t end)
 {
     uint64_t records = plan_first_record(plan, end) - plan_first_record(plan, first);
     return (uint64_t)((double)records * plan->stored_record_bytes) +
-           (end - first) * wrapper_end_bytes(plan->shape.format);
+           (end - first) * format_writer(plan->shape.format)->file_bytes;
+}
+
+bool plan_has_shards(const Plan *plan)
+{
+    return !format_get(plan->shape.format)->single_record;
 }
 
 uint64_t plan_class_folders(const Plan *plan)
 {
-    return plan->shape.format == FORMAT_FILES ? plan->shape.classes : 0;
+    return plan_has_shards(plan) ? 0 : plan->shape.classes;
 }
 
 void plan_file_name(const Plan *plan, uint64_t file, char name[PLAN_NAME_BYTES])
 {
-    if (plan->shape.format == FORMAT_TFRECORD) {
-        int digits = MAX(5, snprintf(NULL, 0, "%" PRIu64, plan->files));
-        snprintf(name, PLAN_NAME_BYTES, "train-%0*" PRIu64 "-of-%05" PRIu64, MIN(digits, 20), file,
-                 plan->files);
-    } else if (plan->shape.format == FORMAT_WEBDATASET) {
-        snprintf(name, PLAN_NAME_BYTES, "train-%0*" PRIu64 ".tar%s", plan->files > 1000000 ? 7 : 6,
-                 file, plan->shape.compression == COMPRESSION_GZIP ? ".gz" : "");
-    } else {
-        RecordFacts facts;
-        plan_record(plan, file, &facts);
-        snprintf(name, PLAN_NAME_BYTES, "%s%s%s.%s", facts.label < 0 ? "" : facts.class_name,
-                 facts.label < 0 ? "" : "/", facts.key, record_extension(&facts));
+    if (plan_has_shards(plan)) {
+        format_writer(plan->shape.format)->name(file, plan->files, plan->shape.compression, name);
+        return;
     }
+    RecordFacts facts;
+    plan_record(plan, file, &facts);
+    snprintf(name, PLAN_NAME_BYTES, "%s%s%s.%s", facts.label < 0 ? "" : facts.class_name,
+             facts.label < 0 ? "" : "/", facts.key, facts.extension);
 }
 
 /* What the container adds to a record, on average. It is needed before there are pictures. */
@@ -151,9 +158,7 @@ static double overhead_bytes(const DatasetShape *shape)
         picture.bytes = shape->record_bytes + record;
         RecordFacts facts;
         plan_record(&sample, record, &facts);
-        Wrapper wrapper;
-        wrapper_begin(&wrapper, shape->format, &facts);
-        total += (double)(wrapper.head_bytes + wrapper.tail_bytes);
+        total += (double)format_writer(shape->format)->added_bytes(&facts);
     }
     return total / SAMPLES;
 }
@@ -162,7 +167,7 @@ static double overhead_bytes(const DatasetShape *shape)
 static uint64_t records_for_size(const DatasetShape *shape, double stored_record_bytes)
 {
     double size = (double)(shape->size_bytes ? shape->size_bytes : GENERATE_DEFAULT_BYTES);
-    double end_bytes = (double)wrapper_end_bytes(shape->format);
+    double end_bytes = (double)format_writer(shape->format)->file_bytes;
     double own = fmax((size - (double)shape->shards * end_bytes) / stored_record_bytes,
                       size / (stored_record_bytes + end_bytes));
     double common = size / ((double)shape->record_bytes + COMMON_OVERHEAD_BYTES);
@@ -174,12 +179,16 @@ static bool shape_check(const DatasetShape *shape, Error *error)
 {
     if (shape->size_bytes > 0 && shape->records > 0)
         return error_set(error, ERROR_USAGE, "give --size or --records, not both");
-    if (shape->format == FORMAT_FILES && shape->compression != COMPRESSION_NONE)
+    const Format *format = format_get(shape->format);
+    unsigned compressions = format_writer(shape->format)->compressions;
+    if (shape->compression != COMPRESSION_NONE && !compressions)
         return error_set(error, ERROR_USAGE,
-                         "--compression is for shards; --format files has none");
-    if (shape->format == FORMAT_WEBDATASET && shape->compression == COMPRESSION_ZLIB)
+                         "--compression is for shards that are streams; --format %s has none",
+                         format->name);
+    if (shape->compression != COMPRESSION_NONE && !(compressions & 1U << shape->compression))
         return error_set(error, ERROR_USAGE,
-                         "WebDataset's readers do not take --compression zlib; use gzip");
+                         "the readers of --format %s do not take --compression %s; use gzip",
+                         format->name, compression_name(shape->compression));
     if (shape->content == CONTENT_JPEG && shape->record_deviation_bytes > 0)
         return error_set(error, ERROR_USAGE,
                          "--record-deviation is for --content random; --image-sizes sets how the "
@@ -187,20 +196,41 @@ static bool shape_check(const DatasetShape *shape, Error *error)
     return true;
 }
 
-bool plan_make(const DatasetShape *shape, uint64_t seed, Plan *plan, Error *error)
+/* A record is one sample's tokens. */
+static void tokens_shape(Plan *plan)
+{
+    DatasetShape *shape = &plan->shape;
+    plan->token_bytes = 1U << (shape->token_type == TOKEN_AUTO ? TOKEN_INT32 : shape->token_type);
+    uint64_t length = shape->sequence_length ? shape->sequence_length : SEQUENCE_LENGTH_DEFAULT;
+    shape->content = CONTENT_RANDOM;
+    shape->record_bytes = length * plan->token_bytes;
+    shape->record_deviation_bytes = 0;
+    shape->classes = 0;
+}
+
+bool plan_make(const DatasetShape *shape, const Dataset *source, uint64_t seed, Plan *plan,
+               Error *error)
 {
     *plan = (Plan){.shape = *shape, .seed = seed};
-    if (!shape_check(shape, error))
-        return false;
-    plan->stored_record_bytes = (double)shape->record_bytes + overhead_bytes(shape);
     DatasetShape *real = &plan->shape;
+    if (format_get(real->format)->imageless)
+        tokens_shape(plan);
+    if (format_writer(real->format)->one_file) {
+        real->shards = 1;
+        real->shard_records = 0;
+    }
+    if (!shape_check(real, error) ||
+        (source &&
+         !packing_make(source, random_derive(seed, STREAM_PACKING), real, &plan->packing, error)))
+        return false;
+    plan->stored_record_bytes = (double)real->record_bytes + overhead_bytes(real);
     if (real->records == 0)
-        real->records = records_for_size(shape, plan->stored_record_bytes);
+        real->records = records_for_size(real, plan->stored_record_bytes);
     if ((double)real->records * plan->stored_record_bytes > DATASET_LIMIT_BYTES)
         return error_set(error, ERROR_USAGE,
                          "the dataset would be past the limit of 9 PB; lower --size or --records");
     real->size_bytes = 0;
-    if (real->format == FORMAT_FILES)
+    if (!plan_has_shards(plan))
         real->shard_records = 0;
     if (real->shard_records > 0)
         real->shards = divide_up(real->records, real->shard_records);
@@ -210,14 +240,15 @@ bool plan_make(const DatasetShape *shape, uint64_t seed, Plan *plan, Error *erro
                          "generate several folders with different --seed and read them together",
                          units_count((double)real->shards).text,
                          units_count(SHAPE_SHARDS_MOST).text);
-    real->shards = real->format == FORMAT_FILES ? 1 : MIN(real->shards, real->records);
+    real->shards = plan_has_shards(plan) ? MIN(real->shards, real->records) : 1;
     real->classes = MIN(real->classes, real->records); /* loaders refuse an empty class folder */
-    plan->files = real->format == FORMAT_FILES ? real->records : real->shards;
-    return real->content == CONTENT_RANDOM ||
+    plan->files = plan_has_shards(plan) ? real->shards : real->records;
+    return source || real->content == CONTENT_RANDOM ||
            pictures_choose(real, random_derive(seed, STREAM_PICTURES), &plan->pictures, error);
 }
 
 void plan_free(Plan *plan)
 {
     free(plan->pictures.items);
+    free(plan->packing.order);
 }

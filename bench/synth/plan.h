@@ -2,22 +2,28 @@
  * they give needs a new RECIPE_GENERATOR. */
 #pragma once
 
-#include "format/write/wrapper.h"
+#include "synth/packing.h"
 #include "synth/pictures.h"
 
-enum { PLAN_NAME_BYTES = 96 };
+enum { PLAN_NAME_BYTES = SHARD_NAME_BYTES };
 
 typedef struct {
     DatasetShape shape; /* resolved: records, shards and classes are the real ones */
     uint64_t seed;
     Pictures pictures; /* none for random content */
+    Packing packing;
+    unsigned token_bytes; /* 0 unless the content is tokens */
     uint64_t files;
     double stored_record_bytes; /* the mean, with the container and before compression */
 } Plan;
 
-/* Free the plan in any case. */
-bool plan_make(const DatasetShape *shape, uint64_t seed, Plan *plan, Error *error);
+/* SOURCE is NULL, or the files to pack. Free the plan in any case. */
+bool plan_make(const DatasetShape *shape, const Dataset *source, uint64_t seed, Plan *plan,
+               Error *error);
 void plan_free(Plan *plan);
+
+/* Or else each record is a file. */
+bool plan_has_shards(const Plan *plan);
 
 void plan_record(const Plan *plan, uint64_t record, RecordFacts *facts);
 uint64_t plan_content_seed(const Plan *plan, uint64_t record);
@@ -34,12 +40,6 @@ uint64_t plan_bytes(const Plan *plan, uint64_t first, uint64_t end);
 /* Within the dataset's folder. */
 void plan_file_name(const Plan *plan, uint64_t file, char name[PLAN_NAME_BYTES]);
 
-/* The folders of FORMAT_FILES. */
+/* Where each record is a file. */
 uint64_t plan_class_folders(const Plan *plan);
 void plan_class_name(uint64_t label, char name[RECORD_CLASS_BYTES]);
-
-/* The start of share INDEX, when TOTAL things are dealt evenly into COUNT runs. */
-static inline uint64_t share_start(uint64_t total, uint64_t index, uint64_t count)
-{
-    return (uint64_t)((unsigned __int128)total * index / count);
-}

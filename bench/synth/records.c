@@ -5,7 +5,9 @@
 #include "base/units.h"
 #include "image/encode/noise.h"
 
+#include <endian.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NOISE_PIECE_BYTES (128 * KIB) /* stays in the CPU's cache */
 #define ENCODING_MEMORY_BYTES GIB
@@ -22,6 +24,8 @@ bool records_init(Records *records, const Plan *plan, unsigned threads, Error *e
 {
     const Pictures *pictures = &plan->pictures;
     *records = (Records){.plan = plan, .scratch_bytes = NOISE_PIECE_BYTES};
+    if (plan->packing.source)
+        records->scratch_bytes = MIB;
     records->templates = calloc(pictures->count + 1, sizeof(JpegTemplate *));
     if (!records->templates)
         return error_no_memory(error);
@@ -41,16 +45,42 @@ void records_free(Records *records)
     free(records->templates);
 }
 
-static bool record_emit(const Records *records, uint64_t record, uint8_t *scratch,
-                        DeflateSink *sink, void *context, Error *error)
+typedef struct {
+    const Records *records;
+    uint64_t first;
+    uint8_t *scratch;
+} FileRecords;
+
+static void record_describe(void *context, uint64_t record, RecordFacts *facts)
 {
+    const FileRecords *file = context;
+    plan_record(file->records->plan, file->first + record, facts);
+}
+
+/* Keeps each token below a usual vocabulary's size: 2^15 in 16 bits, and otherwise 2^17. */
+static void tokens_confine(uint8_t *bytes, size_t size, unsigned token_bytes)
+{
+    uint64_t mask = htole64(token_bytes == 2   ? UINT64_C(0x7FFF7FFF7FFF7FFF)
+                            : token_bytes == 4 ? UINT64_C(0x0001FFFF0001FFFF)
+                                               : UINT64_C(0x1FFFF));
+    for (uint64_t at = 0, word; at < size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        word &= mask;
+        memcpy(bytes + at, &word, sizeof word);
+    }
+}
+
+static bool record_emit(void *context, uint64_t number, Sink sink, Error *error)
+{
+    const FileRecords *file = context;
+    const Records *records = file->records;
     const Plan *plan = records->plan;
+    uint64_t record = file->first + number;
+    uint8_t *scratch = file->scratch;
+    if (plan->packing.source)
+        return packing_emit(&plan->packing, record, scratch, records->scratch_bytes, sink, error);
     RecordFacts facts;
     plan_record(plan, record, &facts);
-    Wrapper wrapper;
-    wrapper_begin(&wrapper, plan->shape.format, &facts);
-    if (!sink(context, wrapper.head, wrapper.head_bytes, error))
-        return false;
     Random random = {plan_content_seed(plan, record)};
     for (uint64_t left = facts.content_bytes; left > 0;) {
         size_t size = plan->pictures.count ? left : MIN(left, NOISE_PIECE_BYTES);
@@ -59,22 +89,25 @@ static bool record_emit(const Records *records, uint64_t record, uint8_t *scratc
                                scratch);
         else
             noise_fill(&random, scratch, size);
-        wrapper_absorb(&wrapper, scratch, size);
-        if (!sink(context, scratch, size, error))
+        if (plan->token_bytes > 0)
+            tokens_confine(scratch, size, plan->token_bytes);
+        if (!sink_write(sink, scratch, size, error))
             return false;
         left -= size;
     }
-    return sink(context, wrapper.tail, wrapper.tail_bytes, error);
+    return true;
 }
 
-bool records_emit(const Records *records, uint64_t file, uint8_t *scratch, DeflateSink *sink,
-                  void *context, Error *error)
+bool records_emit(const Records *records, uint64_t file, uint8_t *scratch, Sink sink, Error *error)
 {
-    static const uint8_t zeros[WRAPPER_BYTES];
     const Plan *plan = records->plan;
-    uint64_t end = plan_first_record(plan, file + 1);
-    for (uint64_t record = plan_first_record(plan, file); record < end; record++)
-        if (!record_emit(records, record, scratch, sink, context, error))
-            return false;
-    return sink(context, zeros, wrapper_end_bytes(plan->shape.format), error);
+    FileRecords own = {records, plan_first_record(plan, file), NULL};
+    own.scratch = scratch;
+    ShardContent content = {.context = &own,
+                            .count = plan_first_record(plan, file + 1) - own.first,
+                            .labelled = plan->shape.classes > 0,
+                            .token_bytes = plan->token_bytes,
+                            .describe = record_describe,
+                            .emit = record_emit};
+    return format_writer(plan->shape.format)->write(&content, sink, error);
 }

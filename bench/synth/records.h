@@ -1,7 +1,6 @@
 /* Makes the bytes of a plan's records. */
 #pragma once
 
-#include "format/write/deflate.h"
 #include "synth/plan.h"
 
 typedef struct {
@@ -15,5 +14,4 @@ bool records_init(Records *records, const Plan *plan, unsigned threads, Error *e
 void records_free(Records *records);
 
 /* Gives SINK the whole of one file, before compression. Any thread may call it. */
-bool records_emit(const Records *records, uint64_t file, uint8_t *scratch, DeflateSink *sink,
-                  void *context, Error *error);
+bool records_emit(const Records *records, uint64_t file, uint8_t *scratch, Sink sink, Error *error);

@@ -103,7 +103,7 @@ static void writer_free(Writer *writer)
 {
     deflater_destroy(writer->deflater);
     output_free(&writer->output);
-    free(writer->scratch);
+    watchdog_free(writer->scratch);
 }
 
 static void work_name(const Job *job, const char *prefix, uint64_t number,
@@ -118,7 +118,7 @@ static bool contents_write(Writer *writer, uint64_t file, const char *path, Erro
 {
     const Job *job = writer->job;
     if (output_open(&writer->output, path, plan_bytes(job->plan, file, file + 1), error) &&
-        records_emit(&job->records, file, writer->scratch, writer_take, writer, error) &&
+        records_emit(&job->records, file, writer->scratch, (Sink){writer_take, writer}, error) &&
         (!writer->deflater || deflater_finish(writer->deflater, error)) &&
         output_finish(&writer->output, error))
         return true;
@@ -149,7 +149,7 @@ static void file_count(Job *job, uint64_t file, Receipt receipt)
     pthread_mutex_lock(&job->mutex);
     job->part->written_files++;
     job->part->written_bytes += receipt.bytes;
-    if (job->plan->shape.format != FORMAT_FILES)
+    if (plan_has_shards(job->plan))
         job->part->receipts[file - job->part->first_file] = receipt;
     pthread_mutex_unlock(&job->mutex);
 }
@@ -167,9 +167,8 @@ static bool file_write_in_place(Writer *writer, uint64_t file, Error *error)
     work_name(job, JOURNAL_PREFIX, file, journal);
     if (!contents_write(writer, file, folder_path(job->folder, name, path), error))
         return false;
-    bool noted =
-        job->plan->shape.format == FORMAT_FILES ||
-        ledger_note(job->folder, journal, &(uint64_t){0}, file, &output->receipt, 1, error);
+    bool noted = !plan_has_shards(job->plan) || ledger_note(job->folder, journal, &(uint64_t){0},
+                                                            file, &output->receipt, 1, error);
     int failure = noted ? store_finish(&output->file) : 0;
     store_discard(&output->file);
     if (failure == EEXIST) /* the receipt must not pass for that of another's file */
@@ -202,7 +201,7 @@ static bool batch_commit(Job *job, unsigned thread, uint64_t first, const Receip
             return false;
     }
     work_name(job, JOURNAL_PREFIX, thread, name);
-    if (job->plan->shape.format != FORMAT_FILES &&
+    if (plan_has_shards(job->plan) &&
         !ledger_note(job->folder, name, &job->writers[thread].journal_bytes, first, receipts, count,
                      error))
         return false;

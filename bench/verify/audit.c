@@ -122,8 +122,10 @@ static size_t amounts_check(Audit *audit, uint32_t *shards)
         if (!amount_check(audit, "bytes", path, dataset_shard_bytes(audit->dataset, shard),
                           written->bytes))
             continue;
-        /* Damage can hide records, and can be a limit's doing in a shard that is as written. */
+        /* Damage can hide records, and can be a limit's doing in a shard that is as written.
+         * How many samples tokens make depends on --sequence-length. */
         if (counts_of(&counts[COUNTED_DAMAGED_SHARD], shard) > 0 ||
+            audit->dataset->format.token_bytes > 0 ||
             amount_check(audit, "records", path, counts_of(&counts[COUNTED_SHARD], shard),
                          written->records))
             shards[count++] = shard;

@@ -4,15 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LIST_BYTES = 1, LIST_FLOAT = 2, LIST_INT64 = 3, VARINT_BYTES = 10 };
-
-static uint8_t *varint_put(uint8_t *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *out++ = (uint8_t)(value | 0x80);
-    *out++ = (uint8_t)value;
-    return out;
-}
+enum { LIST_BYTES = 1, LIST_FLOAT = 2, LIST_INT64 = 3 };
 
 /* The tag and length of a field that holds SIZE bytes. */
 static uint8_t *field_open(uint8_t *out, unsigned number, uint64_t size)

@@ -1,7 +1,7 @@
 /* Writes a tf.train.Example: a JPEG under ImageNet's classic keys, anything else under DLIO's. */
 #pragma once
 
-#include "format/write/wrapper.h"
+#include "format/write/writer.h"
 
 enum { EXAMPLE_HEAD_BYTES = 1024 };
 

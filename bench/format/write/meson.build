@@ -1,2 +1,2 @@
-sources += files('deflate.c', 'example.c', 'wrapper.c')
+sources += files('deflate.c', 'example.c', 'lmdb.c', 'parquet.c', 'writer.c')
 libraries += dependency('zlib')

@@ -15,7 +15,7 @@ static Plan plan_of(const DatasetShape *shape, uint64_t seed)
 {
     Plan plan;
     Error error = {0};
-    plan_make(shape, seed, &plan, &error);
+    plan_make(shape, NULL, seed, &plan, &error);
     assert_string_equal(error.message, "");
     return plan;
 }
