@@ -10,3 +10,13 @@ int thread_start(pthread_t *thread, const char *name, void *(*body)(void *), voi
 
 /* How often this thread has waited for something. Losing its CPU to another does not count. */
 uint64_t thread_sleeps(void);
+
+/* How long one thread has been ready to run while others had the CPUs. It is opened on that thread,
+ * and stays at 0 where the kernel does not say. */
+typedef struct {
+    int descriptor;
+} RunDelay;
+
+RunDelay run_delay_open(void);
+uint64_t run_delay_ns(RunDelay delay);
+void run_delay_close(RunDelay delay);

@@ -24,6 +24,12 @@ void cache_meter_choose(const Dataset *dataset, bool direct, CacheMeter *meter);
  * which on Lustre is a round trip, so it is for use off the clock. */
 bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes);
 
+/* The same for a range that is not empty, under the watchdog; NAN where it is not known. */
+double cache_resident_share(StoreFile *file, uint64_t offset, uint64_t size);
+
+/* The share of the dataset's bytes that is cached now, or NAN. It fails only at a signal. */
+bool cache_measure(const Dataset *dataset, double *share, Error *error);
+
 typedef struct {
     double resident_share; /* of the dataset's bytes, checked afterwards; NAN if it cannot be */
     double seconds;

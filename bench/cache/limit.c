@@ -1,22 +1,28 @@
 /* Whether an opening hits is decided here, and a miss drops the file's pages before it is read.
- * So hits are exact however far the evicting thread lags; that thread only frees the memory. */
+ * So hits are exact however far the evicting thread lags; that thread only frees the memory. It
+ * leaves parts of files to the kernel, since an open for each would add to the storage's load. */
 #include "cache/limit.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/parallel.h"
 #include "base/thread.h"
 #include "base/watchdog.h"
 #include "cache/pages.h"
 
+#include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
 /* How far back a reader drops while another, whose read-ahead must stay, has the shard open. */
 #define SHARED_TRAIL_BYTES (8 * FOLIO_BYTES)
 
+enum { LOADING_THREADS = 8 };
 enum { OUTSIDE, CACHED, DOOMED, EVICTING };
 
-/* The cached shards and the doomed ones each form a ring, oldest first, around an extra entry. */
+/* The cached extents and the doomed ones each form a ring, oldest first, around an extra entry. */
 typedef struct {
     uint32_t previous;
     uint32_t next;
@@ -39,73 +45,81 @@ struct CacheLimit {
     pthread_t thread;
 };
 
-static void ring_remove(RingEntry *entries, uint32_t shard)
+static uint64_t extent_bytes(const CacheLimit *limit, uint32_t extent)
 {
-    entries[entries[shard].previous].next = entries[shard].next;
-    entries[entries[shard].next].previous = entries[shard].previous;
+    return dataset_extent(limit->dataset, extent).bytes;
 }
 
-static void ring_append(RingEntry *entries, uint32_t ring, uint32_t shard)
+static void ring_remove(RingEntry *entries, uint32_t extent)
 {
-    entries[shard].previous = entries[ring].previous;
-    entries[shard].next = ring;
-    entries[entries[ring].previous].next = shard;
-    entries[ring].previous = shard;
+    entries[entries[extent].previous].next = entries[extent].next;
+    entries[entries[extent].next].previous = entries[extent].previous;
+}
+
+static void ring_append(RingEntry *entries, uint32_t ring, uint32_t extent)
+{
+    entries[extent].previous = entries[ring].previous;
+    entries[extent].next = ring;
+    entries[entries[ring].previous].next = extent;
+    entries[ring].previous = extent;
 }
 
 /* One that is still being read is left to its readers. */
 static void oldest_expel(CacheLimit *limit)
 {
-    uint32_t shard = limit->entries[limit->cached_ring].next;
-    RingEntry *entry = &limit->entries[shard];
-    ring_remove(limit->entries, shard);
-    limit->cached_bytes -= dataset_shard_bytes(limit->dataset, shard);
-    entry->place = entry->readers > 0 ? OUTSIDE : DOOMED;
+    uint32_t extent = limit->entries[limit->cached_ring].next;
+    RingEntry *entry = &limit->entries[extent];
+    ring_remove(limit->entries, extent);
+    limit->cached_bytes -= extent_bytes(limit, extent);
+    entry->place = entry->readers > 0 || limit->dataset->indexed ? OUTSIDE : DOOMED;
     if (entry->place == DOOMED) {
-        ring_append(limit->entries, limit->doomed_ring, shard);
+        ring_append(limit->entries, limit->doomed_ring, extent);
         pthread_cond_signal(&limit->doomed);
     }
 }
 
-/* Makes SHARD the most recent, and says whether it was cached. The mutex is held. */
-static bool shard_use(CacheLimit *limit, uint32_t shard)
+/* Makes EXTENT the most recent, and says whether it was cached. The mutex is held. */
+static bool extent_use(CacheLimit *limit, uint32_t extent)
 {
-    RingEntry *entry = &limit->entries[shard];
+    RingEntry *entry = &limit->entries[extent];
     while (entry->place == EVICTING) /* or the thread would drop what is read next */
         pthread_cond_wait(&limit->evicted, &limit->mutex);
     bool hit = entry->place == CACHED;
     if (entry->place != OUTSIDE)
-        ring_remove(limit->entries, shard);
+        ring_remove(limit->entries, extent);
     if (!hit)
-        limit->cached_bytes += dataset_shard_bytes(limit->dataset, shard);
+        limit->cached_bytes += extent_bytes(limit, extent);
     entry->place = CACHED;
-    ring_append(limit->entries, limit->cached_ring, shard);
+    ring_append(limit->entries, limit->cached_ring, extent);
     while (limit->cached_bytes > limit->limit_bytes)
         oldest_expel(limit);
     return hit;
 }
 
-static void shard_drop(const CacheLimit *limit, uint32_t shard, StoreFile *file, bool clean)
+static void extent_drop(const CacheLimit *limit, uint32_t extent, StoreFile *file, bool clean)
 {
     uint64_t left_bytes;
-    if (clean)
+    Extent part = dataset_extent(limit->dataset, extent);
+    if (limit->dataset->indexed)
+        pages_drop(file, part.offset, MAX(part.bytes, 1));
+    else if (clean)
         pages_drop(file, 0, 0);
     else
-        pages_evict(file, dataset_shard_bytes(limit->dataset, shard), &left_bytes);
+        pages_evict(file, extent_bytes(limit, extent), &left_bytes);
 }
 
 /* The mutex is held, but not while the filesystem works. */
-static void doomed_evict(CacheLimit *limit, uint32_t shard)
+static void doomed_evict(CacheLimit *limit, uint32_t extent)
 {
-    RingEntry *entry = &limit->entries[shard];
+    RingEntry *entry = &limit->entries[extent];
     bool clean = entry->clean;
-    ring_remove(limit->entries, shard);
+    ring_remove(limit->entries, extent);
     entry->place = EVICTING;
     pthread_mutex_unlock(&limit->mutex);
     char path[PATH_MAX];
-    StoreFile file = interrupt_signal() ? (StoreFile){0} : pages_open(limit->dataset, shard, path);
+    StoreFile file = interrupt_signal() ? (StoreFile){0} : pages_open(limit->dataset, extent, path);
     if (file.is_open)
-        shard_drop(limit, shard, &file, clean);
+        extent_drop(limit, extent, &file, clean);
     store_close(&file);
     pthread_mutex_lock(&limit->mutex);
     entry->place = OUTSIDE;
@@ -117,9 +131,9 @@ static void *evictor_run(void *argument)
     CacheLimit *limit = argument;
     pthread_mutex_lock(&limit->mutex);
     for (;;) {
-        uint32_t shard = limit->entries[limit->doomed_ring].next;
-        if (shard != limit->doomed_ring)
-            doomed_evict(limit, shard);
+        uint32_t extent = limit->entries[limit->doomed_ring].next;
+        if (extent != limit->doomed_ring)
+            doomed_evict(limit, extent);
         else if (limit->stopping)
             break;
         else
@@ -140,8 +154,9 @@ static void limit_free(CacheLimit *limit)
 
 CacheLimit *cache_limit_create(const Dataset *dataset, uint64_t limit_bytes, Error *error)
 {
+    assert(dataset->extent_count < UINT32_MAX - 1);
     CacheLimit *limit = malloc(sizeof *limit);
-    RingEntry *entries = calloc((size_t)dataset->shard_count + 2, sizeof *entries);
+    RingEntry *entries = calloc((size_t)dataset->extent_count + 2, sizeof *entries);
     if (!limit || !entries) {
         free(limit);
         free(entries);
@@ -152,8 +167,8 @@ CacheLimit *cache_limit_create(const Dataset *dataset, uint64_t limit_bytes, Err
         .dataset = dataset,
         .limit_bytes = limit_bytes,
         .entries = entries,
-        .cached_ring = dataset->shard_count,
-        .doomed_ring = dataset->shard_count + 1,
+        .cached_ring = (uint32_t)dataset->extent_count,
+        .doomed_ring = (uint32_t)dataset->extent_count + 1,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .doomed = PTHREAD_COND_INITIALIZER,
         .evicted = PTHREAD_COND_INITIALIZER,
@@ -180,58 +195,80 @@ void cache_limit_destroy(CacheLimit *limit)
         limit_free(limit);
 }
 
-void cache_limit_preload(CacheLimit *limit, uint32_t shard)
+void cache_limit_preload(CacheLimit *limit, uint32_t extent)
 {
     pthread_mutex_lock(&limit->mutex);
-    shard_use(limit, shard);
+    extent_use(limit, extent);
     pthread_mutex_unlock(&limit->mutex);
 }
 
-static StoreFile *file_borrow(StoreFile *file, const CacheLimit *limit, uint32_t shard,
-                              int descriptor, char *path)
+typedef struct {
+    const Dataset *dataset;
+    const uint32_t *extents;
+} PartList;
+
+static bool part_load(void *context, size_t index, unsigned thread, Error *error)
 {
-    *file = dataset_shard_file(limit->dataset, shard, path);
-    file->descriptor = descriptor;
-    file->is_open = true;
-    return file;
+    (void)thread, (void)error;
+    const PartList *list = context;
+    Extent part = dataset_extent(list->dataset, list->extents[index]);
+    char path[PATH_MAX];
+    StoreFile file = pages_open(list->dataset, part.shard, path);
+    if (file.is_open && store_control(&file, STORE_READ_RANDOMLY, 0, 0) == 0)
+        pages_read(&file, part.offset, part.bytes);
+    store_close(&file);
+    return true;
 }
 
-#define BORROWED file_borrow(&(StoreFile){0}, limit, shard, descriptor, (char[PATH_MAX]){0})
-
-void cache_limit_opened(CacheLimit *limit, uint32_t shard, int descriptor)
+bool cache_limit_load(CacheLimit *limit, const uint32_t *extents, size_t count, CacheState *state,
+                      Error *error)
 {
-    RingEntry *entry = &limit->entries[shard];
+    for (size_t i = 0; i < count; i++)
+        cache_limit_preload(limit, extents[i]);
+    if (!limit->dataset->indexed)
+        return cache_load(limit->dataset, extents, count, state, error);
+    state->resident_share = NAN;
+    return parallel_for(count, LOADING_THREADS, part_load, &(PartList){limit->dataset, extents},
+                        error);
+}
+
+void cache_limit_opened(CacheLimit *limit, uint32_t extent, StoreFile *file)
+{
+    RingEntry *entry = &limit->entries[extent];
     pthread_mutex_lock(&limit->mutex);
     entry->readers++;
-    bool hit = shard_use(limit, shard);
+    bool hit = extent_use(limit, extent);
     bool clean = entry->clean;
     entry->clean = clean || !hit;
     pthread_mutex_unlock(&limit->mutex);
+    /* Read-ahead would cache other samples, and in folios too large to drop one by one. */
+    if (limit->dataset->access == ACCESS_RANDOM && limit->dataset->indexed)
+        store_control(file, STORE_READ_RANDOMLY, 0, 0);
     if (!hit)
-        shard_drop(limit, shard, BORROWED, clean);
+        extent_drop(limit, extent, file, clean);
 }
 
-void cache_limit_advanced(CacheLimit *limit, uint32_t shard, int descriptor, uint64_t offset)
+void cache_limit_advanced(CacheLimit *limit, uint32_t extent, StoreFile *file, uint64_t offset)
 {
     uint64_t end = offset / FOLIO_BYTES * FOLIO_BYTES;
-    if (end == 0)
+    if (end == 0 || limit->dataset->indexed)
         return;
     pthread_mutex_lock(&limit->mutex);
-    RingEntry entry = limit->entries[shard];
+    RingEntry entry = limit->entries[extent];
     pthread_mutex_unlock(&limit->mutex);
     uint64_t start = entry.readers > 1 && end > SHARED_TRAIL_BYTES ? end - SHARED_TRAIL_BYTES : 0;
     if (entry.place == OUTSIDE)
-        pages_drop(BORROWED, start, end - start);
+        pages_drop(file, start, end - start);
 }
 
-void cache_limit_closed(CacheLimit *limit, uint32_t shard, int descriptor)
+void cache_limit_closed(CacheLimit *limit, uint32_t extent, StoreFile *file)
 {
     pthread_mutex_lock(&limit->mutex);
-    limit->entries[shard].readers--;
-    RingEntry entry = limit->entries[shard];
+    limit->entries[extent].readers--;
+    RingEntry entry = limit->entries[extent];
     pthread_mutex_unlock(&limit->mutex);
-    if (entry.readers == 0 && entry.place == OUTSIDE)
-        shard_drop(limit, shard, BORROWED, entry.clean);
+    if (entry.readers == 0 && entry.place == OUTSIDE && !limit->dataset->indexed)
+        extent_drop(limit, extent, file, entry.clean);
 }
 
 uint64_t cache_limit_cpu_ns(const CacheLimit *limit)

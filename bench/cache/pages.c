@@ -20,18 +20,20 @@
 
 enum { WINDOW_PAGES = 16384, EXTENTS_SEEN = 64 };
 
-static bool cachestat_count(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
+/* OFFSET is that of a page, here and below. */
+static bool cachestat_count(int descriptor, uint64_t offset, uint64_t size,
+                            uint64_t *resident_bytes)
 {
-    const uint64_t range[2] = {0, file_bytes};
+    const uint64_t range[2] = {offset, size};
     uint64_t counts[5] = {0}; /* cached, dirty, in writeback, evicted, recently evicted */
     bool done = syscall(SYS_cachestat, descriptor, range, counts, 0) == 0;
-    *resident_bytes = MIN(counts[0] * (uint64_t)sysconf(_SC_PAGESIZE), file_bytes);
+    *resident_bytes = MIN(counts[0] * (uint64_t)sysconf(_SC_PAGESIZE), size);
     return done;
 }
 
 bool pages_count(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes)
 {
-    return cachestat_count(file->descriptor, file_bytes, resident_bytes);
+    return cachestat_count(file->descriptor, 0, file_bytes, resident_bytes);
 }
 
 bool pages_are_compressed(StoreFile *file)
@@ -74,27 +76,43 @@ static bool mincore_count(int descriptor, uint64_t first_page, uint64_t page_cou
 
 /* To a user who may not write a file, mincore calls every page resident: even one that lies far
  * past the file's end, which gives it away. */
-static bool mincore_count_truly(int descriptor, uint64_t page_count, uint64_t *pages)
+static bool mincore_count_truly(int descriptor, uint64_t first_page, uint64_t page_count,
+                                uint64_t *pages)
 {
+    const uint64_t far_page = (UINT64_C(1) << 50) / (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t beyond;
-    return mincore_count(descriptor, 0, page_count, pages) &&
+    return mincore_count(descriptor, first_page, page_count, pages) &&
            (*pages < page_count ||
-            (mincore_count(descriptor, page_count + WINDOW_PAGES, 1, &beyond) && beyond == 0));
+            (mincore_count(descriptor, far_page, 1, &beyond) && beyond == 0));
+}
+
+static bool range_count(int descriptor, uint64_t offset, uint64_t size, uint64_t *resident_bytes)
+{
+    *resident_bytes = 0;
+    /* On overlayfs cachestat can look at the upper, empty inode, so its 0 proves nothing. */
+    if (size == 0 || (cachestat_count(descriptor, offset, size, resident_bytes) && *resident_bytes))
+        return true;
+    uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t pages;
+    if (!mincore_count_truly(descriptor, offset / page_bytes, divide_up(size, page_bytes), &pages))
+        return false;
+    *resident_bytes = MIN(pages * page_bytes, size);
+    return true;
 }
 
 bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes)
 {
-    *resident_bytes = 0;
-    /* On overlayfs cachestat can look at the upper, empty inode, so its 0 proves nothing. */
-    if (file_bytes == 0 ||
-        (cachestat_count(descriptor, file_bytes, resident_bytes) && *resident_bytes))
-        return true;
-    uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t pages;
-    if (!mincore_count_truly(descriptor, divide_up(file_bytes, page_bytes), &pages))
-        return false;
-    *resident_bytes = MIN(pages * page_bytes, file_bytes);
-    return true;
+    return range_count(descriptor, 0, file_bytes, resident_bytes);
+}
+
+double cache_resident_share(StoreFile *file, uint64_t offset, uint64_t size)
+{
+    uint64_t lead = offset % (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t resident_bytes;
+    watchdog_begin("asking what is cached of it", file->path);
+    bool known = range_count(file->descriptor, offset - lead, lead + size, &resident_bytes);
+    watchdog_end();
+    return known ? (double)resident_bytes / (double)(lead + size) : NAN;
 }
 
 bool pages_resident(StoreFile *file, uint64_t file_bytes, uint64_t *resident_bytes)

@@ -212,6 +212,13 @@ static void note_loading(const Preparation *job, double room_bytes, CacheState *
                  units_percent(state->resident_share).text);
 }
 
+bool cache_measure(const Dataset *dataset, double *share, Error *error)
+{
+    Preparation job;
+    job_begin(&job, dataset, NULL, 0);
+    return job_measure(&job, "Checking the page cache", pages_resident, share, error);
+}
+
 bool cache_load(const Dataset *dataset, const uint32_t *shards, size_t count, CacheState *state,
                 Error *error)
 {

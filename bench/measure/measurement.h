@@ -69,7 +69,8 @@ typedef struct {
     double sample_tokens; /* 0 for data that is not tokens */
     /* Where samples are read here and there in their files, the bytes of those files; or 0. */
     double scattered_bytes;
-    bool overfetching; /* such a read may bring much that belongs to other samples */
+    bool overfetching;          /* such a read may bring much that belongs to other samples */
+    double found_fetched_bytes; /* 0, or what was cached after a cold run that nothing counted */
 } ReadingSetup;
 
 /* What really ran, which the workload may have left open. */

@@ -219,6 +219,12 @@ Json *summary_of_run(const Measurement *measurement, const Workload *workload)
                     measurement->setup.accelerators ? (double)measurement->steps.count
                                                     : stretch.span.of[COUNTER_BATCHES]);
     json_put_number(summary, "first_batch_seconds", measurement->first_batch_seconds);
+    double found_bytes = measurement->setup.reading.found_fetched_bytes;
+    if (found_bytes > 0) {
+        json_put_number(summary, "fetched_bytes", found_bytes);
+        json_put_rounded(summary, "fetched_per_byte_used",
+                         found_bytes / stretch.span.of[COUNTER_BYTES]);
+    }
     json_put_count(summary, "epochs", measurement->epochs_begun);
     return summary;
 }

@@ -35,6 +35,7 @@ bool prepare_caches(RunContext *run, const Load *load, Measurement *measurement,
         prepared = run->cache_limit ? load->type->warm_limited(load->state, &state, error)
                                     : cache_load(dataset, NULL, 0, &state, error);
     }
+    run->began_cold = mode == CACHE_COLD && state.resident_share < 0.01;
     if (run->first_epoch == 0)
         measurement->cache_state = state;
     if (state.note[0])

@@ -1,5 +1,6 @@
 sources += files(
   'checkpoint.c',
+  'caching.c',
   'loader.c',
   'pipeline.c',
   'plan.c',

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "host/host.h"
+#include "pipeline/caching.h"
 #include "pipeline/read/reader.h"
 #include "pipeline/setup.h"
 #include "pipeline/work/new_memory.h"
@@ -35,7 +36,8 @@ typedef struct {
 static void *pipeline_open(RunContext *run, Measurement *measurement, Error *error)
 {
     Pipeline *pipeline = calloc(1, sizeof *pipeline);
-    if (!pipeline || !setup_make(&run->request, &pipeline->plan, measurement, error)) {
+    if (!pipeline || !setup_make(&run->request, &pipeline->plan, measurement, error) ||
+        !caching_plan(run, &measurement->setup.reading, error)) {
         error_no_memory(error);
         free(pipeline);
         return NULL;
@@ -52,36 +54,10 @@ static void *pipeline_open(RunContext *run, Measurement *measurement, Error *err
     return pipeline;
 }
 
-/* Under a limit, a warm cache holds the shards that an epoch before the first read last. */
 static bool pipeline_warm_limited(void *load, CacheState *state, Error *error)
 {
     const Pipeline *pipeline = load;
-    const RunContext *run = pipeline->run;
-    const Dataset *dataset = run->request.dataset;
-    ExtentOrder order = pipeline->plan.order;
-    order.split = false;
-    ExtentSequence sequence;
-    uint32_t *shards = calloc(dataset->shard_count, sizeof *shards);
-    if (!shards || !sequence_init(&sequence, &order, 0)) {
-        free(shards);
-        return error_no_memory(error);
-    }
-    sequence_begin_epoch(&sequence, UINT64_MAX);
-    for (uint32_t i = 0; i < dataset->shard_count; i++)
-        shards[i] = dataset_extent(dataset, sequence_extent(&sequence, i)).shard;
-    sequence_free(&sequence);
-    size_t first = dataset->shard_count;
-    for (uint64_t bytes = 0; first > 0; first--) {
-        bytes += dataset_shard_bytes(dataset, shards[first - 1]);
-        if (bytes > run->workload.read.cache_limit_bytes)
-            break;
-    }
-    for (size_t i = first; i < dataset->shard_count; i++)
-        cache_limit_preload(run->cache_limit, shards[i]);
-    bool loaded = cache_evict(dataset, state, error) &&
-                  cache_load(dataset, shards + first, dataset->shard_count - first, state, error);
-    free(shards);
-    return loaded;
+    return caching_warm_limited(pipeline->run, &pipeline->plan, state, error);
 }
 
 static bool loader_start(Pipeline *pipeline, unsigned index, Gauges *gauges, Error *error)
@@ -163,10 +139,13 @@ static double fetched_bytes_read(const Pipeline *pipeline, const Snapshot *raw)
         return NAN;
     if (run->cache_method != CACHE_METHOD_ACCOUNTING)
         return raw->of[COUNTER_FETCHED_BYTES];
-    /* A disk is read in whole pages, which would hide hits on small files. */
+    /* A disk is read in whole pages, which would hide hits on small files. For samples in a
+     * random order, that excess is the very thing to be shown. */
     double paged_bytes = run_gauge_total(run, GAUGE_PAGED_BYTES, 0);
-    double useful =
-        paged_bytes > 0 && !pipeline->plan.io.remote ? raw->of[COUNTER_BYTES] / paged_bytes : 1;
+    bool scattered = run->request.dataset->indexed && pipeline->plan.order.of_samples;
+    double useful = paged_bytes > 0 && !pipeline->plan.io.remote && !scattered
+                        ? raw->of[COUNTER_BYTES] / paged_bytes
+                        : 1;
     return (host_fetched_bytes() - pipeline->fetched_origin_bytes) * useful;
 }
 
@@ -280,7 +259,6 @@ static void pipeline_finish(void *load, Measurement *measurement)
 {
     const Pipeline *pipeline = load;
     const RunContext *run = pipeline->run;
-    const Plan *plan = &pipeline->plan;
     const Snapshot *end = measurement_end(measurement);
     if (measurement->tally.images == 0 && end->of[LEVEL_SHUFFLED_RECORDS] > 0)
         measurement_note(measurement,
@@ -298,10 +276,11 @@ static void pipeline_finish(void *load, Measurement *measurement)
     if (run->workload.run.until == UNTIL_DECODE)
         measurement->setup.new_memory =
             new_memory_mean(pipeline->new_memory, new_memory_measure(), 0.5);
-    if (!measurement->epochs[1].complete || plan->order.of_samples)
-        measurement->reuse_projected =
-            order_project_reuse(&plan->order, plan->first_loader, plan->loaders,
-                                run->request.dataset, &measurement->reuse, &(Error){0});
+    const Dataset *dataset = run->request.dataset;
+    if (run->workload.run.until == UNTIL_FETCH && dataset->record_count == 0)
+        measurement_note(measurement, "--until fetch finds no records, so their number is the "
+                                      "bytes over the mean record's size.");
+    caching_finish(run, &pipeline->plan, measurement);
 }
 
 const LoadType pipeline_load = {

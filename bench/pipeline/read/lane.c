@@ -156,11 +156,14 @@ static void read_count(Fetcher *fetcher, const Block *block, uint64_t latency_ns
     gauge_add(fetcher->gauges, COUNTER_BYTES, bytes);
     gauge_add(fetcher->gauges, GAUGE_PAGED_BYTES,
               paged_bytes(extent, visit->bytes + bytes) - paged_bytes(extent, visit->bytes));
+    /* A direct read of a part of a file fetches the whole of the blocks at its ends. */
+    bool widened = (fetcher->plan->open_flags & O_DIRECT) && fetcher->run->request.dataset->indexed;
+    uint64_t fetched = widened ? (uint64_t)block->request.io.result : bytes;
     if (isnan(assignment->fetched_share))
         gauge_add(fetcher->gauges, GAUGE_UNPROBED_BYTES, bytes);
     else
         gauge_add(fetcher->gauges, COUNTER_FETCHED_BYTES,
-                  (uint64_t)llround(assignment->fetched_share * (double)bytes));
+                  (uint64_t)llround(assignment->fetched_share * (double)fetched));
     histogram_add(&fetcher->read_ns, latency_ns, 1);
     recorder_bytes_read(fetcher->run->recorder, assignment->epoch, bytes);
 
@@ -212,8 +215,8 @@ static void read_complete(Lane *lane, Block *block, uint64_t latency_ns)
     lane->reads_in_flight--;
     fetcher->reads_in_flight--;
     if (fetcher->run->cache_limit)
-        cache_limit_advanced(fetcher->run->cache_limit, assignment->extent.shard,
-                             assignment->file->stored.descriptor, assignment->consumed);
+        cache_limit_advanced(fetcher->run->cache_limit, (uint32_t)assignment->number,
+                             &assignment->file->stored, assignment->consumed);
     assignment_finish_if_read(lane, assignment);
 }
 

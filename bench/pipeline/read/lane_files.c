@@ -95,19 +95,21 @@ bool assignment_open(Lane *lane, Assignment *assignment)
 
 /* The share of the extent's bytes that reading it will fetch. Where the kernel's accounting gives
  * that, it is not used. */
-static double fetched_share(const RunContext *run, const Assignment *assignment, bool shared)
+static double fetched_share(const Fetcher *fetcher, const Assignment *assignment, bool shared)
 {
+    const RunContext *run = fetcher->run;
     const Extent *extent = &assignment->extent;
-    uint64_t resident_bytes;
     if (run->cache_method == CACHE_METHOD_MEMORY || extent->bytes == 0)
         return 0;
     if (run->cache_method != CACHE_METHOD_RESIDENCY)
         return 1;
     if (shared) /* what it lacks was charged to the loader that began it first */
         return 0;
-    if (!cache_resident_bytes(assignment->file->stored.descriptor, extent->bytes, &resident_bytes))
-        return NAN;
-    return 1 - (double)resident_bytes / (double)extent->bytes;
+    /* Of a file that began cold, what is cached came in with other extents, during this epoch. */
+    if (run->request.dataset->indexed && run->began_cold && assignment->epoch == run->first_epoch &&
+        fetcher->plan->order.split)
+        return 1;
+    return 1 - cache_resident_share(&assignment->file->stored, extent->offset, extent->bytes);
 }
 
 void assignment_begin(Lane *lane, Assignment *assignment)
@@ -118,9 +120,9 @@ void assignment_begin(Lane *lane, Assignment *assignment)
     bool shared = recorder_extent_begun(run->recorder, assignment->number, assignment->extent.bytes,
                                         assignment->epoch);
     if (run->cache_limit)
-        cache_limit_opened(run->cache_limit, assignment->extent.shard,
-                           assignment->file->stored.descriptor);
-    assignment->fetched_share = fetched_share(run, assignment, shared);
+        cache_limit_opened(run->cache_limit, (uint32_t)assignment->number,
+                           &assignment->file->stored);
+    assignment->fetched_share = fetched_share(lane->fetcher, assignment, shared);
 }
 
 static void file_close(OpenFile *file)
@@ -139,7 +141,7 @@ void assignment_finish_if_read(Lane *lane, Assignment *assignment)
     assignment->state = ASSIGNMENT_FINISHED;
     recorder_visit(run->recorder, assignment->number, &assignment->visit);
     if (run->cache_limit)
-        cache_limit_closed(run->cache_limit, assignment->extent.shard, file->stored.descriptor);
+        cache_limit_closed(run->cache_limit, (uint32_t)assignment->number, &file->stored);
     if (!file->owner)
         return;
     file->state = FILE_CLOSING;

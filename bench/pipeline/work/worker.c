@@ -22,6 +22,7 @@ struct Worker {
     RunContext *run;
     unsigned index;
     Reader *reader;
+    RunDelay delay;
     Gauges *gauges;
     Transform *transform;
     uint64_t cpu_ns; /* charged so far */
@@ -291,11 +292,12 @@ static Parcel *parcel_await(Worker *worker)
 }
 
 /* Of the time that reading took, the part on a CPU was work. The rest was waiting for storage,
- * unless the thread never slept: then others had its CPU. */
+ * but for the time that others had its CPU, which is all of it if it never slept. */
 static Pull parcel_pull(Worker *worker, Parcel **parcel)
 {
     Gauges *reader_gauges = &worker->loader->reader_gauges[worker->index];
     uint64_t sleeps = thread_sleeps();
+    uint64_t delay_ns = run_delay_ns(worker->delay);
     uint64_t start_ns = clock_now_ns();
     gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, start_ns);
     gauge_enter(reader_gauges, COUNTER_READER_STORAGE, start_ns);
@@ -303,7 +305,9 @@ static Pull parcel_pull(Worker *worker, Parcel **parcel)
     uint64_t took_ns = clock_now_ns() - start_ns;
     uint64_t cpu_ns = clock_thread_cpu_ns() - worker->cpu_ns;
     worker->cpu_ns += cpu_ns; /* what no stage is charged with counts as reading */
-    uint64_t wait_ns = thread_sleeps() > sleeps ? took_ns - MIN(cpu_ns, took_ns) : 0;
+    uint64_t wait_ns = 0;
+    if (thread_sleeps() > sleeps)
+        wait_ns = took_ns - MIN(cpu_ns + run_delay_ns(worker->delay) - delay_ns, took_ns);
     gauge_enter(reader_gauges, GAUGE_NO_STATE, start_ns + wait_ns);
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, start_ns + wait_ns);
     gauge_add(worker->gauges, COUNTER_WORKER_STORAGE, wait_ns);
@@ -337,6 +341,8 @@ static Parcel *parcel_next(Worker *worker)
 static void worker_loop(Worker *worker)
 {
     const RunContext *run = worker->run;
+    /* Asking costs a microsecond, which only a decoded sample can spare. */
+    worker->delay = worker->reader && worker->transform ? run_delay_open() : (RunDelay){-1};
     worker->cpu_ns = clock_thread_cpu_ns();
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, clock_now_ns());
     for (Parcel *parcel; (parcel = parcel_next(worker)) && !control_stopping(&run->control);) {
@@ -354,6 +360,7 @@ static void worker_loop(Worker *worker)
     }
     cpu_charge(worker, COUNTER_CPU_OTHER);
     gauge_enter(worker->gauges, GAUGE_NO_STATE, clock_now_ns());
+    run_delay_close(worker->delay);
 }
 
 void *worker_main(void *argument)

@@ -5,6 +5,16 @@
 #include "host/host.h"
 #include "lru.h"
 
+#define FILE_OF(number) file_of(&(StoreFile){0}, number)
+
+static StoreFile *file_of(StoreFile *file, int descriptor)
+{
+    *file = store_file("a shard");
+    file->descriptor = descriptor;
+    file->is_open = true;
+    return file;
+}
+
 static CacheLimit *limit_make(const Dataset *dataset, uint64_t bytes)
 {
     SKIP_UNLESS(!isnan(host_fetched_bytes()), "this kernel does not count reads");
@@ -18,15 +28,15 @@ static CacheLimit *limit_make(const Dataset *dataset, uint64_t bytes)
 static double shard_visit(CacheLimit *limit, const Dataset *dataset, uint32_t shard)
 {
     int descriptor = shard_open(dataset, shard);
-    cache_limit_opened(limit, shard, descriptor);
+    cache_limit_opened(limit, shard, FILE_OF(descriptor));
     double before = host_thread_fetched_bytes();
     uint64_t offset = 0;
     for (uint64_t got; (got = shard_read(descriptor, MIB)) > 0;) {
         offset += got;
-        cache_limit_advanced(limit, shard, descriptor, offset);
+        cache_limit_advanced(limit, shard, FILE_OF(descriptor), offset);
     }
     double fetched_bytes = host_thread_fetched_bytes() - before;
-    cache_limit_closed(limit, shard, descriptor);
+    cache_limit_closed(limit, shard, FILE_OF(descriptor));
     close(descriptor);
     return fetched_bytes / (double)offset;
 }
@@ -80,12 +90,12 @@ TEST(a_shard_beyond_the_limit_is_dropped_behind_its_reader)
     CacheLimit *limit = limit_make(dataset, 4 * MIB);
     int descriptor = shard_open(dataset, 0);
     posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM); /* read-ahead would blur the count */
-    cache_limit_opened(limit, 0, descriptor);
+    cache_limit_opened(limit, 0, FILE_OF(descriptor));
     for (uint64_t offset = MIB; shard_read(descriptor, MIB) > 0; offset += MIB) {
-        cache_limit_advanced(limit, 0, descriptor, offset);
+        cache_limit_advanced(limit, 0, FILE_OF(descriptor), offset);
         assert_true(shard_cached_bytes(dataset, 0) <= 4 * MIB);
     }
-    cache_limit_closed(limit, 0, descriptor);
+    cache_limit_closed(limit, 0, FILE_OF(descriptor));
     close(descriptor);
     assert_near(shard_cached_bytes(dataset, 0), 0, 0);
     assert_near(shard_visit(limit, dataset, 0), 1, 0.02); /* and nothing is fetched twice */
@@ -112,12 +122,12 @@ TEST(a_hit_that_falls_out_while_open_is_still_served)
     CacheLimit *limit = limit_make(dataset, 256 * KIB);
     cache_limit_preload(limit, 0);
     int descriptor = shard_open(dataset, 0);
-    cache_limit_opened(limit, 0, descriptor);
-    cache_limit_opened(limit, 0, descriptor);
+    cache_limit_opened(limit, 0, FILE_OF(descriptor));
+    cache_limit_opened(limit, 0, FILE_OF(descriptor));
     shard_visit(limit, dataset, 1);
-    cache_limit_closed(limit, 0, descriptor);
+    cache_limit_closed(limit, 0, FILE_OF(descriptor));
     assert_near(shard_cached_bytes(dataset, 0), 256 * KIB, 0);
-    cache_limit_closed(limit, 0, descriptor);
+    cache_limit_closed(limit, 0, FILE_OF(descriptor));
     assert_near(shard_cached_bytes(dataset, 0), 0, 0);
     close(descriptor);
     cache_limit_destroy(limit);

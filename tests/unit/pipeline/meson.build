@@ -1,1 +1,1 @@
-unit_tests += ['pipeline/buffers', 'pipeline/new_memory', 'pipeline/order', 'pipeline/plan']
+unit_tests += ['pipeline/buffers', 'pipeline/new_memory', 'pipeline/order', 'pipeline/plan', 'pipeline/reader']
