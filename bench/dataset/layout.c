@@ -66,7 +66,8 @@ static void kin_find(const Level *level)
 {
     Branch *loose[KIN_LIMIT];
     size_t count = 0;
-    for (Branch *branch = level->branches; branch < level->branches + level->count; branch++) {
+    for (size_t at = 0; at < level->count; at++) {
+        Branch *branch = &level->branches[at];
         if (branch->split == SPLIT_NONE || branch->plain)
             continue;
         for (size_t i = 0; i < count; i++)

@@ -24,6 +24,7 @@ static inline Snapshot made_up_snapshot(const MadeUp *rank, double seconds)
     return (Snapshot){.of = {
                           [COUNTER_SECONDS] = seconds,
                           [COUNTER_IMAGES] = images,
+                          [COUNTER_DELIVERED_IMAGES] = images,
                           [COUNTER_OPENS] = images / 100,
                           [COUNTER_BYTES] = images * IMAGE_BYTES,
                           [COUNTER_FETCHED_BYTES] = images * IMAGE_BYTES,
