@@ -116,8 +116,8 @@ Grade check_hidden_cache(const Json *run, const AdviceSettings *limits, Json *fi
 
 static bool filesystem_has_server(const char *filesystem)
 {
-    static const char *const starts[] = {"nfs",  "cifs",   "smb",  "lustre",
-                                         "gpfs", "beegfs", "ceph", "wekafs"};
+    static const char *const starts[] = {"nfs",    "cifs", "smb",    "lustre", "gpfs",
+                                         "beegfs", "ceph", "wekafs", "s3"};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
         if (starts_with(filesystem, starts[i]))
             return true;

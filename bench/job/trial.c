@@ -22,6 +22,10 @@ void trial_trim_shuffle(Workload *workload, const Dataset *dataset)
 
 void trial_stay_cold(Workload *workload, const Dataset *dataset)
 {
+    char path[PATH_MAX];
+    dataset_shard_path(dataset, 0, path);
+    if (!store_abilities(path)->page_cache)
+        return;
     if (workload->read.cache != CACHE_COLD || workload->read.evict_each_epoch)
         return;
     double seconds = clock_seconds(workload->run.duration_ns);

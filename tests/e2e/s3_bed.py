@@ -210,7 +210,7 @@ def unused_port():
 def real_store(folder, most_seconds=600):
     """MinIO, with the one bucket. Gives its endpoint."""
     program = conda_environment("s3", "minio-server") / "bin" / "minio"
-    (folder / BUCKET).mkdir(parents=True)
+    (folder / BUCKET).mkdir(parents=True, exist_ok=True)
     port = unused_port()
     endpoint = f"http://127.0.0.1:{port}"
     variables = client_variables(

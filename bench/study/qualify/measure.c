@@ -119,9 +119,11 @@ bool measure_read_grid(Session *session, double seconds, Error *error)
         return error_no_memory(error);
     bool wide = seconds >= WIDE_GRID_SECONDS;
     double end = session_elapsed(session, error) + seconds;
+    const char *sizes = wide ? "64KiB,256KiB,1MiB,4MiB" : "128KiB,1MiB";
+    if (!store_abilities(session->request->folder)->page_cache)
+        sizes = wide ? "256KiB,1MiB,8MiB,16MiB" : "1MiB,8MiB";
     size_t offset;
-    if (grid_add(grid, workload_option("read-size", &offset),
-                 wide ? "64KiB,256KiB,1MiB,4MiB" : "128KiB,1MiB", error) &&
+    if (grid_add(grid, workload_option("read-size", &offset), sizes, error) &&
         grid_add(grid, workload_option("queue-depth", &offset), wide ? "1,4,16" : "1,8", error)) {
         for (size_t i = 0; i < grid_size(grid); i++) {
             double left = end - session_elapsed(session, error);
