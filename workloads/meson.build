@@ -10,6 +10,7 @@ workload_files = files(
   'segmentation-small.json',
   'segmentation-medium.json',
   'segmentation-large.json',
+  'llm.json',
   'mlperf-resnet50.json',
   'mlperf-retinanet.json',
   'mlperf-cosmoflow.json',

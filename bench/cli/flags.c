@@ -63,7 +63,9 @@ static bool use_takes(WorkloadUse use, const WorkloadPart *part, const Option *o
     bool is_shape = part->group == &shape_options;
     if (use == WORKLOAD_TO_GENERATE)
         return is_shape || option_is_named(option, "seed") ||
-               option_is_named(option, "stall-timeout");
+               option_is_named(option, "stall-timeout") || option_is_named(option, "split") ||
+               option_is_named(option, "loose-files") ||
+               option_is_named(option, "sequence-length") || option_is_named(option, "token-type");
     if (use == WORKLOAD_TO_READ)
         return part->offset == offsetof(Workload, input) || is_for_reading(option);
     return use == WORKLOAD_TO_QUALIFY || !is_shape;

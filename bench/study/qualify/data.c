@@ -188,7 +188,7 @@ static bool dataset_write(Session *session, double bytes, uint64_t shards, doubl
                           Error *error)
 {
     const QualifyRequest *request = session->request;
-    DatasetShape shape = session->workload.shape;
+    DatasetShape shape = workload_shape(&session->workload);
     shape.size_bytes = (uint64_t)fmax(bytes, (double)shape.record_bytes);
     shape.records = 0;
     if (!request->keep_shards && shape.shard_records != 1) {
