@@ -7,7 +7,8 @@ typedef enum {
     ABOUT_WORKERS,  /* the same, unless a sweep has measured what other counts do */
     ABOUT_LONE_RUN, /* never inside a study, which shortens its runs and batches on purpose */
     ABOUT_STUDY,    /* a sweep or a qualification */
-    ABOUT_RESULT,   /* a run or a study, whole */
+    ABOUT_RESULT,   /* a run, a study or a test of checkpoints, whole */
+    ABOUT_SAVES,    /* a test of checkpoints */
     ABOUT_JOB,      /* traces */
     ABOUT_COUNT,
 } About;
@@ -36,6 +37,10 @@ static const Rule rules[] = {
     {"paused", "The run was paused", ABOUT_RESULT, check_paused},
     {"too-short", "Too short to judge by", ABOUT_RESULT, check_too_short},
     {"served-from-cache", "Served from the page cache", ABOUT_RUN, check_served_from_cache},
+    {"served-from-cache", "Restored from the page cache", ABOUT_SAVES, check_cached_restores},
+    {"write-cache", "A write cache flattered the first save", ABOUT_SAVES, check_write_cache_saves},
+    {"checkpoint-pause", "Checkpoints stop the GPUs for long", ABOUT_SAVES, check_pause_saves},
+    {"straggler", "One host is slow", ABOUT_SAVES, check_slow_host_saves},
     {"host-served-from-cache", "One host read from its cache", ABOUT_RUN,
      check_host_served_from_cache},
     {"hidden-cache", "A cache that cannot be seen may have served it", ABOUT_RUN,
@@ -49,6 +54,7 @@ static const Rule rules[] = {
     {"serial-faults", "A round trip for every page", ABOUT_RUN, check_serial_faults},
     {"waiting-workers", "Workers wait for their own reads", ABOUT_RUN, check_waiting_workers},
     {"reads-out-of-order", "Reads out of order hold this mount up", ABOUT_RUN, check_disorder},
+    {"checkpoint-pause", "Checkpoints stop the accelerators", ABOUT_RUN, check_pause},
     {"storage-bound", "Storage is the limit", ABOUT_RUN, check_storage_bound},
     {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound},
     {"too-few-cores", "Your own loader needs more cores", ABOUT_RUN, check_too_few_cores},
@@ -114,9 +120,10 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     subjects[ABOUT_WORKERS] = study_varies_workers(document) ? NULL : run;
     subjects[ABOUT_LONE_RUN] = is_study ? NULL : run;
     subjects[ABOUT_STUDY] = is_study ? document : NULL;
-    subjects[ABOUT_RESULT] = is_study ? document : run;
+    subjects[ABOUT_SAVES] = json_equals(document, "kind", "checkpoint") ? document : NULL;
+    subjects[ABOUT_RESULT] = is_study || subjects[ABOUT_SAVES] ? document : run;
     subjects[ABOUT_JOB] = object_or_null(json_get(document, "job")) ? document : NULL;
-    return run || is_study || subjects[ABOUT_JOB];
+    return subjects[ABOUT_RESULT] || subjects[ABOUT_JOB];
 }
 
 static bool rule_is_about_io(const Rule *rule)

@@ -5,6 +5,7 @@ sources += files(
   'proposal.c',
   'rules_balance.c',
   'rules_cache.c',
+  'rules_checkpoint.c',
   'rules_cpu.c',
   'rules_files.c',
   'rules_job.c',

@@ -11,6 +11,10 @@ Check check_duplicate_reads, check_duplicate_reads_job, check_imbalance, check_i
 Check check_served_from_cache, check_host_served_from_cache, check_hidden_cache,
     check_small_dataset;
 
+/* rules_checkpoint.c */
+Check check_write_cache_saves, check_cached_restores, check_pause, check_pause_saves,
+    check_slow_host_saves;
+
 /* rules_cpu.c */
 Check check_cpu_bound, check_too_few_cores, check_harness_bound, check_too_few_workers,
     check_too_many_workers, check_throttled, check_numa;
@@ -54,5 +58,6 @@ Check check_paused, check_too_short, check_skipped_records, check_crowded_host, 
 bool study_varies_workers(const Json *sweep);
 
 /* Remedies that rules in more than one file give. */
-extern const Remedy more_workers_remedy, fewer_workers_remedy, deeper_queue_remedy, packing_remedy;
+extern const Remedy background_save_remedy, more_workers_remedy, fewer_workers_remedy,
+    deeper_queue_remedy, packing_remedy;
 extern const char own_workers_advice[];

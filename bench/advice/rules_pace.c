@@ -3,13 +3,6 @@
 
 #include "measure/soundness.h"
 
-static const Remedy checkpoint_remedy = {
-    .advice = "Write checkpoints in the background, to other storage than the dataset's, or less "
-              "often.",
-    .tensorflow = "tf.train.CheckpointOptions(enable_async=True)",
-    .pytorch = "torch.distributed.checkpoint.async_save",
-};
-
 Grade check_accelerators_fed(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     double utilization = json_number(run, "summary.accelerator_utilization");
@@ -25,6 +18,11 @@ Grade check_accelerators_fed(const Json *run, const AdviceSettings *limits, Json
     finding_try(finding, "--accelerators %.0f",
                 fmin(fmax(2 * json_number(run, "workload.accelerators"), 2), 1024));
     return GRADE_OK;
+}
+
+static bool run_stopped_to_save(const Json *run)
+{
+    return json_number(run, "accelerators.checkpoint_seconds") > 0;
 }
 
 static bool some_epoch_was_fed(const Json *run, const AdviceSettings *limits)
@@ -44,7 +42,8 @@ Grade check_shallow_prefetch(const Json *run, const AdviceSettings *limits, Json
                      json_number(run, "pipeline.workers") / json_number(run, "summary.seconds");
     double prefetch = json_number(run, "workload.prefetch_batches");
     if (!run_is_starved(run, limits) || !(blocked >= limits->lost_share && prefetch >= 0) ||
-        json_number(run, "pipeline.loaders") != 1 || some_epoch_was_fed(run, limits))
+        json_number(run, "pipeline.loaders") != 1 || some_epoch_was_fed(run, limits) ||
+        run_stopped_to_save(run))
         return GRADE_SILENT;
     double utilization = json_number(run, "summary.accelerator_utilization");
     finding_message(finding,
@@ -76,7 +75,7 @@ static Grade checkpoints_judge(double pace, double lost, const AdviceSettings *l
                     "%s of the time.",
                     units_percent(pace).text, units_percent(lost).text);
     finding_evidence(finding, {"pace", pace}, {"lost_share", lost});
-    finding_remedy(finding, &checkpoint_remedy);
+    finding_remedy(finding, &background_save_remedy);
     finding_try(finding, "--checkpoint-interval 24h");
     finding_gain(finding, 1 / (1 - lost), "if checkpoints held nothing up");
     if (lost >= 3 * limits->lost_share)
@@ -86,6 +85,8 @@ static Grade checkpoints_judge(double pace, double lost, const AdviceSettings *l
 
 Grade check_checkpoints(const Json *run, const AdviceSettings *limits, Json *finding)
 {
+    if (run_stopped_to_save(run))
+        return GRADE_SILENT; /* reading then waits for the accelerators, not for the storage */
     double pace = json_number(run, "checkpoints.reading_during.images_per_second") /
                   json_number(run, "checkpoints.reading_otherwise.images_per_second");
     double seconds = json_number(run, "checkpoints.seconds");
@@ -93,6 +94,8 @@ Grade check_checkpoints(const Json *run, const AdviceSettings *limits, Json *fin
                      {"checkpoint_seconds", seconds});
     Grade grade = checkpoints_judge(
         pace, (1 - pace) * seconds / json_number(run, "summary.seconds"), limits, finding);
+    finding_remedy(finding, &(Remedy){.advice = "Save less often, or to other storage than the "
+                                                "dataset's."});
     return MAX(grade, run_grade(run, limits, true));
 }
 

@@ -128,6 +128,16 @@ static void cache_doubt(Json *doubts, const Json *run)
                         units_percent(hit_ratio).text, asked ? "a first epoch" : "a run");
 }
 
+static void restore_doubt(Json *doubts, const Json *result)
+{
+    double hit_ratio = json_number(result, "summary.restore.cache_hit_ratio");
+    if (hit_ratio >= CACHED_RATIO)
+        json_put_format(doubt_add(doubts, "cached", NAN), "reason",
+                        "The page cache served %s of the restores, so their time is not the "
+                        "storage's.",
+                        units_percent(hit_ratio).text);
+}
+
 Json *soundness_doubts(const Json *result)
 {
     Json *doubts = json_new_array();
@@ -137,6 +147,9 @@ Json *soundness_doubts(const Json *result)
         filling_doubt(doubts, result);
         checkpoint_doubt(doubts, result);
         cache_doubt(doubts, result);
+    } else if (json_equals(result, "kind", "checkpoint")) {
+        pause_doubt(doubts, result);
+        restore_doubt(doubts, result);
     } else {
         JSON_FOR_EACH (doubt, json_get(result, "doubts"))
             json_put(doubts, NULL, json_copy(doubt));

@@ -84,6 +84,8 @@ class FuseBed:
         open_latency                 the time that each open takes
         space                        bytes that may still be written before ENOSPC; statfs is
                                      not told
+        write_back                   True makes writes return at once, and fsync wait for them
+        burst                        bytes that may still be written at any speed
         keep_cache                   False drops a file's cached pages at every open
         direct_io                    True bypasses the page cache, as if all used O_DIRECT
         """

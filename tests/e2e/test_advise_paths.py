@@ -18,6 +18,7 @@ VARIABLES = {
             "host": "hosts.0", "warmest": "hosts.0", "home": "hosts.0",
             "mount": "hosts.0.mounts.0", "rank": "hosts.0.ranks.0", "laggard": "hosts.0.ranks.0",
             "slowest": "storage.slowest_shards.0", "shard": "storage.slowest_shards.0"},
+    "checkpoint": {"saving": "", "save": "saves.0"},
     "advice": {"trace": "", "process": "job.processes.0"},
     "sweep": {"sweep": "", "axis": "axes.0", "point": "points.0", "chosen": "points.0"},
     "qualify": {"qualification": "", "cell": "read_grid.0", "best": "read_grid.0"},
@@ -59,6 +60,10 @@ def test_a_run_has_what_the_rules_read(data, tmp_path):
     assert [path for path in missing(document) if ".nfs." not in path] == []
     stages = set(re.findall(r'\{"(\w+)",\s+"--', SOURCES))
     assert stages == set(document["summary"]["cpu_ms_per_image_by_stage"])
+
+
+def test_a_checkpoint_has_what_the_rules_read(tmp_path):
+    assert missing(result("checkpoint", tmp_path, "--size", "1MB")) == [".hosts.1"]
 
 
 def test_a_trace_has_what_the_rules_read():

@@ -53,6 +53,8 @@ typedef struct {
     Link read;
     Link write;
     _Atomic int64_t open_latency_ns;
+    _Atomic int64_t write_back;  /* writes return at once, and fsync waits for them */
+    _Atomic int64_t burst_bytes; /* that may still be written at any speed */
     _Atomic int64_t space_bytes;
     _Atomic int64_t keep_cache;
     _Atomic int64_t direct_io;
@@ -72,6 +74,9 @@ int bed_open(Bed *bed, const char *name);
 int bed_read(Bed *bed, const char *name, int descriptor, char *data, size_t size, off_t offset);
 int bed_write(Bed *bed, const char *name, int descriptor, const char *data, size_t size,
               off_t offset);
+
+/* Returns when all that was written so far is safe. */
+void bed_sync(Bed *bed);
 
 /* Makes STATUS agree with a fault that has made the file vanish or shrink. */
 int bed_status_adjust(Bed *bed, const char *name, struct stat *status);

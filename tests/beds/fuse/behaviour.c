@@ -45,6 +45,25 @@ static void link_transfer(Bed *bed, Link *link, size_t size, uint64_t arrival_ns
     link->bytes += (int64_t)size;
 }
 
+/* Takes the link's time without waiting for it. */
+static void link_queue(Bed *bed, Link *link, size_t size, uint64_t arrival_ns)
+{
+    uint64_t rate = (uint64_t)link->bytes_per_second;
+    pthread_mutex_lock(&bed->lock);
+    link->free_ns = MAX(link->free_ns, arrival_ns) + (rate ? size * NS_PER_SECOND / rate : 0);
+    pthread_mutex_unlock(&bed->lock);
+    link->requests++;
+}
+
+void bed_sync(Bed *bed)
+{
+    pthread_mutex_lock(&bed->lock);
+    uint64_t safe_ns = bed->write_back ? bed->write.free_ns : 0;
+    pthread_mutex_unlock(&bed->lock);
+    clock_sleep_until(safe_ns);
+    bed->syncs++;
+}
+
 static bool fault_covers(const Fault *fault, off_t offset, size_t size)
 {
     if (fault->offset < 0 || fault->kind == FAULT_VANISH)
@@ -171,7 +190,12 @@ int bed_write(Bed *bed, const char *name, int descriptor, const char *data, size
     ssize_t done = pwrite(descriptor, data, MIN(size, (size_t)space), offset);
     if (done < 0)
         return -errno;
-    link_transfer(bed, &bed->write, (size_t)done, arrival_ns);
+    size_t paced = atomic_fetch_sub(&bed->burst_bytes, done) > 0 ? 0 : (size_t)done;
+    if (bed->write_back)
+        link_queue(bed, &bed->write, paced, arrival_ns);
+    else
+        link_transfer(bed, &bed->write, paced, arrival_ns);
+    bed->write.bytes += done - (bed->write_back ? 0 : (int64_t)paced);
     event_log(bed, "write", name, offset, (size_t)done, arrival_ns);
     return (int)done;
 }

@@ -31,6 +31,8 @@ static _Atomic int64_t *variable_find(Bed *bed, const char *name)
         {"write_bandwidth", &bed->write.bytes_per_second},
         {"write_latency", &bed->write.latency_ns},
         {"open_latency", &bed->open_latency_ns},
+        {"write_back", &bed->write_back},
+        {"burst", &bed->burst_bytes},
         {"space", &bed->space_bytes},
         {"keep_cache", &bed->keep_cache},
         {"direct_io", &bed->direct_io},

@@ -108,11 +108,11 @@ static int on_release(const char *path, struct fuse_file_info *file)
     return outcome(close((int)file->fh));
 }
 
-/* Only counted: the disk behind the bed would add a delay that nobody set. */
+/* Not passed on: the disk behind the bed would add a delay that nobody set. */
 static int on_fsync(const char *path, int data_only, struct fuse_file_info *file)
 {
     (void)path, (void)data_only, (void)file;
-    bed()->syncs++;
+    bed_sync(bed());
     return 0;
 }
 
