@@ -58,8 +58,8 @@ bool target_omit(const TargetOptions *typed, const Invocation *invocation, Workl
 }
 
 /* A step time that was typed stands in for a published one. */
-static bool pace_resolve(TargetJob *job, const TrainingJob *training, const Invocation *invocation,
-                         Error *error)
+static bool pace_resolve(const ClusterTarget *target, TargetJob *job, const TrainingJob *training,
+                         const Invocation *invocation, Error *error)
 {
     Workload *workload = &job->workload;
     bool has_own =
@@ -72,6 +72,12 @@ static bool pace_resolve(TargetJob *job, const TrainingJob *training, const Invo
     uint64_t batch = invocation_flag(invocation, "batch-size") ? workload->batch.batch_size : 0;
     if (!has_own && !training_set_pace(workload, training, invocation->gpu, batch, error))
         return false;
+    /* A workload's workers serve its own accelerators, and those that were typed one node's. */
+    uint64_t served = invocation_flag(invocation, "workers")
+                          ? divide_up(target->gpus, target->nodes)
+                          : MAX(workload->accelerators.count, 1);
+    if (workload->batch.workers != WORKERS_AUTO && workload->batch.workers != WORKERS_CPUS)
+        workload->batch.workers = divide_up(workload->batch.workers, served);
     workload->accelerators.count = 1;
     workload->checkpoint = (CheckpointSettings){0};
     return workload_validate(workload, error);
@@ -96,7 +102,7 @@ static bool job_add(ClusterTarget *target, const char *name, const Invocation *i
     for (size_t i = 0; i < invocation->flag_count && error->kind == ERROR_NONE; i++)
         workload_set(&job->workload, invocation->flags[i].option->name, invocation->flags[i].text,
                      error);
-    return error->kind == ERROR_NONE && pace_resolve(job, &training, invocation, error);
+    return error->kind == ERROR_NONE && pace_resolve(target, job, &training, invocation, error);
 }
 
 static bool own_job_add(ClusterTarget *target, const Invocation *invocation, Error *error)
@@ -105,7 +111,7 @@ static bool own_job_add(ClusterTarget *target, const Invocation *invocation, Err
     *job = (TargetJob){.workload = invocation->workload, .is_own = true};
     snprintf(job->name, sizeof job->name, "%s", invocation->workload.label.name);
     TrainingJob training;
-    return pace_resolve(job, training_job_of(&job->workload, &training) ? &training : NULL,
+    return pace_resolve(target, job, training_job_of(&job->workload, &training) ? &training : NULL,
                         invocation, error);
 }
 

@@ -7,6 +7,7 @@ sources += files(
   'qualify/answer.c',
   'qualify/checks.c',
   'qualify/data.c',
+  'qualify/demand.c',
   'qualify/feeding.c',
   'qualify/measure.c',
   'qualify/pace.c',

@@ -69,6 +69,17 @@ void check_judge(Json *check, double measured, double clients, double nodes)
         check_want_clients(check, measured, clients, nodes);
 }
 
+void check_attribute_miss(Json *check, const Json *run)
+{
+    bool cpu = json_equals(run, "summary.bottleneck", "cpu");
+    if (check_verdict(check) == CHECK_FAIL &&
+        (cpu || json_equals(run, "summary.bottleneck", "harness")))
+        check_settle(check, CHECK_UNPROVEN, json_number(check, "measured"),
+                     "%s gave out before the storage did; %s",
+                     cpu ? "this client's CPUs" : "feedbench's reader threads",
+                     cpu ? "test from a quiet host like the nodes" : "add --readers");
+}
+
 static void verdict_describe(const Json *result, CheckVerdict verdict, Text *text)
 {
     static const char *const openings[] = {

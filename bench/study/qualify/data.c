@@ -274,7 +274,8 @@ Json *data_measure_decoding(Session *session, double bytes, double seconds, Erro
 }
 
 /* Writing the files and removing them take most of the time. */
-bool data_measure_small_files(Session *session, double seconds, Error *error)
+bool data_measure_opens(Session *session, double seconds, Json *check, RecipeSite site,
+                        Error *error)
 {
     Error reason = session->unwritable;
     DatasetShape shape = random_shape(FORMAT_FILES, SMALL_FILE_BYTES);
@@ -293,11 +294,20 @@ bool data_measure_small_files(Session *session, double seconds, Error *error)
     session_sort_failure(&reason, &(Error){0}, error);
     if (error->kind == ERROR_NONE)
         session_record(session, "small_files", run, reason.message);
+    workload.shape = shape;
+    workload.run.duration_ns = (uint64_t)(1e9 * seconds);
+    if (run && check)
+        recipe_put_reading(check, site, &workload, files);
     json_free(run);
     dataset_free(files);
     cluster_agree(error); /* no rank is still reading them */
     scratch_remove(session, &scratch);
     return error->kind == ERROR_NONE;
+}
+
+bool data_measure_small_files(Session *session, double seconds, Error *error)
+{
+    return data_measure_opens(session, seconds, NULL, (RecipeSite){0}, error);
 }
 
 void data_keep(Session *session)

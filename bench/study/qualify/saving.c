@@ -88,6 +88,9 @@ static void cost_explain(const Session *session, Json *check, bool restoring)
         check_settle(check, verdict, measured, "a restore would take %s%s (%s allowed)", least,
                      units_seconds(seconds).text,
                      units_seconds(target->max_pause * FAILURE_SECONDS).text);
+    else if (seconds > clock_seconds(target->checkpoint.interval_ns))
+        check_settle(check, verdict, measured, "a save would take %s%s, longer than the interval",
+                     least, units_seconds(seconds).text);
     else
         check_settle(check, verdict, measured, "the GPUs would stop %s%s of the time (%s allowed)",
                      least, stop.value.text, stop.limit.text);

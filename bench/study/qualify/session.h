@@ -4,6 +4,7 @@
 
 #include "job/generation.h"
 #include "study/qualify/qualify.h"
+#include "study/qualify/recipes.h"
 
 /* A generated dataset, in a folder that was made for it. */
 typedef struct {
@@ -82,6 +83,10 @@ bool data_find(Session *session, Error *error);
 /* For a sign-off: generates the workload's data, of at least so many bytes and shards. */
 bool data_generate_for_check(Session *session, double least_bytes, uint64_t least_shards,
                              double seconds, Error *reason, Error *error);
+
+/* Measures `small_files`, and tells CHECK, unless that is NULL, how to repeat it. */
+bool data_measure_opens(Session *session, double seconds, Json *check, RecipeSite site,
+                        Error *error);
 
 /* A run that decodes about BYTES of the workload's pictures from memory, or NULL. */
 Json *data_measure_decoding(Session *session, double bytes, double seconds, Error *error);

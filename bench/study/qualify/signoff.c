@@ -231,6 +231,9 @@ void signoff_conclude(Session *session)
         json_put_copy(mount, *key, json_get(result, "hosts.0.mounts.0"), *key);
     json_put(result, "cache_caveat", cache_caveat_describe(session));
     checks_conclude(result);
+    /* The findings of a run that passed would read as praise beneath a verdict that did not. */
+    if (!json_equals(result, "verdict", "pass") && !session->has_missed)
+        json_put(result, "run", NULL);
 
     Json *spots = json_put_array(result, "blind_spots");
     if (target->job_count == 0)

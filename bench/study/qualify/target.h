@@ -11,8 +11,8 @@ typedef enum { TIER_NONE, TIER_GOOD, TIER_BETTER, TIER_BEST } Tier;
 typedef struct {
     char name[128];
     char decoding_workload[TRAINING_NAME_BYTES]; /* a built-in that shows its CPU cost, or "" */
-    Workload workload;                           /* validated, with the pace of one GPU */
-    bool is_own; /* the user's, which reads the folder's dataset if there is one */
+    Workload workload; /* validated, with the pace and workers of one GPU */
+    bool is_own;       /* the user's, which reads the folder's dataset if there is one */
 } TargetJob;
 
 typedef struct {
