@@ -1,6 +1,7 @@
 sources += files(
   'array.c',
   'cause.c',
+  'child.c',
   'clock.c',
   'error.c',
   'file.c',

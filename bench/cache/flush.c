@@ -1,13 +1,13 @@
 /* The user's own command for flushing a server's cache. */
 #include "cache/cache.h"
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,36 +23,6 @@ static bool terminal_is_ours(void)
     bool ours = tcgetpgrp(terminal) == getpgrp();
     close(terminal);
     return ours;
-}
-
-/* Returns 0 or an errno value. The child must not inherit our blocked and ignored signals. */
-static int shell_spawn(const char *command, bool own_group, pid_t *child)
-{
-    sigset_t none;
-    sigset_t ignored;
-    sigemptyset(&none);
-    sigemptyset(&ignored);
-    sigaddset(&ignored, SIGPIPE);
-    sigaddset(&ignored, SIGXFSZ);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &ignored);
-    posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                                  (own_group ? POSIX_SPAWN_SETPGROUP : 0)));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    /* ssh would swallow the rest of a script that is our standard input. */
-    int failure =
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (!failure)
-        failure = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    char *const arguments[] = {(char *)"sh", (char *)"-c", (char *)command, NULL};
-    if (!failure)
-        failure = posix_spawn(child, "/bin/sh", &actions, &attributes, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return failure;
 }
 
 /* Passes a signal on to TARGET, and kills it if that is not enough. Returns 0 or an errno value. */
@@ -80,11 +50,12 @@ bool cache_flush_command(const char *command, Error *error)
     /* A group of its own lets a signal reach all that the shell started. On a terminal it stays
      * in ours, where Ctrl-C does that, so that ssh or sudo can ask for a password. */
     bool own_group = !terminal_is_ours();
-    signal(SIGCHLD, SIG_DFL); /* if a launcher left it ignored, the status would be lost */
     interrupt_defer();
+    Child shell = {.arguments = (const char *const[]){"/bin/sh", "-c", command, NULL},
+                   .group = own_group ? CHILD_OWN_GROUP : CHILD_OUR_GROUP};
     pid_t child = 0;
     int status = 0;
-    int failure = shell_spawn(command, own_group, &child);
+    int failure = child_spawn(&shell, &child);
     if (!failure)
         failure = shell_wait(child, own_group ? -child : child, &status);
     interrupt_resume();

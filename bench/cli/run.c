@@ -58,7 +58,10 @@ static bool run_execute(const Invocation *invocation, Error *error)
     Dataset *dataset = operands_find_dataset(&job, invocation, error);
     if (dataset) {
         Workload workload = workload_settle(invocation, dataset);
-        JobRun run = {.workload = &workload, .dataset = dataset, .label = "run"};
+        JobRun run = {.workload = &workload,
+                      .dataset = dataset,
+                      .label = "run",
+                      .loader = loader_settings_real(&job.site.loader)};
         Json *result = repeat_run(&job, &run, error);
         if (result)
             result_deliver(result, &options->delivery, error);
@@ -83,11 +86,13 @@ const Command run_command = {
             "feedbench run /mnt/nas/data",
             "feedbench run /mnt/nas/data --until read --cache direct --duration 1m",
             "feedbench run /mnt/nas/data -w isilon-c4140-resnet50 --epochs 2",
+            "feedbench run /mnt/nas/data --using train.py:loader --workers 8 --duration 1m",
             NULL,
         },
     .workload_use = WORKLOAD_TO_RUN,
     .sections =
         (const OptionSection[]){
+            {&loader_options, offsetof(RunOptions, site.loader)},
             {&site_options, offsetof(RunOptions, site)},
             {&output_options, offsetof(RunOptions, delivery.output)},
             {&threshold_options, offsetof(RunOptions, delivery.thresholds)},

@@ -55,7 +55,9 @@ static bool workers_add(Grid *grid, const char *typed, const ReadSettings *read,
     if (!cluster_broadcast(&cpus, sizeof cpus, error))
         return false;
     Text list = {0};
-    sweep_default_workers(cpus, read->reading == READING_BLOCKING || read->engine == ENGINE_MMAP,
+    sweep_default_workers(cpus,
+                          job->site.loader.using[0] || read->reading == READING_BLOCKING ||
+                              read->engine == ENGINE_MMAP,
                           &list);
     bool added = grid_add(grid, workload_option("workers", &(size_t){0}),
                           typed ? typed : text_string(&list), error);
@@ -63,10 +65,26 @@ static bool workers_add(Grid *grid, const char *typed, const ReadSettings *read,
     return added;
 }
 
+/* A value with brackets or quotes is one Python literal, whatever commas it holds. */
+static bool keywords_add(Grid *grid, const LoaderSettings *loader, Error *error)
+{
+    Json *values = loader_settings_values(loader->set, error);
+    bool added = values != NULL;
+    JSON_FOR_EACH (value, values) {
+        const char *text = json_string(value, "", "");
+        if (added && strchr(text, ',') && !strpbrk(text, "([{'\""))
+            added = grid_add_keyword(grid, json_key(value), text, error);
+    }
+    json_free(values);
+    return added;
+}
+
 static bool grid_fill(Grid *grid, const Invocation *invocation, const Job *job, Error *error)
 {
     const SweepOptions *options = invocation->options;
     if (options->ranks[0] && !grid_add(grid, &grid_ranks_option, options->ranks, error))
+        return false;
+    if (!keywords_add(grid, &job->site.loader, error))
         return false;
     for (size_t i = 0; i < invocation->flag_count; i++) {
         const TypedFlag *flag = &invocation->flags[i];
@@ -139,6 +157,7 @@ static void grid_measure(Job *job, const Grid *grid, const Invocation *invocatio
         .grid = grid,
         .target = options->target,
         .keep_shuffle = invocation_flag(invocation, "shuffle-buffer") != NULL,
+        .open_workers = grid_varies(grid, "workers") && !invocation_flag(invocation, "workers"),
         .keep_seed = invocation_flag(invocation, "seed") != NULL,
     };
     if (!target_resolve(&request, error))
@@ -185,6 +204,7 @@ const Command sweep_command = {
     .examples =
         (const char *const[]){
             "feedbench sweep /mnt/nas/data",
+            "feedbench sweep /mnt/nas/data --using train.py:loader --target-rate 1500",
             "feedbench sweep /mnt/nas/data -w isilon-c4140-resnet50 --target-utilization 95%",
             "feedbench sweep /mnt/nas/data --until read --read-size 64KiB..4MiB --csv reads.csv",
             NULL,
@@ -193,6 +213,7 @@ const Command sweep_command = {
     .sections =
         (const OptionSection[]){
             {&sweep_options, 0},
+            {&loader_options, offsetof(SweepOptions, site.loader)},
             {&site_options, offsetof(SweepOptions, site)},
             {&output_options, offsetof(SweepOptions, delivery.output)},
             {&advice_options, offsetof(SweepOptions, delivery.advice)},

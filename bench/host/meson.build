@@ -9,5 +9,6 @@ sources += files(
   'process.c',
   'sampler.c',
   'topology.c',
+  'tree.c',
 )
 libraries += dependency('hwloc', version: '>=2.1', include_type: 'system')

@@ -108,12 +108,15 @@ Rates estimate_trial_rates(const Json *run)
 {
     const Json *steady = json_get(run, "summary.steady");
     double seconds = json_number(steady, "end_seconds") - json_number(steady, "start_seconds");
+    bool real = json_type(json_get(run, "loader")) == JSON_OBJECT;
     bool speaks = json_number(steady, "images_per_second") > 0 &&
-                  (seconds >= STEADY_SHARE_LEAST * json_number(run, "summary.seconds") ||
+                  (real || seconds >= STEADY_SHARE_LEAST * json_number(run, "summary.seconds") ||
                    (json_is_true(steady, "settled") && json_number(run, "summary.epochs") == 1));
     const Json *source = speaks ? steady : json_get(run, "summary");
     Rates rates = {json_number(source, "images_per_second"),
                    json_number(source, "bytes_per_second")};
+    if (real)
+        return rates;
 
     /* Reads run ahead of images by what the buffers hold, which is much in a short run. The count
      * of the stage that set the pace is the true one, and the other follows from it. */

@@ -11,18 +11,26 @@
 #include "model/result.h"
 #include "pipeline/checkpoint.h"
 #include "pipeline/pipeline.h"
+#include "python/python.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const LoadType *const loads[] = {&pipeline_load, &checkpoint_load, NULL};
+static const LoadType *const *loads_of(const RunRequest *request)
+{
+    static const LoadType *const own[] = {&pipeline_load, &checkpoint_load, NULL};
+    static const LoadType *const real[] = {&python_load, &checkpoint_load, NULL};
+    return request->loader ? real : own;
+}
 
 bool job_open(Job *job, const SiteSettings *site, const char *command_line, Error *error)
 {
     *job = (Job){.topology = topology_load(error), .command_line = command_line};
     if (site)
         job->site = *site;
+    loader_settings_settle(&job->site.loader, error);
     if (!cluster_is_leader())
         job->site.flush_command[0] = '\0'; /* there is one server to flush */
     if (job->site.rank_timeout_ns > 0 && exchange_heartbeat())
@@ -53,7 +61,14 @@ Dataset *job_find_dataset(Job *job, const char *const *paths, size_t path_count,
     DatasetQuery query = {input->split,       &input->format,
                           input->loose_files, job->site.allow_partial,
                           input->access,      workload->run.on_error == ON_ERROR_SKIP};
-    Dataset *dataset = dataset_find(paths, path_count, &query, error);
+    job->paths = paths;
+    job->path_count = path_count;
+    /* A user's loader may read what we cannot, and we then need only the names of its files. */
+    bool foreign = strchr(job->site.loader.using, ':') && !query.loose_files;
+    Dataset *dataset = dataset_find(paths, path_count, &query, foreign ? &(Error){0} : error);
+    query.loose_files = true;
+    if (!dataset && foreign)
+        dataset = dataset_find(paths, path_count, &query, error);
     if (!agreement_on_dataset(dataset, error)) {
         dataset_free(dataset);
         return NULL;
@@ -75,6 +90,11 @@ static bool request_make(const Job *job, const JobRun *run, Workload *workload, 
         workload->run.until = MIN(workload->run.until, UNTIL_PARSE);
         workload->input.format.sequence_length = dataset->format.sequence_length;
     }
+    /* A limit of one byte keeps a trial cold, but needs to see every file being closed. */
+    if (run->loader && workload->read.cache_limit_bytes == 1) {
+        workload->read.cache_limit_bytes = 0;
+        workload->read.evict_each_epoch = true;
+    }
     unsigned ranks = run->ranks ? run->ranks : cluster_size();
     *request = (RunRequest){
         .workload = workload,
@@ -86,6 +106,10 @@ static bool request_make(const Job *job, const JobRun *run, Workload *workload, 
         .host_ranks = layout_count_neighbours(MIN(ranks, cluster_size())),
         .decode_only = run->decode_only,
         .label = run->label,
+        .loader = run->loader,
+        .paths = job->paths,
+        .path_count = job->path_count,
+        .open_ended = run->open_ended,
         .hooks = {.context = run->context, .record = run->record, .damage = run->damage},
     };
     if (ranks > cluster_size())
@@ -103,7 +127,7 @@ bool job_check(Job *job, const JobRun *run, Error *error)
     if (!request_make(job, run, &workload, &request, error))
         return false;
     if (request.rank < request.ranks)
-        meter_check(&request, loads, error);
+        meter_check(&request, loads_of(&request), error);
     return cluster_agree(error);
 }
 
@@ -118,7 +142,7 @@ static Json *ranks_run(const Job *job, const RunRequest *request, const RankLayo
     /* A rank that died of a signal at once would cost the others their partial result. */
     if (cluster_size() > 1)
         interrupt_defer();
-    Measurement *measurement = pace_run(request, loads, &report.idle_seconds, error);
+    Measurement *measurement = pace_run(request, loads_of(request), &report.idle_seconds, error);
     if (measurement)
         measurement->setup.cpus = fmin(measurement->setup.cpus, job->cpus);
     report.measurement = measurement;

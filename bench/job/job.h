@@ -9,6 +9,8 @@ typedef struct {
     Topology *topology;
     SiteSettings site;
     const char *command_line;
+    const char *const *paths; /* those from which this rank found its dataset */
+    size_t path_count;
     double cpus; /* this rank's part of its host's */
     bool warned; /* of a rank with too few */
 } Job;
@@ -27,6 +29,8 @@ typedef struct {
     const char *label; /* begins the progress line */
     unsigned ranks;    /* the first so many take part while the others sleep; 0 for all */
     bool decode_only;
+    const LoaderSettings *loader; /* these two as in RunRequest */
+    bool open_ended;
     void *context; /* for these two, as in RunHooks; they see this rank's records only */
     void (*record)(void *context, const RecordView *record);
     void (*damage)(void *context, const Damage *damage);

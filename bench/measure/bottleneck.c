@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "measure/loader.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -15,11 +16,13 @@
 #define OVERLAPPED_BUSY_SHARE 0.87
 #define OVERLAPPED_WAIT_SHARE 0.18
 #define LARGER_PART_SHARE 0.55
+#define MAIN_BOUND_SHARE 0.8
 #define CACHED_HIT_RATIO 0.99
 
 const char *bottleneck_name(Bottleneck bottleneck)
 {
-    static const char *const names[] = {"storage", "cpu", "accelerator", "harness", "inconclusive"};
+    static const char *const names[] = {"storage", "cpu",         "accelerator",
+                                        "harness", "loader-main", "inconclusive"};
     return names[bottleneck];
 }
 
@@ -61,6 +64,11 @@ static bool stalls_tell(const Snapshot *span)
 
 static BottleneckVerdict shares_measure(const Snapshot *span, double cpus, bool stalled)
 {
+    double cpu_load = snapshot_cpu_seconds(span) / span->of[COUNTER_SECONDS] / cpus;
+    if (span->of[LEVEL_MAIN_PROCESSES] > 0) {
+        WorkerShares shares = loader_worker_shares(span);
+        return (BottleneckVerdict){.cpu_share = shares.cpu, shares.storage, NAN, cpu_load};
+    }
     double starved = span->of[COUNTER_WORKER_STARVED];
     double cpu = span->of[stalled ? COUNTER_STALL_CPU : COUNTER_WORKER_BUSY];
     double storage = stalled ? span->of[COUNTER_STALL_STORAGE] : starved * storage_part(span);
@@ -75,8 +83,38 @@ static BottleneckVerdict shares_measure(const Snapshot *span, double cpus, bool 
         .cpu_share = cpu / all,
         .storage_share = storage / all,
         .reader_share = reader / all,
-        .cpu_load = snapshot_cpu_seconds(span) / span->of[COUNTER_SECONDS] / cpus,
+        .cpu_load = cpu_load,
     };
+}
+
+/* A real loader's workers read and work by turns, so the larger part of their time is the limit. */
+static BottleneckVerdict real_loader_judge(BottleneckVerdict verdict, const Snapshot *span)
+{
+    WorkerShares shares = loader_worker_shares(span);
+    double main_share = loader_main_share(span);
+    bool alone = span->of[LEVEL_ACTIVE_WORKERS] == 0;
+    const char *who = alone ? "the loader" : "the loader's workers";
+    if (verdict.cpu_load >= SATURATED_LOAD)
+        return verdict_give(verdict, BOTTLENECK_CPU, "the loader used %s of the CPU time allowed",
+                            units_percent(fmin(verdict.cpu_load, 1)).text);
+    if (isnan(shares.cpu))
+        return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE,
+                            "the kernel does not show what the loader waits for");
+    if (main_share >= MAIN_BOUND_SHARE &&
+        (alone ? shares.cpu >= LARGER_PART_SHARE : shares.main >= OVERLAPPED_WAIT_SHARE))
+        return verdict_give(verdict, BOTTLENECK_LOADER_MAIN,
+                            "the loader's main process was busy for %s of the time, %s",
+                            units_percent(main_share).text,
+                            alone ? "and has no workers" : "and its workers waited for it");
+    if (shares.storage >= fmax(fmax(shares.cpu, shares.asleep), OVERLAPPED_WAIT_SHARE))
+        return verdict_give(verdict, BOTTLENECK_STORAGE, "%s waited for storage for %s of the time",
+                            who, units_percent(shares.storage).text);
+    if (shares.cpu >= fmax(shares.main, shares.asleep))
+        return verdict_give(verdict, BOTTLENECK_CPU, "%s needed a CPU for %s of the time", who,
+                            units_percent(shares.cpu).text);
+    return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE,
+                        "%s waited for %s of the time, neither for files nor for a CPU", who,
+                        units_percent(shares.main + shares.asleep).text);
 }
 
 BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped)
@@ -101,6 +139,8 @@ BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overl
         return verdict_give(verdict, BOTTLENECK_ACCELERATOR,
                             "the accelerators had a batch to work on for %s of the time",
                             units_percent(fed_share).text);
+    if (span->of[LEVEL_MAIN_PROCESSES] > 0)
+        return real_loader_judge(verdict, span);
     if (isnan(verdict.cpu_share))
         return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "the workers had nothing to do");
     if (verdict.cpu_load >= SATURATED_LOAD)

@@ -4,6 +4,7 @@
 #include "base/histogram.h"
 #include "cache/cache.h"
 #include "cache/reuse.h"
+#include "measure/loader.h"
 #include "measure/new_memory.h"
 #include "measure/snapshot.h"
 #include "measure/visits.h"
@@ -110,6 +111,7 @@ typedef struct {
     RunStatus status;
     Error error; /* unless it is complete */
     RunSetup setup;
+    LoaderRecord loader;
     size_t note_count;
     char notes[NOTE_CAPACITY][NOTE_BYTES];
 
@@ -118,6 +120,7 @@ typedef struct {
     uint64_t empty_epoch;       /* the first that gave no image, counted from 1; or 0 */
     Timeline timeline;          /* from the start to the end of the run, so never empty */
     double first_batch_seconds; /* when every loader had made one, or NAN */
+    double warm_seconds;        /* when a real loader's workers had all made one; otherwise 0 */
     double drain_seconds;       /* when reading began to run out */
     uint64_t epochs_begun;
     EpochRecord epochs[EPOCH_CAPACITY];

@@ -106,6 +106,7 @@ static void epochs_merge(Measurement *into, const Measurement *from, Overlap ove
 /* The job is steady from when the last process is under way until the first runs out. */
 static void steady_bounds_merge(Measurement *into, const Measurement *from)
 {
+    into->warm_seconds = fmax(into->warm_seconds, from->warm_seconds);
     if (!has_read(into)) {
         into->first_batch_seconds = from->first_batch_seconds;
         into->drain_seconds = from->drain_seconds;
@@ -226,6 +227,7 @@ bool measurement_merge(Measurement *into, const Measurement *from, Shared shared
     steady_bounds_merge(into, from);
 
     remarks_merge(into, from);
+    loader_record_merge(&into->loader, &from->loader);
     setup_merge(&into->setup, &from->setup, shared);
     tally_add(&into->tally, &from->tally);
     steps_merge(&into->steps, &from->steps);

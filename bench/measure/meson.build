@@ -1,5 +1,6 @@
 sources += files(
   'bottleneck.c',
+  'loader.c',
   'measurement.c',
   'merge.c',
   'predict.c',

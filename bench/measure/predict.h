@@ -22,3 +22,7 @@ typedef struct {
 /* SPAN is a stretch of a run of WORKLOAD. A figure in the workload wins, whatever the run did. */
 Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const Workload *workload,
                                 NewMemoryCosts new_memory);
+
+/* A loader's true cost has been between these times the predicted one, over the CPUs tried. */
+#define PREDICTION_LOW 0.6
+#define PREDICTION_HIGH 1.25

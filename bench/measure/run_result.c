@@ -236,6 +236,8 @@ static Json *accelerators_describe(const Measurement *measurement, const Workloa
     double batch = workload->batch.batch_memory_bytes
                        ? snapshot_ratio(end, COUNTER_IMAGES, COUNTER_BATCHES)
                        : (double)workload->batch.batch_size;
+    if (measurement->loader.batch_size > 0)
+        batch = (double)measurement->loader.batch_size;
     Json *json = json_new_object();
     json_put_count(json, "count", measurement->setup.accelerators);
     json_put_number(json, "step_seconds", step_seconds);
@@ -326,6 +328,18 @@ Json *damage_to_json(const Damage *damage, const Dataset *dataset)
     return json;
 }
 
+/* What only feedbench's own readers can tell. */
+static void unseen_clear(Json *result)
+{
+    static const char *const members[][2] = {
+        {"pipeline", "engine"},     {"pipeline", "simd"},       {"pipeline", "readers"},
+        {"pipeline", "interleave"}, {"pipeline", "open_ahead"}, {"thread_seconds", "readers"},
+        {"storage", "queue_depth"},
+    };
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_put(json_get(result, members[i][0]), members[i][1], NULL);
+}
+
 void run_result_fill(Json *result, const Measurement *measurement, const Workload *workload,
                      const Dataset *dataset, Json *hosts)
 {
@@ -337,6 +351,7 @@ void run_result_fill(Json *result, const Measurement *measurement, const Workloa
     json_put(result, "dataset", dataset_describe(dataset));
     json_put(result, "hosts", hosts);
     pipeline_put(json_put_object(result, "pipeline"), measurement, workload);
+    json_put(result, "loader", summary_of_loader(measurement));
     states_put(json_put_object(result, "thread_seconds"), measurement_end(measurement));
     load_put(json_put_object(result, "host_load"), measurement);
     cache_put(json_put_object(result, "cache"), measurement, dataset);
@@ -354,6 +369,8 @@ void run_result_fill(Json *result, const Measurement *measurement, const Workloa
     for (size_t i = 0; i < MIN(measurement->epochs_begun, EPOCH_CAPACITY); i++)
         json_put(epochs, NULL, summary_of_epoch(measurement, workload, i));
     json_put(result, "mlperf", rules_describe(result, measurement, workload, dataset, hosts));
+    if (loader_is_real(&measurement->loader))
+        unseen_clear(result);
     json_put(result, "timeline", series_of_timeline(&measurement->timeline));
     json_put(result, "access", series_of_visits(&measurement->visits, dataset));
 }

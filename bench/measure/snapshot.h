@@ -40,6 +40,8 @@ typedef enum {
     COUNTER_WORKER_STORAGE, /* of such waits that are over, while the readers waited for storage */
     COUNTER_WORKER_READER,  /* likewise, while the readers did anything else */
     COUNTER_WORKER_BLOCKED, /* waiting for room in a batch */
+    COUNTER_WORKER_ASLEEP,  /* these two are a real loader's */
+    COUNTER_MAIN_BUSY,
     COUNTER_ACCELERATOR_COMPUTE,
     COUNTER_ACCELERATOR_WAIT, /* for a batch */
     COUNTER_ACCELERATOR_MEET,
@@ -83,6 +85,7 @@ typedef enum {
     LEVEL_PEAK_RSS_BYTES,
     LEVEL_READERS,
     LEVEL_ACTIVE_WORKERS,
+    LEVEL_MAIN_PROCESSES, /* of real loaders, whose active workers are their other processes */
     LEVEL_ACCELERATORS,
     LEVEL_QUEUED_PARCELS, /* waiting for a worker */
     LEVEL_PARCELS,

@@ -10,6 +10,9 @@
 /* With fewer steps for each accelerator, one batch more or less decides the utilization. */
 enum { SOUND_STEPS_LEAST = 10 };
 
+/* A real loader's first batch from each worker is start-up, and its rate takes two more. */
+enum { SOUND_TURNS_LEAST = 3 };
+
 /* The reasons not to judge by RESULT, as a new array of {id, reason, seconds_needed}; empty where
  * it is sound. An id is "paused", "too-short", "no-checkpoint" or "cached", a reason is whole
  * sentences, and seconds_needed is how long a run would have to be, or null. Those of a run follow

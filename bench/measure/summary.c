@@ -24,6 +24,7 @@ typedef struct {
 static Steady steady_between(const Measurement *measurement, double start, double end)
 {
     double first_batch = measurement->first_batch_seconds;
+    start = fmax(start, measurement->warm_seconds);
     return steady_find(&measurement->timeline, start > first_batch ? start : first_batch,
                        fmin(end, measurement->drain_seconds));
 }
@@ -35,17 +36,29 @@ static Stretch stretch_of_run(const Measurement *measurement)
                      steady_between(measurement, 0, INFINITY)};
 }
 
-static BottleneckVerdict threads_judge(const Measurement *measurement, const Stretch *stretch)
+static Snapshot steady_span(const Measurement *measurement, const Steady *steady)
 {
-    const Steady *steady = &stretch->steady;
-    double steady_seconds = steady->end_seconds - steady->start_seconds;
-    if (stretch->span.of[COUNTER_PAUSED] > 0 ||
-        !(steady_seconds >= STEADY_SHARE_LEAST * stretch->span.of[COUNTER_SECONDS]))
-        return bottleneck_judge(&stretch->span, measurement->setup.cpus, false);
     Snapshot start = timeline_at(&measurement->timeline, steady->start_seconds);
     Snapshot end = timeline_at(&measurement->timeline, steady->end_seconds);
-    Snapshot span = snapshot_between(&start, &end);
-    return bottleneck_judge(&span, measurement->setup.cpus, true);
+    return snapshot_between(&start, &end);
+}
+
+static bool steady_speaks(const Stretch *stretch)
+{
+    double seconds = stretch->steady.end_seconds - stretch->steady.start_seconds;
+    return !(stretch->span.of[COUNTER_PAUSED] > 0) &&
+           seconds >= STEADY_SHARE_LEAST * stretch->span.of[COUNTER_SECONDS];
+}
+
+static Snapshot judged_span(const Measurement *measurement, const Stretch *stretch)
+{
+    return steady_speaks(stretch) ? steady_span(measurement, &stretch->steady) : stretch->span;
+}
+
+static BottleneckVerdict threads_judge(const Measurement *measurement, const Stretch *stretch)
+{
+    Snapshot span = judged_span(measurement, stretch);
+    return bottleneck_judge(&span, measurement->setup.cpus, steady_speaks(stretch));
 }
 
 static BottleneckVerdict stretch_judge(const Measurement *measurement, const Stretch *stretch)
@@ -166,6 +179,21 @@ static void predictions_put(Json *summary, const Snapshot *span, const Workload 
     }
 }
 
+/* Its stages and labels are not seen. Its workers' start and the batches that they leave unfinished
+ * are a large part of a short run, so the cost of a sample is that of the steady part. */
+static void real_loader_amend(Json *summary, const Measurement *measurement, const Stretch *stretch)
+{
+    Snapshot span = steady_span(measurement, &stretch->steady);
+    double images =
+        span.of[measurement->setup.accelerators ? COUNTER_IMAGES : COUNTER_DELIVERED_IMAGES];
+    if (stretch->steady.images_per_second > 0 && images > 0)
+        json_put_number(summary, "cpu_ms_per_image", 1e3 * snapshot_cpu_seconds(&span) / images);
+    static const char *const unseen[] = {"cpu_ms_per_image_by_stage", "label_sum", "engine",
+                                         "predicted_cpu_ms_per_image", "reads_per_second"};
+    for (size_t i = 0; i < COUNT_OF(unseen); i++)
+        json_put(summary, unseen[i], NULL);
+}
+
 static Json *stretch_describe(const Measurement *measurement, const Workload *workload,
                               const Stretch *stretch)
 {
@@ -196,6 +224,8 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     reading_put(summary, measurement, stretch);
     steady_put(summary, &stretch->steady);
     cpu_put(summary, span, stretch->made > 0 ? stretch->made : NAN);
+    json_put_string(summary, "using",
+                    loader_is_real(&measurement->loader) ? measurement->loader.using : "feedbench");
     json_put_number(summary, "peak_rss_bytes", span->of[LEVEL_PEAK_RSS_BYTES]);
     json_put_string(summary, "engine", measurement->setup.engine);
     json_put_number(summary, "cache_hit_ratio", hit_ratio);
@@ -208,6 +238,8 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     mean_image_put(summary, span);
     new_memory_put(summary, measurement->setup.new_memory);
     predictions_put(summary, span, workload, measurement->setup.new_memory);
+    if (loader_is_real(&measurement->loader))
+        real_loader_amend(summary, measurement, stretch);
     return summary;
 }
 
@@ -295,4 +327,11 @@ BottleneckVerdict summary_verdict(const Measurement *measurement)
 {
     Stretch stretch = stretch_of_run(measurement);
     return stretch_judge(measurement, &stretch);
+}
+
+Json *summary_of_loader(const Measurement *measurement)
+{
+    Stretch stretch = stretch_of_run(measurement);
+    Snapshot span = judged_span(measurement, &stretch);
+    return loader_describe(&measurement->loader, &span, &stretch.span);
 }

@@ -12,3 +12,4 @@ Json *summary_of_epoch(const Measurement *measurement, const Workload *workload,
 
 /* Of the whole run. */
 BottleneckVerdict summary_verdict(const Measurement *measurement);
+Json *summary_of_loader(const Measurement *measurement); /* NULL unless it is a real one */

@@ -127,6 +127,8 @@ static bool batch_take(const Accelerator *accelerator, TakenBatch *batch)
 
 static LoaderStates loader_states(const Accelerator *accelerator, uint64_t now_ns)
 {
+    if (!accelerator->load.type->states)
+        return (LoaderStates){0};
     return accelerator->load.type->states(accelerator->load.state, accelerator->loader, now_ns);
 }
 

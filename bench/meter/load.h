@@ -3,7 +3,7 @@
  *
  * A run is one or more segments, between which the clock stands still and the cache is prepared:
  *
- *     open (prepare ... stop report release)... finish close
+ *     open launch (prepare ... stop report release)... finish close
  *
  * In `prepare` a load starts its threads with run_thread_start, and they wait for the clock in
  * control_await_start. What they count in the run's gauges, the meter sums. */
@@ -39,6 +39,9 @@ typedef struct {
      * measurement's setup and the run's `share`. Returns the state that the others are given. */
     void *(*open)(RunContext *run, Measurement *measurement, Error *error);
 
+    /* ? Once, before the cache is first prepared: what may itself touch the dataset. */
+    bool (*launch)(void *load, Error *error);
+
     /* ? Loads what a cache of --cache-limit would hold after an epoch, in place of all of it. */
     bool (*warm_limited)(void *load, CacheState *state, Error *error);
 
@@ -52,8 +55,12 @@ typedef struct {
     /* ? Ten times a second until its threads are done. NOW is NULL once the clock has stopped. */
     void (*tick)(void *load, const Snapshot *now);
 
+    /* ? Of the first load: whether it has done too little yet for a rate. */
+    bool (*lingers)(void *load);
+
     /* Of the first load only, on an accelerator's thread. `take` waits for the loader's next batch,
-     * and is false after the last, or once the load was stopped. */
+     * and is false after the last, or once the load was stopped. Without `states`, the load's
+     * `count` gives the stalls their causes. */
     bool (*take)(void *load, unsigned loader, TakenBatch *batch);
     LoaderStates (*states)(void *load, unsigned loader, uint64_t now_ns);
 

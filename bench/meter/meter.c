@@ -178,7 +178,7 @@ static bool meter_open(Meter *meter, const RunRequest *request, const LoadType *
     run->request.site = &run->site;
     meter->measurement->first_batch_seconds = NAN;
     meter->measurement->drain_seconds = NAN;
-    assert(types[0] && types[0]->take && types[0]->states);
+    assert(types[0] && types[0]->take);
     for (; *types; types++) {
         assert(meter->loads.count < LOADS_MOST);
         void *state = (*types)->open(run, meter->measurement, error);
@@ -204,6 +204,15 @@ static bool instruments_create(Meter *meter, Error *error)
     run->recorder = recorder_create(measurement, dataset, run->share.reporters, error);
     meter->sampler = run->recorder ? machine_sampler(dataset, error) : NULL;
     return meter->sampler != NULL;
+}
+
+static bool loads_launch(const Meter *meter, Error *error)
+{
+    LOADS_FOR_EACH (load, &meter->loads) {
+        if (load->type->launch && !load->type->launch(load->state, error))
+            return false;
+    }
+    return true;
 }
 
 static void meter_close(Meter *meter)
@@ -232,7 +241,7 @@ Measurement *meter_run(const RunRequest *request, const LoadType *const *types, 
     Meter meter = {0};
     Measurement *measurement = NULL;
     if (meter_open(&meter, request, types, error) && instruments_create(&meter, error) &&
-        segments_run(&meter, error)) {
+        loads_launch(&meter, error) && segments_run(&meter, error)) {
         measurement_finish(&meter);
         measurement = meter.measurement;
         meter.measurement = NULL;

@@ -16,7 +16,7 @@ static double share_done(const RunContext *run, const Snapshot *now)
     double all_bytes = run->share.bytes * (double)request_epochs(&run->request);
     double waiting = now->of[LEVEL_SHUFFLED_RECORDS];
     double delivered = now->of[COUNTER_IMAGES] / fmax(now->of[COUNTER_IMAGES] + waiting, 1);
-    double share = now->of[COUNTER_BYTES] / all_bytes * delivered;
+    double share = fmax(now->of[COUNTER_BYTES] / all_bytes * delivered, 0);
     if (run->workload.run.duration_ns > 0)
         share =
             fmax(share, now->of[COUNTER_SECONDS] / clock_seconds(run->workload.run.duration_ns));

@@ -11,6 +11,7 @@ typedef struct {
     bool allow_partial; /* as in DatasetQuery */
     bool spread_paths;  /* these two are for jobs of several ranks */
     uint64_t rank_timeout_ns;
+    LoaderSettings loader;
 } SiteSettings;
 
 typedef struct {
@@ -59,6 +60,10 @@ typedef struct {
     bool decode_only;    /* images are decoded, but no tensors are made */
     const char *label;   /* begins the progress line; NULL for no progress */
     RunHooks hooks;
+    const LoaderSettings *loader; /* NULL for feedbench's own */
+    const char *const *paths;     /* as the user named the dataset */
+    size_t path_count;
+    bool open_ended; /* the run may outlast its duration, while its load lingers */
 } RunRequest;
 
 #define EPOCHS_ENDLESS UINT64_MAX

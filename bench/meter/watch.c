@@ -171,6 +171,13 @@ static void loads_halt(Watch *watch)
     loads_stop(watch);
 }
 
+static bool load_lingers(const Watch *watch)
+{
+    const Load *load = watch->loads->of;
+    return watch->run->request.open_ended && load->type->lingers &&
+           load->type->lingers(load->state);
+}
+
 /* Until the work is done or the run is aborted. */
 static void work_watch(Watch *watch)
 {
@@ -183,6 +190,8 @@ static void work_watch(Watch *watch)
                          true) &&
            control->status == RUN_COMPLETE) {
         uint64_t now_ns = clock_now_ns();
+        if (now_ns >= limit_ns && !watch->stopped && load_lingers(watch))
+            limit_ns = now_ns + TICK_NS;
         bool fruitless = run->request.ranks <= 1 && recorder_found_nothing(run->recorder);
         if (!watch->stopped && (now_ns >= limit_ns || fruitless)) {
             loads_halt(watch);

@@ -200,10 +200,14 @@ static bool switch_parse(const Option *option, const char *text, void *values, E
 
 static bool string_parse(const Option *option, const char *text, void *values, Error *error)
 {
-    if (strlen(text) >= option->size)
+    char *field = (char *)values + option->offset;
+    size_t used = option->repeats && *text && *field ? strlen(field) + 1 : 0;
+    if (used + strlen(text) >= option->size)
         return error_set(error, ERROR_USAGE, "'%.40s...' is longer than the limit of %zu bytes",
                          text, option->size - 1);
-    strncpy((char *)values + option->offset, text, option->size);
+    if (used > 0)
+        field[used - 1] = '\n';
+    strncpy(field + used, text, option->size - used);
     return true;
 }
 

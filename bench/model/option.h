@@ -32,6 +32,7 @@ typedef struct {
     const char *const *words; /* ends with NULL */
     const char *value_name;   /* for help, where the type does not say enough: "FILE" */
     const char *help;
+    bool repeats; /* of a text: each use adds a line */
 } Option;
 
 #define OPTION_FIELD(structure, field)                                                             \

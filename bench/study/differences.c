@@ -83,10 +83,28 @@ static void records_compare(Json *list, const Json *first, const Json *other)
                   "changes_work", ratio > tolerated || ratio < 1 / tolerated);
 }
 
+/* Results from before --using name no loader, and were of feedbench's own. */
+static void loaders_compare(Json *list, const Json *first, const Json *other)
+{
+    Json *names = json_new_array();
+    for (const Json *const *result = (const Json *const[]){first, other, NULL}; *result; result++)
+        json_put_string(names, NULL,
+                        json_string(json_probe(*result, "summary.using"), "", "feedbench"));
+    if (json_probe(first, "summary.images") && json_probe(other, "summary.images")) {
+        json_put_bool(
+            values_compare(list, "workload", "using", json_get(names, "0"), json_get(names, "1")),
+            "changes_work", true);
+        values_compare(list, "workload", "set", json_probe(first, "loader.set"),
+                       json_probe(other, "loader.set"));
+    }
+    json_free(names);
+}
+
 Json *differences_list(const Json *first, const Json *other)
 {
     Json *list = json_new_array();
     workload_compare(list, json_get(first, "workload"), json_get(other, "workload"));
+    loaders_compare(list, first, other);
     records_compare(list, first, other);
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         for (const char *const *key = facts[i].keys; *key; key++)

@@ -1,8 +1,11 @@
 #include "study/recommend.h"
 
+#include "base/array.h"
 #include "base/units.h"
+#include "measure/predict.h"
 #include "model/result.h"
 #include "model/workload.h"
+#include "study/grid.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,7 +49,8 @@ bool sweep_can_extrapolate(const Json *sweep, Choice choice)
 {
     const Json *top = most_workers(sweep, choice.best, usable_cpus(sweep));
     const Json *half = most_workers(sweep, choice.best, point_workers(top) / 2);
-    return json_equals(top, "summary.bottleneck", "cpu") && !estimate_is_noisy(point_rate(top)) &&
+    return !json_string(sweep, "conditions.using", NULL) &&
+           json_equals(top, "summary.bottleneck", "cpu") && !estimate_is_noisy(point_rate(top)) &&
            !estimate_is_noisy(point_rate(half)) &&
            isnan(json_number(top, "summary.accelerator_utilization")) &&
            json_equals(sweep, "workload.until", "decode") && !json_get(top, "settings.until") &&
@@ -153,8 +157,10 @@ static void choice_explain(Json *answer, Choice choice, Target target)
     JSON_FOR_EACH (value, json_get(choice.point, "typed")) {
         const Option *option = workload_option(json_key(value), &(size_t){0});
         bool joined = option && option->type == OPTION_SWITCH;
-        text_format(&text, " --%s%s%s", json_key(value), joined ? "=" : " ",
-                    json_string(value, "", ""));
+        const char *keyword = grid_keyword(json_key(value));
+        text_format(&text, " --%s%s%s", keyword ? "set " : "", keyword ? keyword : json_key(value),
+                    joined || keyword ? "=" : " ");
+        text_append_shell_word(&text, json_string(value, "", ""));
     }
     Contrast rate = units_contrast_numbers(point_rate(choice.point).mean, target.images_per_second);
     Contrast busy = units_contrast_percents(
@@ -202,7 +208,8 @@ static void limit_explain(Json *answer, const Json *sweep, const Json *best)
     bool cpus_are_full =
         json_equals(summary, "bottleneck", "cpu") && point_workers(best) >= usable_cpus(sweep);
     if (is_still_rising(sweep, best) && !cpus_are_full &&
-        !json_equals(summary, "bottleneck", "accelerator"))
+        !json_equals(summary, "bottleneck", "accelerator") &&
+        !json_equals(summary, "bottleneck", "loader-main"))
         json_put_format(answer, NULL,
                         "The rate was still rising at %g workers, the most that were tried, so "
                         "they may be too few: try --workers %g,%g.",
@@ -218,6 +225,9 @@ static void limit_explain(Json *answer, const Json *sweep, const Json *best)
                         usable_cpus(sweep), units_plural(usable_cpus(sweep)));
     else if (json_equals(summary, "bottleneck", "accelerator"))
         json_put_string(answer, NULL, "The accelerators are the limit, as they should be.");
+    else if (json_equals(summary, "bottleneck", "loader-main"))
+        json_put_string(answer, NULL,
+                        "The loader's one main process is the limit: more workers will not help.");
     else if (json_equals(summary, "bottleneck", "harness"))
         json_put_string(answer, NULL,
                         "The reader threads are the limit, not the storage: try more --readers.");
@@ -246,27 +256,34 @@ static void predictions_explain(Json *answer, const Json *sweep, Choice choice, 
         }
     }
     const Json *loaders = json_get(sweep, "stock_loaders");
-    if (!(json_number(loaders, "tensorflow.workers") > 0 ||
-          json_number(loaders, "pytorch.workers") > 0))
-        return;
-    json_put_format(answer, NULL,
-                    "Prediction: for %s images/s, tf.data would need %s worker%s and a PyTorch "
-                    "DataLoader %s.",
-                    units_number(json_number(loaders, "images_per_second")).text,
-                    units_count(json_number(loaders, "tensorflow.workers")).text,
-                    units_plural(json_number(loaders, "tensorflow.workers")),
-                    units_count(json_number(loaders, "pytorch.workers")).text);
-    double wait_ms = json_number(loaders, "pytorch.wait_ms_per_image");
-    if (isnan(wait_ms))
-        json_put_string(answer, NULL,
-                        "That counts a core for each worker and no wait for storage. PyTorch's "
-                        "workers wait for their own reads: measure that with --reading blocking.");
-    else if (json_number(loaders, "pytorch.cores") > 0)
+    static const char *const names[][2] = {{"pytorch", "PyTorch"}, {"tensorflow", "tf.data"}};
+    Text needs = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const Json *need = json_get(loaders, names[i][0]);
+        const Json *basis =
+            json_get(json_get(choice.point, "summary.prediction_basis"), names[i][0]);
+        double cores = json_number(need, "cores");
+        double waiting = json_number(loaders, "images_per_second") *
+                         fmax(json_number(need, "wait_ms_per_image"), 0) / 1e3;
+        if (!(cores > 0))
+            continue;
+        text_format(&needs, "%s%s ", needs.length ? " and " : "", names[i][1]);
+        double least = ceil(PREDICTION_LOW * cores + waiting);
+        double most = ceil(PREDICTION_HIGH * cores + waiting);
+        if (json_equals(basis, "source", "user") || least == most)
+            text_format(&needs, "%g", json_number(need, "workers"));
+        else
+            text_format(&needs, "%g to %g", least, most);
+    }
+    if (needs.length > 0)
         json_put_format(answer, NULL,
-                        "PyTorch's workers would keep %s cores busy, and each would wait %s for "
-                        "an image, as feedbench's did.",
-                        units_number(json_number(loaders, "pytorch.cores")).text,
-                        units_seconds(wait_ms / 1e3).text);
+                        "Prediction, in workers for %s images/s%s: %s. Measure yours with --using.",
+                        units_number(json_number(loaders, "images_per_second")).text,
+                        isnan(json_number(loaders, "pytorch.wait_ms_per_image"))
+                            ? " and no wait for storage"
+                            : "",
+                        text_string(&needs));
+    text_free(&needs);
 }
 
 void sweep_recommend(Json *sweep, Target target)

@@ -8,13 +8,18 @@
 #include "job/trial.h"
 #include "model/result.h"
 #include "study/differences.h"
+#include "study/paste.h"
 #include "study/recommend.h"
 #include "study/spill.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { POINT_STEPS_LEAST = 20, CACHE_LIMIT_EPOCHS = 2 };
 
+#define BUSY_CPUS_SHARE 0.85
+#define GAIN_LEAST 1.05
 #define POINT_NS (3 * NS_PER_SECOND)
 
 typedef struct {
@@ -60,10 +65,29 @@ static bool varies_seed(const SweepRequest *request)
     return is_timed(request) && !request->keep_seed && !request->workload->run.checksum;
 }
 
+static const LoaderSettings *loader_of(const Sweep *sweep)
+{
+    return loader_settings_real(&sweep->job->site.loader);
+}
+
+/* Those that vary come last, and so replace their lists. */
+static bool keywords_join(const LoaderSettings *typed, GridPoint *point, Error *error)
+{
+    LoaderSettings joined = *typed;
+    size_t used = strlen(joined.set);
+    size_t room = sizeof joined.set - used;
+    if (point->loader.set[0] &&
+        (size_t)snprintf(joined.set + used, room, "\n%s", point->loader.set) >= room)
+        return error_set(error, ERROR_USAGE, "the values of --set are too long");
+    point->loader = joined;
+    return true;
+}
+
 static bool point_make(const Sweep *sweep, size_t index, GridPoint *point, Error *error)
 {
     const SweepRequest *request = sweep->request;
-    if (!grid_point(request->grid, index, request->workload, point, error))
+    if (!grid_point(request->grid, index, request->workload, point, error) ||
+        !keywords_join(&sweep->job->site.loader, point, error))
         return false;
     if (point->ranks > cluster_size())
         return error_set(error, ERROR_USAGE,
@@ -95,8 +119,10 @@ static bool dataset_choose(Sweep *sweep, Error *error)
     }
     if (!cluster_broadcast(&bytes, sizeof bytes, error))
         return false;
-    sweep->dataset = is_timed(request) ? trial_subset(request->dataset, bytes, error)
-                                       : dataset_subset(request->dataset, UINT64_MAX, error);
+    /* A real loader reads what it likes. */
+    sweep->dataset = is_timed(request) && !loader_of(sweep)
+                         ? trial_subset(request->dataset, bytes, error)
+                         : dataset_subset(request->dataset, UINT64_MAX, error);
     return sweep->dataset != NULL;
 }
 
@@ -105,7 +131,9 @@ static JobRun run_of(const Sweep *sweep, const GridPoint *point, const char *lab
     return (JobRun){.workload = &point->workload,
                     .dataset = sweep->dataset,
                     .label = label,
-                    .ranks = (unsigned)point->ranks};
+                    .ranks = (unsigned)point->ranks,
+                    .loader = loader_settings_real(&point->loader),
+                    .open_ended = is_timed(sweep->request)};
 }
 
 static bool points_check(Sweep *sweep, Error *error)
@@ -130,14 +158,14 @@ static void method_describe(const Sweep *sweep, Json *notes)
     point_make(sweep, 0, &point, &(Error){0});
     uint64_t shuffle = request->workload->read.shuffle_buffer;
     if (point.workload.run.until != UNTIL_READ && !request->keep_shuffle &&
-        point.workload.read.shuffle_buffer < shuffle)
+        !strchr(point.loader.using, ':') && point.workload.read.shuffle_buffer < shuffle)
         json_put_format(
             notes, NULL,
             "To start quickly, points ran with almost no shuffle buffer. The workload's, of %s "
             "records, would add about %s to their memory.",
             units_count((double)shuffle).text,
             units_bytes((double)shuffle * (double)sweep->dataset->mean_record_bytes).text);
-    if (is_timed(request) && point.workload.read.cache_limit_bytes > 0)
+    if (is_timed(request) && point.workload.read.cache_limit_bytes > 0 && !loader_of(sweep))
         json_put_string(notes, NULL,
                         "Cold points evicted each shard behind them, so no epoch was served by "
                         "this client's cache. The storage's own cache may have served them.");
@@ -161,6 +189,8 @@ static Json *conditions_describe(const Sweep *sweep, Error *error)
     json_put_string(own, "checkpoint_dir",
                     site->checkpoint_folder[0] ? site->checkpoint_folder : NULL);
     json_put_bool(own, "varied_seed", varies_seed(sweep->request));
+    json_put_string(own, "using", loader_of(sweep) ? site->loader.using : NULL);
+    json_put_string(own, "set", site->loader.set[0] ? site->loader.set : NULL);
     Json *conditions = cluster_broadcast_json(own, error);
     json_free(own);
     return conditions;
@@ -302,6 +332,13 @@ static bool runs_plan(Sweep *sweep, Error *error)
         sweep->runs_planned += left;
         seconds += (double)left * clock_seconds(point.workload.run.duration_ns);
     }
+    if (loader_of(sweep)) {
+        console_note(
+            "Sweeping %s%zu point%s, %s time%s each. The loader starts anew for every run.",
+            request->open_workers ? "up to " : "", count, units_plural((double)count),
+            units_count((double)repeats).text, units_plural((double)repeats));
+        return true;
+    }
     console_note("Sweeping %zu point%s in %zu run%s%s%s.", count, units_plural((double)count),
                  sweep->runs_planned, units_plural((double)sweep->runs_planned),
                  is_timed(request) ? ", about " : " of whole epochs",
@@ -336,6 +373,21 @@ static void move_note(const Sweep *sweep, const Json *run)
                         before, json_string(run, "hosts.0.name", "another host"));
 }
 
+/* A flag that the function does not take would give points that differ by noise alone. */
+static bool keywords_check(const Sweep *sweep, const Json *run, Error *error)
+{
+    static const char *const flags[][2] = {
+        {"workers", "workers"}, {"batch-size", "batch_size"}, {"prefetch-batches", "prefetch"}};
+    for (size_t i = 0; i < COUNT_OF(flags) && loader_of(sweep); i++) {
+        if (grid_varies(sweep->request->grid, flags[i][0]) && !loader_takes(run, flags[i][1]))
+            return error_set(error, ERROR_USAGE,
+                             "%s takes no `%s`, so varying --%s would change nothing; add that "
+                             "parameter, or measure it with `feedbench run`",
+                             loader_of(sweep)->using, flags[i][1], flags[i][0]);
+    }
+    return true;
+}
+
 static bool point_measure(Sweep *sweep, size_t index, Error *error)
 {
     GridPoint point;
@@ -349,7 +401,7 @@ static bool point_measure(Sweep *sweep, size_t index, Error *error)
     JobRun request = run_of(sweep, &point, text_string(&label));
     Json *run = trial_run(sweep->job, &request, varies_seed(sweep->request) ? key : 0, error);
     text_free(&label);
-    if (error->kind == ERROR_NONE) {
+    if (error->kind == ERROR_NONE && keywords_check(sweep, run, error)) {
         json_put(json_get(sweep->points[index], "samples"), NULL, trial_sample(run));
         if (sweep->runs_done == 0)
             move_note(sweep, run);
@@ -365,6 +417,31 @@ static bool point_measure(Sweep *sweep, size_t index, Error *error)
     return error->kind == ERROR_NONE;
 }
 
+/* Of the default list, a real loader goes past the cores only while that helps: its workers wait,
+ * the last ones added gained, the target is still open, and as many again fit in memory. */
+static bool point_is_needless(const Sweep *sweep, size_t index)
+{
+    double cpus = json_number(sweep->result, "hosts.0.cpu.usable");
+    if (!sweep->request->open_workers || !loader_of(sweep) || index == 0 ||
+        !(json_number(sweep->points[index], "settings.workers") > cpus))
+        return false;
+    const Json *last = json_get(sweep->points[index - 1], "samples.0");
+    double rate = json_number(last, "rate.mean");
+    double gain =
+        index > 1 ? rate / json_number(sweep->points[index - 2], "samples.0.rate.mean") : NAN;
+    double cores = rate * json_number(last, "summary.cpu_ms_per_image") / 1e3;
+    double ranks = fmax(json_number(sweep->result, "cluster.ranks"), 1);
+    double hosts = fmax(json_number(sweep->result, "cluster.hosts"), 1);
+    Target target = sweep->request->target;
+    return !last || cores >= BUSY_CPUS_SHARE * cpus * ranks || gain < GAIN_LEAST ||
+           json_equals(last, "summary.bottleneck", "accelerator") ||
+           json_equals(last, "summary.bottleneck", "loader-main") ||
+           (target.images_per_second > 0 &&
+            json_number(last, "rate.low") > target.images_per_second) ||
+           3 * json_number(last, "summary.peak_rss_bytes") >
+               hosts * json_number(sweep->result, "hosts.0.memory_bytes");
+}
+
 /* Every other round goes backwards, so that a steady drift favours no point. */
 static bool rounds_run(Sweep *sweep, Error *error)
 {
@@ -372,8 +449,14 @@ static bool rounds_run(Sweep *sweep, Error *error)
     for (size_t round = 0; round < sweep->request->workload->run.repeat; round++) {
         for (size_t i = 0; i < count; i++) {
             size_t index = round % 2 ? count - 1 - i : i;
-            if (sample_count(sweep, index) <= round && !point_measure(sweep, index, error))
+            if (round == 0 && point_is_needless(sweep, index)) {
+                sweep->runs_planned -=
+                    MIN(sweep->runs_planned, (count - i) * sweep->request->workload->run.repeat);
+                count = i;
+                json_put_count(sweep->result, "planned_points", count);
+            } else if (sample_count(sweep, index) <= round && !point_measure(sweep, index, error)) {
                 return false;
+            }
         }
     }
     return true;
@@ -444,6 +527,7 @@ static void result_finish(Sweep *sweep, Error *error)
     waits_explain(sweep->result);
     sweep_recommend(sweep->result, sweep->request->target);
     json_put(sweep->result, "run", choice.point ? run_recall(sweep, choice.point) : NULL);
+    sweep_put_paste(sweep->result, sweep->request->target);
     json_put_rounded(sweep->result, "seconds", clock_seconds(clock_now_ns() - sweep->start_ns));
     result_put_status(sweep->result, error);
 }

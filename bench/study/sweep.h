@@ -12,6 +12,8 @@ typedef struct {
     Target target;
     bool keep_shuffle;   /* the user chose the shuffle buffer */
     bool keep_seed;      /* and the seed */
+    bool open_workers;   /* the workers are the default list, of which a real loader may need only a
+                            part */
     const Json *earlier; /* a sweep to resume, or NULL */
 } SweepRequest;
 

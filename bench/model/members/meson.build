@@ -5,6 +5,7 @@ sources += files(
   'dataset.c',
   'frame.c',
   'host.c',
+  'loader.c',
   'qualify.c',
   'run.c',
   'storage.c',

@@ -44,6 +44,6 @@
 extern const MemberShape advice_members, checkpoint_members, compare_members, qualify_members,
     run_members, sweep_members, verify_members;
 extern const MemberShape cluster_members, damage_members, dataset_members, doubt_members,
-    estimate_members, finding_members, framework_members, host_members, measured_members,
-    paced_members, point_members, storage_members, summary_members, test_members, timeline_members,
-    transfers_members;
+    estimate_members, finding_members, framework_members, host_members, loader_members,
+    measured_members, paced_members, point_members, storage_members, summary_members, test_members,
+    timeline_members, transfers_members;

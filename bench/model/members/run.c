@@ -64,6 +64,8 @@ static const Member run_rows[] = {
     BYTES("pipeline.memory_bytes", "The memory that it could use"),
     BYTES("pipeline.predicted_memory_bytes", "The memory that it planned for"),
 
+    SHAPE("loader", loader, "With `--using`"),
+
     OBJECT("thread_seconds", "The time that threads spent in each state, summed"),
     SECONDS("thread_seconds.readers.busy", "Working"),
     SECONDS("thread_seconds.readers.waiting_for_storage", "With a read outstanding"),

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "format/format.h"
+#include "measure/predict.h"
 #include "model/reference.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/table.h"
@@ -137,6 +138,44 @@ static void requests_print(FILE *stream, const Json *result)
                   units_seconds(json_number(objects, "cpu_seconds_per_gigabyte")).text);
 }
 
+static bool loader_is_users(const Json *result)
+{
+    return json_type(json_get(result, "loader")) == JSON_OBJECT;
+}
+
+static void real_loader_print(FILE *stream, const Json *result)
+{
+    const Json *loader = json_get(result, "loader");
+    Text text = {0};
+    text_append(&text, json_string(result, "summary.using", ""));
+    JSON_FOR_EACH (value, json_get(loader, "set"))
+        text_format(&text, " %s=%s", json_key(value), json_string(value, "", ""));
+    text_format(&text, ", on Python %s", json_string(loader, "python", ""));
+    terminal_flush_field(stream, "Loader", &text);
+    text_format(&text, "imports %s and set-up %s, off the clock",
+                units_seconds(json_number(loader, "import_seconds")).text,
+                units_seconds(json_number(loader, "setup_seconds")).text);
+    if (json_number(result, "summary.first_batch_seconds") > 0)
+        text_format(&text, "; first batch after %s",
+                    units_seconds(json_number(result, "summary.first_batch_seconds")).text);
+    if (json_number(loader, "epoch_pause_seconds") > 0)
+        text_format(&text, "; %s lost at each new epoch",
+                    units_seconds(json_number(loader, "epoch_pause_seconds")).text);
+    terminal_flush_field(stream, "Start-up", &text);
+    static const char *const states[][2] = {{"cpu", "on a CPU or queued for one"},
+                                            {"storage", "waiting for storage"},
+                                            {"main", "waiting for the main process"},
+                                            {"asleep", "asleep"}};
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        double share = json_number(json_get(loader, "worker_time"), states[i][0]);
+        if (share > 0)
+            text_format(&text, "%s%s %s", text.length ? ", " : "", units_percent(share).text,
+                        states[i][1]);
+    }
+    terminal_flush_field(stream, json_number(loader, "processes") > 0 ? "Its workers" : "Its time",
+                         &text);
+}
+
 static void storage_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
@@ -152,6 +191,10 @@ static void storage_print(FILE *stream, const Json *result)
                       mode, units_percent(json_number(summary, "cache_hit_ratio")).text,
                       units_bytes(json_number(summary, "fetched_bytes")).text);
 
+    if (loader_is_users(result)) {
+        real_loader_print(stream, result);
+        return;
+    }
     const Json *read = json_get(result, "latency.read");
     console_field(
         stream, "Reads", "p50 %s, p99 %s; %s a second, %s in flight on average (%s engine)",
@@ -177,13 +220,18 @@ static void loaders_print(FILE *stream, const Json *summary)
     for (size_t i = 0; i < COUNT_OF(loaders); i++) {
         double ms = json_number(json_get(summary, "predicted_cpu_ms_per_image"), loaders[i][0]);
         const Json *basis = json_get(json_get(summary, "prediction_basis"), loaders[i][0]);
-        if (ms > 0)
-            text_format(&text, "%s%s %s (%s)", text.length ? ", " : "per image: ", loaders[i][1],
-                        units_seconds(ms / 1e3).text,
-                        json_equals(basis, "source", "user") ? "your figure" : "predicted");
+        if (!(ms > 0))
+            continue;
+        text_format(&text, "%s%s ", text.length ? ", " : "", loaders[i][1]);
+        if (json_equals(basis, "source", "user"))
+            text_format(&text, "%s ms (your figure)", units_number(ms).text);
+        else
+            text_format(&text, "%s to %s ms", units_number(PREDICTION_LOW * ms).text,
+                        units_number(PREDICTION_HIGH * ms).text);
     }
     if (text.length > 0)
-        terminal_flush_field(stream, "Stock loaders", &text);
+        text_append(&text, "; measure with --using");
+    terminal_flush_field(stream, "Predicted CPU", &text);
 }
 
 static void cpu_print(FILE *stream, const Json *result)
@@ -214,6 +262,8 @@ static void cpu_print(FILE *stream, const Json *result)
     if (json_number(result, "pipeline.workers_settled") > 0)
         text_format(&text, "workers that settled at %g of %g",
                     json_number(result, "pipeline.workers_settled"), workers);
+    else if (json_number(result, "loader.processes") == 0)
+        text_append(&text, "the loader's own threads");
     else
         text_format(&text, "%g worker%s", workers, units_plural(workers));
     if (!isnan(json_number(result, "host_load.cpu_share")))
@@ -222,8 +272,11 @@ static void cpu_print(FILE *stream, const Json *result)
                                                                : "the whole host was",
                     units_percent(json_number(result, "host_load.cpu_share")).text);
     terminal_flush_field(stream, "Cores used", &text);
-    console_field(stream, "Peak memory", "%s",
-                  units_bytes(json_number(summary, "peak_rss_bytes")).text);
+    text_append(&text, units_bytes(json_number(summary, "peak_rss_bytes")).text);
+    if (json_number(result, "loader.shared_memory_bytes") > 0)
+        text_format(&text, ", with %s in /dev/shm",
+                    units_bytes(json_number(result, "loader.shared_memory_bytes")).text);
+    terminal_flush_field(stream, "Peak memory", &text);
 }
 
 static void accelerators_print(FILE *stream, const Json *result)

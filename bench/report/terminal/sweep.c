@@ -123,6 +123,16 @@ static void chart_print(FILE *stream, const Json *sweep)
     table_print(&table, stream);
 }
 
+static void paste_print(FILE *stream, const Json *paste)
+{
+    if (json_length(json_get(paste, "lines")) == 0)
+        return;
+    console_blank(stream);
+    console_wrap(stream, STYLE_BOLD, 0, "To paste (the memory is the loader's alone):");
+    JSON_FOR_EACH (line, json_get(paste, "lines"))
+        console_field(stream, json_string(line, "for", ""), "%s", json_string(line, "text", ""));
+}
+
 void terminal_print_sweep(FILE *stream, const Json *sweep)
 {
     Text dataset = {0};
@@ -143,6 +153,7 @@ void terminal_print_sweep(FILE *stream, const Json *sweep)
     console_blank(stream);
     chart_print(stream, sweep);
     terminal_print_sentences(stream, STYLE_DIM, json_get(sweep, "notes"));
+    paste_print(stream, json_get(sweep, "paste"));
 }
 
 void sweep_to_csv(const Json *sweep, Text *csv)
