@@ -6,6 +6,7 @@ typedef enum {
     ABOUT_RUN,      /* a run, alone or inside a study */
     ABOUT_WORKERS,  /* the same, unless a sweep has measured what other counts do */
     ABOUT_LONE_RUN, /* never inside a study, which shortens its runs and batches on purpose */
+    ABOUT_LOADER,   /* a run of a real loader */
     ABOUT_STUDY,    /* a sweep or a qualification */
     ABOUT_RESULT,   /* a run, a study or a test of checkpoints, whole */
     ABOUT_SAVES,    /* a test of checkpoints */
@@ -28,6 +29,22 @@ static Check *const io_checks[] = {
     check_tail_latency,    check_shallow_queue,     check_nfs_retransmissions,
     check_nfs_read_size,   check_nfs_connections,   check_nfs_read_ahead,
     check_small_objects,   check_small_ranges,      check_few_connections,
+};
+
+/* The rules that rest on what only feedbench's own readers and workers show. */
+static Check *const own_checks[] = {
+    check_storage_bound,
+    check_cpu_bound,
+    check_too_few_cores,
+    check_waiting_workers,
+    check_small_reads,
+    check_too_few_workers,
+    check_too_many_workers,
+    check_shallow_prefetch,
+    check_large_batches,
+    check_small_batches,
+    check_numa,
+    check_shallow_queue,
 };
 
 /* In order of importance: whether the figures can be believed, what limits them, and why. */
@@ -57,6 +74,11 @@ static const Rule rules[] = {
     {"checkpoint-pause", "Checkpoints stop the accelerators", ABOUT_RUN, check_pause},
     {"storage-bound", "Storage is the limit", ABOUT_RUN, check_storage_bound},
     {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound},
+    {"storage-bound", "The loader waits for storage", ABOUT_LOADER, check_loader_storage_bound},
+    {"cpu-bound", "The CPUs are the limit", ABOUT_LOADER, check_loader_cpu_bound},
+    {"loader-main", "The loader's main process is the limit", ABOUT_LOADER, check_loader_main},
+    {"workers-restarted", "Workers restart each epoch", ABOUT_LOADER, check_loader_restarts},
+    {"shared-memory", "Shared memory is nearly full", ABOUT_LOADER, check_loader_shared_memory},
     {"too-few-cores", "Your own loader needs more cores", ABOUT_RUN, check_too_few_cores},
     {"harness-bound", "The reader threads are the limit", ABOUT_RUN, check_harness_bound},
     {"cpu-throttled", "Throttled by the CPU quota", ABOUT_RUN, check_throttled},
@@ -119,6 +141,7 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     subjects[ABOUT_RUN] = run;
     subjects[ABOUT_WORKERS] = study_varies_workers(document) ? NULL : run;
     subjects[ABOUT_LONE_RUN] = is_study ? NULL : run;
+    subjects[ABOUT_LOADER] = object_or_null(json_get(run, "loader")) ? run : NULL;
     subjects[ABOUT_STUDY] = is_study ? document : NULL;
     subjects[ABOUT_SAVES] = json_equals(document, "kind", "checkpoint") ? document : NULL;
     subjects[ABOUT_RESULT] = is_study || subjects[ABOUT_SAVES] ? document : run;
@@ -126,13 +149,18 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     return subjects[ABOUT_RESULT] || subjects[ABOUT_JOB];
 }
 
-static bool rule_is_about_io(const Rule *rule)
+static bool rule_is_among(const Rule *rule, Check *const *checks, size_t count)
 {
-    for (size_t i = 0; i < COUNT_OF(io_checks); i++) {
-        if (rule->check == io_checks[i])
+    for (size_t i = 0; i < count; i++) {
+        if (rule->check == checks[i])
             return true;
     }
     return false;
+}
+
+static bool rule_is_about_io(const Rule *rule)
+{
+    return rule_is_among(rule, io_checks, COUNT_OF(io_checks));
 }
 
 /* NULL where the rule is silent. */
@@ -157,8 +185,11 @@ static Json *rule_apply(const Rule *rule, const Json *subject, const AdviceSetti
 static Json *findings_make(const Json *const *subjects, const AdviceSettings *settings)
 {
     Json *found[COUNT_OF(rules)];
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        found[i] = rule_apply(&rules[i], subjects[rules[i].about], settings);
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        bool blind =
+            subjects[ABOUT_LOADER] && rule_is_among(&rules[i], own_checks, COUNT_OF(own_checks));
+        found[i] = rule_apply(&rules[i], blind ? NULL : subjects[rules[i].about], settings);
+    }
     Json *findings = json_new_array();
     for (size_t rank = 0; rank < FINDING_RANK_COUNT; rank++) {
         for (size_t i = 0; i < COUNT_OF(rules); i++) {

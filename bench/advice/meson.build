@@ -9,6 +9,7 @@ sources += files(
   'rules_cpu.c',
   'rules_files.c',
   'rules_job.c',
+  'rules_loader.c',
   'rules_memory.c',
   'rules_nfs.c',
   'rules_objects.c',

@@ -27,6 +27,10 @@ Check check_small_reads, check_small_reads_job, check_small_files, check_small_f
 Check check_io_minor_job, check_random_reads_job, check_no_reshuffle_job, check_single_reader_job,
     check_workers_restarted_job, check_streaming_job;
 
+/* rules_loader.c */
+Check check_loader_cpu_bound, check_loader_storage_bound, check_loader_main, check_loader_restarts,
+    check_loader_shared_memory;
+
 /* rules_memory.c */
 Check check_memory_pressure, check_large_batches, check_small_batches;
 

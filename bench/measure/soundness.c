@@ -99,6 +99,19 @@ static void filling_doubt(Json *doubts, const Json *run)
                     units_seconds(needed).text);
 }
 
+static void turns_doubt(Json *doubts, const Json *run)
+{
+    double turns = json_number(run, "loader.turns");
+    if (!(turns < SOUND_TURNS_LEAST) || floor(steps_each(run)) < SOUND_STEPS_LEAST)
+        return;
+    double needed = ceil(NEEDED_MARGIN * SOUND_TURNS_LEAST * json_number(run, "summary.seconds") /
+                         fmax(turns, 1));
+    json_put_format(doubt_add(doubts, "too-short", needed), "reason",
+                    "The run was too short: each of the loader's workers made %g batch%s, and it "
+                    "takes %d to tell their rate. Run for %s.",
+                    turns, turns == 1 ? "" : "es", SOUND_TURNS_LEAST, units_seconds(needed).text);
+}
+
 static void checkpoint_doubt(Json *doubts, const Json *run)
 {
     if (json_number(run, "checkpoints.count") != 0)
@@ -145,6 +158,7 @@ Json *soundness_doubts(const Json *result)
         pause_doubt(doubts, result);
         steps_doubt(doubts, result);
         filling_doubt(doubts, result);
+        turns_doubt(doubts, result);
         checkpoint_doubt(doubts, result);
         cache_doubt(doubts, result);
     } else if (json_equals(result, "kind", "checkpoint")) {
