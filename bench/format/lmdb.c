@@ -30,6 +30,7 @@ typedef struct {
     ShardIndex *index;
     NumberedList images; /* with their places among the samples */
     NumberedList labels;
+    bool has_empty_values;
     bool counted; /* it has a num-samples */
 } KeyListing;
 
@@ -90,6 +91,7 @@ static bool pair_visit(void *visitor, const KeyedValue *pair, Error *error)
     if (number_follows(pair->key, "label-", &number))
         return !pair->small || !number_follows((Bytes){pair->small, pair->bytes}, "", &label) ||
                numbered_add(&listing->labels, (Numbered){number, (int64_t)label}, error);
+    listing->has_empty_values |= pair->bytes == 0;
     if (key_is_metadata(pair->key) || pair->bytes == 0)
         return true;
     if (pair->offset > file_bytes ||
@@ -202,8 +204,9 @@ static bool lmdb_index(const IndexSource *source, FormatSettings *settings, Shar
         done = samples_order(index, error) && coding_learn(source, index, settings, error) &&
                (source->access == ACCESS_RANDOM ||
                 runs_make(index, index_run_bytes(source->bytes), error)) &&
-               index_note(index, error, "The database's values are %s.",
-                          value_coding_title(settings->value_coding));
+               index_note(index, error, "The database's values are %s.%s",
+                          value_coding_title(settings->value_coding),
+                          listing.has_empty_values ? " Those of no bytes are no samples." : "");
     if (!done)
         index_free(index); /* no part of a damaged tree can be trusted */
     return done;

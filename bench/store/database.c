@@ -103,6 +103,10 @@ static bool pairs_send(Lister *lister, MDB_cursor *cursor, Error *error)
                              "it keeps its data in named databases, which feedbench does not read");
         if (!lister->map)
             lister->map = map_find(lister, key.mv_data);
+        if (key.mv_size == 0 || (uintptr_t)key.mv_data - lister->map >= lister->file_bytes)
+            return error_set(error, ERROR_DATA,
+                             "key %" PRIu64 " does not lie in the file; the database is damaged",
+                             count - 1);
         SentPair *pair = &lister->packet.pairs[lister->packet.count++];
         pair->offset = (uintptr_t)value.mv_data - lister->map;
         pair->bytes = value.mv_size;

@@ -2,13 +2,16 @@
 foreach name : [
   'example',
   'image',
+  'indexes',
   'inflate',
   'json',
   'manifest',
+  'parquet',
   'patterns',
   'tar',
   'tfrecord',
   'trace',
+  'values',
   'workload',
 ]
   build_target(

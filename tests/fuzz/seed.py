@@ -6,9 +6,11 @@ import io
 import json
 import lzma
 import pathlib
+import pickle
 import struct
 import subprocess
 import sys
+import tarfile
 import zlib
 
 from PIL import Image
@@ -53,6 +55,30 @@ def compressed():
     yield from files("tests/data/tfrecord/*gzip*", "tests/data/webdataset/*.gz")
 
 
+def indexes():
+    def joined(choice, index, shard):
+        return struct.pack("<BH", choice, len(index)) + index + shard
+
+    tokens = struct.pack("<300i", *range(300))
+    header = b"{'descr': '<i4', 'fortran_order': False, 'shape': (3, 100), }"
+    npy = struct.pack("<8sH", b"\x93NUMPY\1", len(header)) + header + tokens
+    for choice in 28, 29:
+        yield joined(choice, struct.pack("<9sQBQQi3q", b"MMIDIDX", 1, 4, 1, 2, 300, 0, 0, 1),
+                     tokens)
+        yield joined(choice, b"", npy)
+    for shard in files("tests/data/tfrecord/proto*"):
+        yield from (joined(2, b"", shard), joined(2, b"0 %d\n" % len(shard), shard))
+    shard = tarfile.TarInfo("0.jpg").tobuf() + tarfile.TarInfo("1.jpg").tobuf() + bytes(1024)
+    dali = b"v1.2 2\njpg 512 0 0.jpg\njpg 1024 0 1.jpg\n"
+    for index in b"", dali, struct.pack("<3Q", 0, 512, 1024):
+        yield joined(3, index, shard)
+
+
+def values():
+    yield from (pickle.dumps(({"label": 70000}, b"image", range(3)), version) for version in (2, 5))
+    yield from (b"\x92\xc4\x05image\xcd\x01\x00", b"\x22\x05image\x28\x07")
+
+
 def manifests():
     shard = {"name": "train-00000-of-00001", "bytes": 90, "records": 2, "crc32c": "0123abcd"}
     yield json.dumps({"version": 1, "complete": True, "recipe": {"seed": 1}, "format": "tfrecord",
@@ -81,13 +107,16 @@ def traces():
 SEEDS = {
     "example": examples,
     "image": images,
+    "indexes": indexes,
     "inflate": compressed,
     "json": documents,
     "manifest": manifests,
+    "parquet": lambda: files("tests/data/parquet/*"),
     "patterns": lambda: [b"a-{000..012}.tar.gz", b"{a,{b,c}}/train-0000{3..1}-of-00004"],
     "tar": lambda: files("tests/data/webdataset/*.tar"),
     "tfrecord": lambda: files("tests/data/tfrecord/*-of-*"),
     "trace": traces,
+    "values": values,
     "workload": lambda: files("workloads/*.json"),
 }
 
