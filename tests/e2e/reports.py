@@ -4,7 +4,7 @@ import json
 
 from product import DATA, feedbench
 
-KINDS = ("run", "sweep", "qualify", "compare")
+KINDS = ("run", "sweep", "qualify", "compare", "signoff")
 HOSTILE = ("=1+1</script><script>document.title='hacked'</script><!--<img src=x onerror=alert(1)>"
            "\"'&amp;|`*_[a](http://b.example)\\\n# c\x1b[31m")
 

@@ -31,7 +31,14 @@ def results(thumbnails, tmp_path_factory):
         "sweep": result("sweep", data, *flags, "--workers", "1,2", "--repeat", 1, cwd=folder),
         "qualify": {**stored("qualify"), "folder": "/home/alice/nas",
                     "notes": ["Could not write in /home/alice/nas/x, on gandalf."]},
+        "signoff": json.loads(json.dumps(stored("signoff")).replace("nas", "/home/alice/nas")
+                              .replace("--writers", "--hosts gandalf,secret7 --writers")),
+        "checkpoint": result("checkpoint", data, "--size", "1MB", "--saves", 1),
     }
+    documents["signoff"]["target"]["hosts"] = "gandalf,secret7"
+    documents["signoff"]["mount"] |= {"source": "gandalf:/secret", "options": "addr=10.1.2.3"}
+    for transfer in documents["checkpoint"]["saves"]:
+        transfer["slowest"]["host"] = "gandalf"
     for number, (name, document) in enumerate(documents.items()):
         for holder in filter(None, (document, document.get("run"))):
             holder["hosts"][0]["name"] = f"gandalf{number or ''}"
@@ -50,7 +57,7 @@ def drawn(*arguments, ending, cwd=None):
 
 @pytest.mark.parametrize("ending", ["html", "markdown", "csv"])
 @pytest.mark.parametrize("kinds", ["run", "relative", "verify", "sweep", "qualify", "compare",
-                                   "run relative qualify"])
+                                   "signoff", "checkpoint", "run relative qualify"])
 def test_no_name_is_left(results, kinds, ending):
     files = [f"secret-{kind}.json" for kind in kinds.split()]
     assert SECRET.search(drawn(*files, ending=ending, cwd=results))
@@ -67,6 +74,14 @@ def test_the_figures_flags_and_mount_options_stay(results):
     assert "rw,vers=4.2,addr=...,clientaddr=...,username=..." in redacted
     assert re.search(r"feedbench run path\d+ -w path\d+ --on-error=skip --flush-command path\d+ "
                      r"--epochs 1 --json -\n", redacted)
+
+
+def test_a_sign_offs_commands_still_fit_together(results):
+    text = drawn("secret-signoff.json", "--redact", ending="markdown", cwd=results)
+    folder = re.search(r"fio .*--directory=(path\d+) --rw=read .*--ioengine=io_uring", text)[1]
+    made, read = re.findall(r"feedbench (?:generate|run) (\S+) -w mlperf-resnet50", text)
+    assert made == read and made.startswith(f"{folder}/")
+    assert re.search(r"--hosts host\d,host\d --writers", text)
 
 
 def test_a_trace_loses_its_names_too(tmp_path):

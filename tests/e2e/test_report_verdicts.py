@@ -129,6 +129,43 @@ def test_a_checkpoint_opens_with_its_answer_and_lists_each_transfer(tmp_path):
     assert seconds == pytest.approx([save["seconds"] for save in document["saves"]])
 
 
+def test_a_sign_off_opens_with_its_verdict_and_checks(tmp_path):
+    signoff = stored("signoff")
+    assert opening(tmp_path, signoff) == ("bad", signoff["answer"])
+    text = markdown(tmp_path, signoff)
+    assert re.findall(r"^#+ (.*)", text, re.MULTILINE)[:2] == ["Sign-off: nas", "Checks"]
+    assert "| resnet50: reads on one node | 304 MB/s | 319 MB/s | pass |" in text
+    assert "| checkpoint: saves | 6.67 GB/s | 148 MB/s | FAIL | a save would take" in text
+    assert f"    {signoff['cache_caveat']['command']}\n" in text
+    assert f"Mount options: {signoff['mount']['options']}" in text.replace("\\", "")
+    for check in signoff["checks"]:
+        assert (f"\n{check['title']}:\n" in text) == (check["verdict"] != "pass")
+        if check["verdict"] != "pass":
+            assert all(f"\n    {line}\n" in text for line in (*check["commands"], check["fio"]))
+    with report(tmp_path, signoff, name="out.csv").open(newline="") as file:
+        assert [row["verdict"] for row in csv.DictReader(file) if row["scope"] == "check"] == [
+            check["verdict"] for check in signoff["checks"]]
+
+
+def test_a_qualification_leads_with_the_storage_and_names_the_study_only_for_its_own(tmp_path):
+    text = markdown(tmp_path, stored("qualify"))
+    assert re.findall(r"^### (.*)", text, re.MULTILINE)[0] == "The storage"
+    assert "### Against the Isilon" in text
+    assert "### Against the Isilon" not in markdown(
+        tmp_path, with_setting(stored("qualify"), name="mlperf-unet3d"))
+
+
+def test_the_trend_of_qualifications_is_their_storages(tmp_path):
+    (tmp_path / "results").mkdir()
+    for month, factor in (1, 1), (2, 0.5):
+        document = {**stored("signoff"), "started": f"2026-0{month}-01T00:00:00Z"}
+        document["measurements"]["read_cold"]["bytes_per_second"] *= factor
+        (tmp_path / "results" / f"{month}.json").write_text(json.dumps(document))
+    tone, lines = opening(tmp_path, tmp_path / "results")
+    assert tone == "bad" and lines[0].startswith("Read, cold: down 50%")
+    assert lines[1].startswith("Write, synced: unchanged")
+
+
 def test_results_that_are_left_out_are_counted(tmp_path):
     text = markdown(tmp_path, *[stored("run")] * 10)
     for words in "first 6 of 10 results", "draw only the first 8", "first 8 of 9 pairs":

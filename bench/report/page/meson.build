@@ -11,6 +11,7 @@ sources += files(
   'part_qualify.c',
   'part_run.c',
   'part_setup.c',
+  'part_signoff.c',
   'part_sweep.c',
   'part_trace.c',
   'part_trend.c',

@@ -13,7 +13,7 @@ static const Field run_fields[] = {
     {"Kind", "kind", AS_TEXT},
     {"Workload", "workload", AS_TEXT},
     {"Against the first", "outcome", AS_STATUS},
-    {"Sign-off", "verdict", AS_TEXT},
+    {"Sign-off", "signoff", AS_TEXT},
     {"Cold reads", "cold_reads", AS_BANDWIDTH},
     {"A save", "summary.save.seconds", AS_SECONDS},
     {"A restore", "summary.restore.seconds", AS_SECONDS},
@@ -110,7 +110,8 @@ static Json *rows_make(const Report *report)
         Json *row = json_put_object(rows, NULL);
         json_put_string(row, "name", report->documents[i].name ? report->documents[i].name : "run");
         json_put_string(row, "mark", document_caveat(run));
-        chart_data_copy(row, run, CHART_PATHS("kind", "started", "verdict", "summary"));
+        chart_data_copy(row, run, CHART_PATHS("kind", "started", "summary"));
+        json_put_copy(row, "signoff", run, "verdict");
         json_put_copy(row, "workload", run, "workload.name");
         json_put_copy(row, "cold_reads", run, "measurements.read_cold.bytes_per_second");
         double mean = json_number(document_estimate(run), "mean");

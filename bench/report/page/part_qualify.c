@@ -1,35 +1,22 @@
 #include "report/page/parts.h"
 
-static const Headline figures[] = {
-    {{"Whole pipeline", "measurements.pipeline.images_per_second", AS_IMAGE_RATE},
-     {"delivered", "measurements.pipeline.bytes_per_second", AS_BYTE_RATE}},
-    {{"Cold reads", "measurements.read_cold.bytes_per_second", AS_BYTE_RATE},
-     {"direct", "measurements.read_direct.bytes_per_second", AS_BYTE_RATE}},
-    {.main = {"Writes", "measurements.write.bytes_per_second", AS_BYTE_RATE}},
-    {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
-     {"cores used", "summary.cores_used", AS_NUMBER}},
-    {{"Second epoch", "second_epoch.gain", AS_TIMES},
-     {"from cache", "second_epoch.cache_hit_ratio", AS_PERCENT}},
-    {{0}, {0}},
-};
+#include "base/affix.h"
+#include "report/terminal/study.h"
 
 static const Field accelerator_fields[] = {
     {"Model", "name", AS_TEXT},
+    {"By the storage", "storage_fed", AS_QUANTITY},
+    {"With decoding here", "pipeline_fed", AS_QUANTITY},
     {"Each wants", "images_per_second", AS_IMAGE_RATE},
-    {"Fed by this client", "pipeline_fed", AS_TEXT},
-    {"Fed by the storage alone", "storage_fed", AS_TEXT},
-    {"Cores for each", "cores_each", AS_NUMBER},
-    {"With tf.data (predicted)", "stock_loader_cores_each.tensorflow", AS_NUMBER},
-    {"With PyTorch (predicted)", "stock_loader_cores_each.pytorch", AS_NUMBER},
+    {"Cores each in feedbench", "cores_each", AS_NUMBER},
+    {"In PyTorch (predicted)", "stock_loader_cores_each.pytorch", AS_NUMBER},
+    {"In tf.data (predicted)", "stock_loader_cores_each.tensorflow", AS_NUMBER},
     {0},
 };
 
-static const Field measurement_fields[] = {
-    {"Measurement", "title", AS_TEXT},
-    {"Data", "bytes_per_second", AS_BYTE_RATE},
-    {"Images/s", "images_per_second", AS_NUMBER},
-    {"95% interval", "rate", AS_INTERVAL},
-    {"Bottleneck", "summary.bottleneck", AS_TEXT},
+static const Field epoch_fields[] = {
+    {"Against the first", "gain", AS_TIMES},
+    {"From cache", "cache_hit_ratio", AS_PERCENT},
     {"Why not measured", "reason", AS_TEXT},
     {0},
 };
@@ -58,7 +45,7 @@ static void fed_put(Json *row, const char *key, const Json *search)
     if (count >= 0)
         json_put_format(row, key, "%s%g", json_is_true(search, "exact") ? "" : "at least ", count);
     else
-        json_put_string(row, key, json_string(search, "reason", NULL));
+        json_put(row, key, NULL);
 }
 
 static void accelerators_add(Json *outline, const Json *qualification)
@@ -68,27 +55,51 @@ static void accelerators_add(Json *outline, const Json *qualification)
         fed_put(row, "pipeline_fed", json_get(row, "pipeline"));
         fed_put(row, "storage_fed", json_get(row, "storage"));
     }
-    outline_text(outline, BLOCK_HEADING, "Accelerators");
-    outline_table(outline, "How many are kept fed", accelerator_fields, rows);
-    outline_chart(outline, "trials", qualification,
-                  CHART_PATHS("accelerators", "utilization_goal"));
+    outline_table(outline, "GPUs fed, at ResNet-50's pace", accelerator_fields, rows);
+    json_free(rows);
+}
+
+/* The storage's rows, or those that are as much the CLIENT's. */
+static void measurements_add(Json *outline, const Json *qualification, bool client)
+{
+    const Field fields[] = {
+        {"Measurement", "title", AS_TEXT},
+        {"Data", "bytes_per_second", AS_BANDWIDTH},
+        {client ? "Samples/s" : "Operations/s", "count", AS_NUMBER},
+        {"Cores", "cores", AS_NUMBER},
+        {"Why not measured", "reason", AS_TEXT},
+        {0},
+    };
+    Json *rows = json_new_array();
+    JSON_FOR_EACH (measurement, json_get(qualification, "measurements")) {
+        if (measurement_is_of_client(measurement) != client)
+            continue;
+        Json *row = json_put_object(rows, NULL);
+        chart_data_copy(row, measurement, CHART_PATHS("title", "bytes_per_second", "reason"));
+        json_put_number(row, "count", measurement_count(measurement));
+        json_put_copy(row, "cores", client ? measurement : NULL, "summary.cores_used");
+    }
+    outline_table(outline, client ? "This client" : "The storage", fields, rows);
     json_free(rows);
 }
 
 void part_add_qualification(Json *outline, const Json *qualification)
 {
     part_add_answer(outline, qualification, TONE_PLAIN, "This qualification has no answer");
-    outline_figures(outline, figures, qualification);
+    measurements_add(outline, qualification, false);
+    accelerators_add(outline, qualification);
     part_add_findings(outline, qualification);
     part_add_blind_spots(outline, qualification);
-    accelerators_add(outline, qualification);
 
-    outline_text(outline, BLOCK_HEADING, "Ceilings");
+    outline_text(outline, BLOCK_HEADING, "Each part on its own");
     outline_chart(outline, "ceilings", qualification, CHART_PATHS("measurements"));
-    outline_table(outline, "Every measurement", measurement_fields,
-                  json_get(qualification, "measurements"));
-    outline_table(outline, "Against the Isilon/C4140 study's four-GPU node", reference_fields,
-                  json_get(qualification, "reference.models"));
+    measurements_add(outline, qualification, true);
+    outline_chart(outline, "trials", qualification,
+                  CHART_PATHS("accelerators", "utilization_goal"));
+    if (starts_with(json_string(qualification, "workload.name", ""), "isilon"))
+        outline_table(outline, "Against the Isilon/C4140 study's four-GPU node", reference_fields,
+                      json_get(qualification, "reference.models"));
+    outline_facts(outline, "A second epoch", epoch_fields, json_get(qualification, "second_epoch"));
 
     const Json *grid = json_get(qualification, "read_grid");
     outline_text(outline, BLOCK_HEADING, "Read size and depth");

@@ -27,18 +27,18 @@ static void date_append(const Json *input, const Json *other, Text *text)
         text_format(text, "%.*s", DAY_LETTERS, *started ? started : "some day");
 }
 
-/* From the first of a comparison's results to the last. */
-static void change_describe(const Json *comparison, Text *text)
+/* Of a METRIC of the comparison's last pair; or without one, of that which gave its verdict. */
+static void change_describe(const Json *comparison, const Json *metric, Text *text)
 {
     const Json *pair = last_of(json_get(comparison, "comparisons"));
-    const Json *metric = pair_metric(pair, json_string(pair, "judged_by", NULL));
+    metric = metric ? metric : pair_metric(pair, json_string(pair, "judged_by", NULL));
     const char *name = json_string(metric, "name", "The rate");
     Quantity change = units_percent(fabs(json_number(metric, "ratio") - 1));
-    if (json_equals(pair, "verdict", "slower"))
+    if (json_equals(metric, "verdict", "slower"))
         text_format(text, "%s: down %s", name, change.text);
-    else if (json_equals(pair, "verdict", "faster"))
+    else if (json_equals(metric, "verdict", "faster"))
         text_format(text, "%s: up %s", name, change.text);
-    else if (pair_tone(pair) == TONE_PLAIN)
+    else if (json_is_true(metric, "conclusive"))
         text_format(text, "%s: unchanged, within noise", name);
     else
         text_format(text, "%s: too noisy to tell a change", name);
@@ -51,6 +51,26 @@ static void change_describe(const Json *comparison, Text *text)
         date_append(ends[i], ends[!i], text);
     }
     text_append(text, ".");
+}
+
+/* Runs and sweeps have one rate; the other kinds have a row for each thing that storage does. */
+static bool is_by_rate(const Json *whole)
+{
+    return json_equals(whole, "compared_kind", "run") || json_equals(whole, "compared_kind", "sweep");
+}
+
+static void rows_describe(const Json *whole, Json *lines)
+{
+    const Json *pair = last_of(json_get(whole, "comparisons"));
+    JSON_FOR_EACH (metric, is_by_rate(whole) ? NULL : json_get(pair, "metrics")) {
+        if (!json_string(metric, "verdict", NULL) || json_equals(metric, "unit", "images/s") ||
+            json_equals(metric, "name", json_string(pair, "judged_by", "")))
+            continue;
+        Text text = {0};
+        change_describe(whole, metric, &text);
+        json_put_string(lines, NULL, text_string(&text));
+        text_free(&text);
+    }
 }
 
 /* The two ends say nothing of a bad month between them. */
@@ -90,19 +110,21 @@ void part_add_trend_verdict(Json *outline, const Json *history, size_t result_co
         return;
     }
     Text text = {0};
-    change_describe(whole, &text);
+    change_describe(whole, NULL, &text);
     Json *verdict = outline_verdict(outline, pair_tone(last_of(json_get(whole, "comparisons"))),
                                     "%s", text_string(&text));
     text_free(&text);
     Json *lines = json_get(verdict, "lines");
+    rows_describe(whole, lines);
     size_t count = json_length(json_get(whole, "inputs"));
     if (count > 2) {
-        change_describe(json_get(history, "0.latest"), &text);
+        change_describe(json_get(history, "0.latest"), NULL, &text);
         json_put_format(lines, NULL, "The last two of these %zu results. %s", count,
                         text_string(&text));
         text_free(&text);
     }
-    verdict_append(verdict, "lines", json_get(history, "0.latest.answer.1"));
+    if (is_by_rate(whole))
+        verdict_append(verdict, "lines", json_get(history, "0.latest.answer.1"));
     dip_describe(whole, lines);
     wording_cache(json_get(history, "0.latest.inputs.1.summary"), json_get(verdict, "warnings"));
     size_t others = result_count - count;
@@ -134,7 +156,7 @@ static void series_add(Json *outline, const Json *whole)
     Json *curves =
         json_put_array(outline_chart(outline, "trend", NULL, CHART_PATHS(NULL)), "curves");
     /* After a sweep's best point come all its others. */
-    size_t most = json_equals(whole, "compared_kind", "sweep") ? 1 : DRAWN_METRICS_MOST;
+    size_t most = is_by_rate(whole) ? 1 : DRAWN_METRICS_MOST;
     JSON_FOR_EACH (metric, json_get(pair, "metrics")) {
         if (json_string(metric, "verdict", NULL) && json_length(curves) < most)
             curve_put(json_put_object(curves, NULL), whole, metric);
@@ -149,7 +171,7 @@ void part_add_trends(Json *outline, const Json *history)
         const Json *whole = json_get(series, "whole");
         if (++count > 1) {
             Text text = {0};
-            change_describe(whole, &text);
+            change_describe(whole, NULL, &text);
             outline_text(outline, BLOCK_HEADING, "Another series, from %s on",
                          json_string(whole, "inputs.0.path", ""));
             outline_text(outline, BLOCK_PARAGRAPH, "%s", text_string(&text));

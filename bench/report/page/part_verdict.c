@@ -36,8 +36,7 @@ static Json *overruling_add(Json *outline, const Json *document, const Json *dou
     thresholds_describe(document, false, &texts[0]);
     thresholds_describe(document, true, &texts[1]);
     const char *asked = text_string(&texts[texts[0].length == 0]);
-    bool is_sign_off =
-        json_equals(document, "kind", "qualify") && json_string(document, "verdict", NULL);
+    bool is_sign_off = json_get(document, "checks.0") != NULL;
     Json *verdict = NULL;
     if (*asked && json_first(doubts))
         verdict = outline_verdict(outline, TONE_UNSURE, "NOT PROVEN: %s.", asked);

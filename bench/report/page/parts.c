@@ -32,6 +32,8 @@ static Part part_find(const Json *document)
     };
     if (json_type(json_get(document, "job")) == JSON_OBJECT)
         return (Part){.title = "Trace", .add = part_add_trace};
+    if (json_get(document, "checks.0"))
+        return (Part){.title = "Sign-off", .add = part_add_signoff};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (json_equals(document, "kind", parts[i].kind))
             return parts[i];

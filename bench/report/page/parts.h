@@ -15,6 +15,7 @@ Json *report_outline(const Report *report);
 void part_add_run(Json *outline, const Json *run);
 void part_add_sweep(Json *outline, const Json *sweep);
 void part_add_qualification(Json *outline, const Json *qualification);
+void part_add_signoff(Json *outline, const Json *qualification);
 void part_add_checkpoint(Json *outline, const Json *result);
 void part_add_comparison(Json *outline, const Json *comparison);
 void part_add_verification(Json *outline, const Json *verification);
@@ -29,6 +30,9 @@ void part_add_pairs(Json *outline, const Json *comparison);
 
 /* FIRST names the result that PAIR is held against. */
 void part_add_differences(Json *outline, const Json *pair, const char *first);
+
+/* Of a sign-off, or of one of its checks. */
+Tone signoff_tone(const Json *judged);
 
 /* As wording_outcome, or "not comparable". */
 const char *pair_outcome(const Json *pair);

@@ -9,10 +9,13 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define WORD_ENDS " \t\n,;()'\"`="
+
+enum { FLAG_BYTES = 48 };
 
 typedef struct {
     Json *aliases; /* of {name, alias} */
@@ -61,18 +64,33 @@ static const char *alias_of(Redaction *redaction, const char *name, bool is_host
     return json_string(entry, "alias", "");
 }
 
+/* Messages name a host without its domain, and a server without its export. */
+static const char *name_redact(Redaction *redaction, const char *name, bool is_host)
+{
+    const char *alias = alias_of(redaction, name, is_host);
+    if (!is_host && (*name == '/' || !strstr(name, ":/") || strstr(name, "://")))
+        return alias;
+    for (size_t i = 0; i < 2; i++) {
+        char *part = strndup(name, strcspn(name, i ? ".:" : ":"));
+        if (part && isalpha((unsigned char)*part))
+            alias_of(redaction, part, true);
+        free(part);
+    }
+    return alias;
+}
+
 typedef enum { HOLDS_PROSE, HOLDS_HOST, HOLDS_PATH, HOLDS_COMMAND, HOLDS_OPTIONS } StringContent;
 
 /* Of the member KEY of the object that is the member OWNER, either through any arrays. */
 static StringContent content_of(const char *owner, const char *key, const char *value)
 {
-    if (is_among(key, " command command_line commands "))
+    if (is_among(key, " command command_line commands fio "))
         return HOLDS_COMMAND;
     if (strcmp(key, "options") == 0)
         return HOLDS_OPTIONS;
     if (!*value || is_builtin(value))
         return HOLDS_PROSE;
-    if (strcmp(key, "host") == 0 || (strcmp(owner, "hosts") == 0 && strcmp(key, "name") == 0))
+    if (is_among(key, " host hosts ") || (strcmp(owner, "hosts") == 0 && strcmp(key, "name") == 0))
         return HOLDS_HOST;
     bool is_path =
         is_among(key, " path paths file folder example examples loop_file checkpoint_dir repeats "
@@ -154,55 +172,92 @@ static const char *shell_word_take(const char *at, Text *word)
     return at + strspn(at, " ");
 }
 
+/* The last of these are fio's. */
 static bool flag_takes_no_name(const char *flag)
 {
     const Option *option = workload_option(flag + strspn(flag, "-"), &(size_t){0});
     return (option && option->type != OPTION_TEXT && option->type != OPTION_SWITCH) ||
-           is_among(flag, " --gpu --job --model --tier --expect-fs ");
+           is_among(flag, " --gpu --job --model --tier --expect-fs --pattern --rw --ioengine "
+                          "--file_service_type --fallocate ");
+}
+
+static void hosts_redact(Redaction *redaction, const char *at, Text *text)
+{
+    while (*at) {
+        size_t length = strcspn(at, ",");
+        char *host = strndup(at, length);
+        redaction->failed |= !host;
+        text_format(text, "%s%s", host ? name_redact(redaction, host, true) : "",
+                    at[length] ? "," : "");
+        free(host);
+        at += length + (at[length] != '\0');
+    }
+}
+
+/* A folder within a known one stays within it, so that the command still works. */
+static void operand_redact(Redaction *redaction, const char *value, Text *text)
+{
+    char *folder = path_folder(value);
+    const char *outer = NULL;
+    JSON_FOR_EACH (entry, folder && *value == '/' ? redaction->aliases : NULL) {
+        if (json_equals(entry, "name", value)) {
+            outer = NULL;
+            break;
+        }
+        outer = json_equals(entry, "name", folder) ? json_string(entry, "alias", NULL) : outer;
+    }
+    if (outer)
+        text_format(text, "%s/", outer);
+    text_append(text, alias_of(redaction, outer ? path_name(value) : value, false));
+    free(folder);
 }
 
 static void value_redact(Redaction *redaction, const char *flag, const char *value, Text *text)
 {
-    bool is_switch = is_among(value, " true false ");
-    if (flag_takes_no_name(flag) || is_builtin(value) || is_switch || is_quantity(value))
+    if (flag_takes_no_name(flag) || is_builtin(value) || is_among(value, " true false ") ||
+        is_quantity(value))
         text_append_shell_word(text, value);
     else if (strcmp(flag, "--hosts") == 0)
-        text_append(text, "HOSTS");
+        hosts_redact(redaction, value, text);
     else
-        text_append(text, alias_of(redaction, value, false));
+        operand_redact(redaction, value, text);
+}
+
+/* FLAG holds the flag before WORD, if there was one, and then WORD, if that awaits a value. */
+static void word_redact(Redaction *redaction, const char *word, char flag[FLAG_BYTES], Text *text)
+{
+    size_t length = *word == '-' ? strspn(word, "-_abcdefghijklmnopqrstuvwxyz") : 0;
+    if (length > 2 && word[1] != '-')
+        length = 2; /* a letter, with its value joined to it */
+    if (length > 0)
+        snprintf(flag, FLAG_BYTES, "%.*s", (int)length, word);
+    length += length > 0 && word[length] == '=';
+    text_append_bytes(text, word, length);
+    if (length > 0 && !word[length])
+        return;
+    value_redact(redaction, flag, word + length, text);
+    flag[0] = '\0';
 }
 
 static void command_redact(Redaction *redaction, const char *at, Text *text)
 {
-    Text previous = {0};
+    static const char *const own[] = {
+        " feedbench feedbench-mpi fio python python3 ",
+        " generate run verify sweep qualify checkpoint compare advise ",
+    };
+    char flag[FLAG_BYTES] = "";
     for (size_t place = 0; *at; place++) {
         Text word = {0};
         at = shell_word_take(at, &word);
-        const char *string = text_string(&word);
-        size_t flag = *string == '-' ? strspn(string, "-abcdefghijklmnopqrstuvwxyz") : 0;
+        const char *name = place == 0 ? path_name(text_string(&word)) : text_string(&word);
         text_append(text, place ? " " : "");
-        if (place == 0 &&
-            is_among(path_name(string), " feedbench feedbench-mpi python python3 mkdir rm ")) {
-            text_append(text, path_name(string));
-        } else if ((place == 1 &&
-                    is_among(string,
-                             " generate run verify sweep qualify checkpoint compare advise ")) ||
-                   (flag > 0 && !string[flag] && (string[1] == '-' || flag <= 2))) {
-            text_append(text, string);
-        } else if (flag > 2 && string[1] == '-' && string[flag] == '=') {
-            word.data[flag] = '\0';
-            text_format(text, "%s=", string);
-            value_redact(redaction, string, string + flag + 1, text);
-            text_free(&word);
-        } else {
-            value_redact(redaction, *text_string(&previous) == '-' ? previous.data : "", string,
-                         text);
-        }
+        if (place < COUNT_OF(own) && is_among(name, own[place]))
+            text_append(text, name);
+        else
+            word_redact(redaction, text_string(&word), flag, text);
         redaction->failed |= word.failed;
-        text_free(&previous);
-        previous = word;
+        text_free(&word);
     }
-    text_free(&previous);
 }
 
 static void options_redact(const char *at, Text *text)
@@ -227,21 +282,6 @@ static void options_redact(const char *at, Text *text)
     }
 }
 
-/* Messages name a host without its domain, and a server without its export. */
-static const char *name_redact(Redaction *redaction, const char *name, bool is_host)
-{
-    const char *alias = alias_of(redaction, name, is_host);
-    if (!is_host && (*name == '/' || !strstr(name, ":/") || strstr(name, "://")))
-        return alias;
-    for (size_t i = 0; i < 2; i++) {
-        char *part = strndup(name, strcspn(name, i ? ".:" : ":"));
-        if (part && isalpha((unsigned char)*part))
-            alias_of(redaction, part, true);
-        free(part);
-    }
-    return alias;
-}
-
 static void string_redact(Redaction *redaction, Json *string, StringContent content)
 {
     const char *value = json_string(string, "", "");
@@ -250,8 +290,10 @@ static void string_redact(Redaction *redaction, Json *string, StringContent cont
         command_redact(redaction, value, &text);
     else if (content == HOLDS_OPTIONS)
         options_redact(value, &text);
-    else if (content != HOLDS_PROSE)
-        text_append(&text, name_redact(redaction, value, content == HOLDS_HOST));
+    else if (content == HOLDS_HOST)
+        hosts_redact(redaction, value, &text);
+    else if (content == HOLDS_PATH)
+        text_append(&text, name_redact(redaction, value, false));
     else if (strchr(value, ' ') || looks_like_name(value))
         prose_redact(redaction, value, &text);
     else
@@ -260,9 +302,14 @@ static void string_redact(Redaction *redaction, Json *string, StringContent cont
     text_free(&text);
 }
 
-/* Sentences come in a second pass, when all names are known. */
+/* Commands, and then sentences, come in later passes, when the names in them are known. */
+static int pass_of(StringContent content)
+{
+    return content == HOLDS_PROSE ? 2 : content == HOLDS_COMMAND;
+}
+
 static void children_redact(Redaction *redaction, Json *json, const char *owner, const char *key,
-                            bool prose)
+                            int pass)
 {
     JSON_FOR_EACH (child, json) {
         bool in_object = json_type(json) == JSON_OBJECT;
@@ -270,14 +317,14 @@ static void children_redact(Redaction *redaction, Json *json, const char *owner,
         const char *child_key = in_object ? json_key(child) : key;
         const char *value = json_string(child, "", NULL);
         if (!value) {
-            children_redact(redaction, child, child_owner, child_key, prose);
+            children_redact(redaction, child, child_owner, child_key, pass);
             continue;
         }
         StringContent content =
             strcmp(key, "differences") == 0 && is_among(child_key, " first other ")
                 ? difference_content(json, value)
                 : content_of(child_owner, child_key, value);
-        if ((content == HOLDS_PROSE) == prose)
+        if (pass_of(content) == pass)
             string_redact(redaction, child, content);
     }
 }
@@ -298,8 +345,8 @@ bool page_redact(Json *documents, Error *error)
         shard_names_replace(document);
         shard_names_replace(json_get(document, "run"));
     }
-    children_redact(&redaction, documents, "", "", false);
-    children_redact(&redaction, documents, "", "", true);
+    for (int pass = 0; pass <= pass_of(HOLDS_PROSE); pass++)
+        children_redact(&redaction, documents, "", "", pass);
     json_free(redaction.aliases);
     return !redaction.failed || error_no_memory(error);
 }

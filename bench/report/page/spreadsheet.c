@@ -37,6 +37,9 @@ static const struct {
     {"bottleneck", NULL},
     {"verdict", NULL},
     {"status", NULL},
+    {"needed", NULL},
+    {"measured", NULL},
+    {"unit", NULL},
 };
 
 /* The lists whose items get rows, and the member that names an item; else its place does. */
@@ -51,6 +54,7 @@ static const struct {
     {"point", "points", "label"},
     {"measurement", "measurements", "title"},
     {"point", "read_grid", "label"},
+    {"check", "checks", "title"},
     {"save", "saves", NULL},
     {"restore", "restores", NULL},
     {"input", "inputs", "path"},

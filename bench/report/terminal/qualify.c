@@ -15,6 +15,19 @@ static void rate_add(Table *table, double value, Quantity (*show)(double))
     table_cell(table, ALIGN_RIGHT, "%s", isnan(value) ? "" : show(value).text);
 }
 
+bool measurement_is_of_client(const Json *measurement)
+{
+    return strcmp(json_key(measurement), "pipeline") == 0 || strstr(json_key(measurement), "_ceiling");
+}
+
+double measurement_count(const Json *measurement)
+{
+    if (measurement_is_of_client(measurement) || strcmp(json_key(measurement), "small_files") == 0)
+        return json_number(measurement, "images_per_second");
+    double count = json_number(measurement, "operations_per_second");
+    return isnan(count) ? json_number(measurement, "summary.reads_per_second") : count;
+}
+
 /* The storage's rows, or those that are as much the CLIENT's. */
 static void measurements_print(FILE *stream, const Json *result, bool client)
 {
@@ -25,19 +38,12 @@ static void measurements_print(FILE *stream, const Json *result, bool client)
     table_cell(&table, ALIGN_RIGHT, client ? "samples/s" : "operations/s");
     table_cell(&table, ALIGN_RIGHT, "cores");
     JSON_FOR_EACH (json, json_get(result, "measurements")) {
-        const char *key = json_key(json);
-        if (json_string(json, "reason", NULL) ||
-            client != (strcmp(key, "pipeline") == 0 || strstr(key, "_ceiling")))
+        if (json_string(json, "reason", NULL) || client != measurement_is_of_client(json))
             continue;
-        double count = json_number(json, "operations_per_second");
-        if (client || strcmp(key, "small_files") == 0)
-            count = json_number(json, "images_per_second");
-        else if (isnan(count))
-            count = json_number(json, "summary.reads_per_second");
         table_row(&table, STYLE_PLAIN);
         table_cell(&table, ALIGN_LEFT, "%s", json_string(json, "title", ""));
         rate_add(&table, json_number(json, "bytes_per_second"), units_bandwidth);
-        rate_add(&table, count, units_number);
+        rate_add(&table, measurement_count(json), units_number);
         rate_add(&table, client ? json_number(json, "summary.cores_used") : NAN, units_number);
     }
     console_blank(stream);

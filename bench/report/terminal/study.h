@@ -11,6 +11,12 @@ void terminal_print_qualification(FILE *stream, const Json *qualification);
 void terminal_print_checkpoint(FILE *stream, const Json *result);
 void terminal_print_comparison(FILE *stream, const Json *comparison);
 
+/* Whether one of a qualification's measurements is as much the client's as the storage's. */
+bool measurement_is_of_client(const Json *measurement);
+
+/* Its operations a second; or its samples, where it is the client's. */
+double measurement_count(const Json *measurement);
+
 /* A check of a sign-off, as every table of them words it. */
 typedef struct {
     Quantity needed;

@@ -1,5 +1,5 @@
 /* Draws every chart that the report asks for, and keeps them fitted to the page. */
-/* global charts, Plot */
+/* global charts, element, Plot */
 "use strict";
 
 /* A table that is too wide for the screen gives each row as a list, under the columns' titles. */
@@ -51,6 +51,14 @@ for (const holder of document.querySelectorAll("[data-chart]")) {
     holder.append("This chart could not be drawn from the result's data.");
   }
   removeEmpty(holder);
+}
+
+/* A browser would break a line after the dashes of a flag. */
+for (const commands of document.querySelectorAll("pre")) {
+  const pieces = commands.textContent.split(/\B(--?[\w-]+)/);
+  commands.replaceChildren();
+  pieces.forEach((piece, i) =>
+    (i % 2 ? element(commands, "span", { class: "flag" }, piece) : commands.append(piece)));
 }
 
 fitAll();
