@@ -161,7 +161,7 @@ Json *soundness_doubts(const Json *result)
         turns_doubt(doubts, result);
         checkpoint_doubt(doubts, result);
         cache_doubt(doubts, result);
-    } else if (json_equals(result, "kind", "checkpoint")) {
+    } else if (json_equals(json_probe(result, "kind"), "", "checkpoint")) {
         pause_doubt(doubts, result);
         restore_doubt(doubts, result);
     } else {

@@ -4,9 +4,12 @@
 #include "report/terminal/study.h"
 
 static const Field check_fields[] = {
-    {"Check", "title", AS_TEXT},          {"Needs", "needed", AS_QUANTITY},
-    {"Measured", "measured", AS_QUANTITY}, {"Result", "outcome", AS_STATUS},
-    {"Why", "reason", AS_TEXT},           {0},
+    {"Check", "title", AS_TEXT},
+    {"Needs", "needed", AS_QUANTITY},
+    {"Measured", "measured", AS_QUANTITY},
+    {"Result", "outcome", AS_STATUS},
+    {"Why", "reason", AS_TEXT},
+    {0},
 };
 
 static const Field target_fields[] = {

@@ -56,7 +56,8 @@ static void change_describe(const Json *comparison, const Json *metric, Text *te
 /* Runs and sweeps have one rate; the other kinds have a row for each thing that storage does. */
 static bool is_by_rate(const Json *whole)
 {
-    return json_equals(whole, "compared_kind", "run") || json_equals(whole, "compared_kind", "sweep");
+    return json_equals(whole, "compared_kind", "run") ||
+           json_equals(whole, "compared_kind", "sweep");
 }
 
 static void rows_describe(const Json *whole, Json *lines)

@@ -17,7 +17,8 @@ static void rate_add(Table *table, double value, Quantity (*show)(double))
 
 bool measurement_is_of_client(const Json *measurement)
 {
-    return strcmp(json_key(measurement), "pipeline") == 0 || strstr(json_key(measurement), "_ceiling");
+    return strcmp(json_key(measurement), "pipeline") == 0 ||
+           strstr(json_key(measurement), "_ceiling");
 }
 
 double measurement_count(const Json *measurement)
