@@ -1,6 +1,8 @@
 /* Saves that stop the GPUs, and tests of saving and restoring. */
 #include "advice/rules.h"
 
+#include "measure/soundness.h"
+
 #define SLOW_WRITER_TIMES 1.3
 
 const Remedy background_save_remedy = {
@@ -71,7 +73,9 @@ Grade check_pause_saves(const Json *saving, const AdviceSettings *limits, Json *
     double goal = limits->lost_share / 2;
     bool whole =
         json_number(saving, "summary.bytes") >= json_number(saving, "checkpoint.whole_bytes");
-    if (!(share > goal || (share >= 0 && whole)) || json_is_true(saving, "checkpoint.size_chosen"))
+    bool proven = whole && result_is_sound(saving) && !json_is_true(saving, "partial");
+    if (json_number(saving, "summary.paused_seconds") > 0 ||
+        !(share > goal || (share >= 0 && proven)) || json_is_true(saving, "checkpoint.size_chosen"))
         return GRADE_SILENT;
     double seconds = json_number(saving, "summary.save.seconds");
     finding_message(finding, "Saves take %s%s of the time, and the goal is %s or less.",

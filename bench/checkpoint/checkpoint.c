@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/random.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 #include "console/console.h"
 #include "store/save.h"
 
@@ -136,7 +137,7 @@ bool checkpoint_read_commit(const Checkpoint *checkpoint, Route route, Error *er
     return done;
 }
 
-bool checkpoint_remove(const Checkpoint *checkpoint)
+static int files_remove(const Checkpoint *checkpoint)
 {
     int first = 0;
     for (unsigned i = 0; i < checkpoint->writers + 2; i++) {
@@ -150,11 +151,14 @@ bool checkpoint_remove(const Checkpoint *checkpoint)
     }
     if (!first && store_abilities(checkpoint->folder)->folders)
         first = store_remove_folder(checkpoint->folder);
-    if (!first || first == ENOENT)
-        return true;
-    Error error = {0};
-    error_record(&error, ERROR_DATA, first, "%s, of up to %s, could not be removed",
+    return first == ENOENT ? 0 : first;
+}
+
+void checkpoint_remove(const Checkpoint *checkpoint)
+{
+    /* Removing a file that hangs can hang too, in a way that keeps the process from ending. */
+    if (watchdog_check(&(Error){0}) && files_remove(checkpoint) == 0)
+        return;
+    console_warn("%s, of up to %s, could not be removed; remove it once the storage allows",
                  checkpoint->folder, units_bytes((double)checkpoint->bytes).text);
-    console_warn("%s", error.message);
-    return false;
 }

@@ -60,4 +60,4 @@ bool checkpoint_read_commit(const Checkpoint *checkpoint, Route route, Error *er
 
 /* Removes those of its files that exist, and its folder. It works after a signal, and warns of
  * what stays. */
-bool checkpoint_remove(const Checkpoint *checkpoint);
+void checkpoint_remove(const Checkpoint *checkpoint);

@@ -7,6 +7,7 @@
 #include "measure/statistics.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Saves are flattered that took under this share of every later one's time, by more than noise. */
@@ -200,6 +201,17 @@ static void period_describe(double seconds, Text *text)
     text_append(text, units_seconds(seconds).text);
 }
 
+/* Tenths matter in the few percent that checkpoints should cost. */
+static Quantity share_describe(double share)
+{
+    Quantity shown = units_percent(share);
+    if (share < 0.001)
+        snprintf(shown.text, sizeof shown.text, "under 0.1%%");
+    else if (share < 0.1)
+        snprintf(shown.text, sizeof shown.text, "%.1f%%", 100 * share);
+    return shown;
+}
+
 static bool is_share(const Json *result)
 {
     return json_number(result, "summary.bytes") < json_number(result, "checkpoint.whole_bytes");
@@ -215,7 +227,7 @@ static void pause_explain(Json *answer, const Json *result)
         text_format(&text, "%s ", units_bytes(json_number(result, "summary.bytes")).text);
     text_format(&text, "stops the GPUs for %s%s: %s of the time at one save every ", bound,
                 units_seconds(json_number(result, "summary.save.seconds")).text,
-                units_percent(json_number(result, "cost.pause_share")).text);
+                share_describe(json_number(result, "cost.pause_share")).text);
     period_describe(json_number(result, "cost.interval_seconds"), &text);
     if (restore > 0)
         text_format(&text, ". A restore takes %s%s", bound, units_seconds(restore).text);
@@ -271,12 +283,16 @@ static void interval_explain(Json *answer, const Json *result)
                     "repeated work then take %s of the time.",
                     text_string(&period),
                     units_seconds(json_number(result, "cost.best_interval_seconds")).text,
-                    units_percent(lost).text);
+                    share_describe(lost).text);
     text_free(&period);
 }
 
 static void answer_put(Json *answer, const Json *result)
 {
+    if (json_equals(result, "status", "failed")) {
+        json_put_format(answer, NULL, "The test failed: %s.", json_string(result, "error", ""));
+        return;
+    }
     if (!json_get(result, "saves.0")) {
         json_put_string(answer, NULL, "No save was completed.");
         return;

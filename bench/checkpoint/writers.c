@@ -17,6 +17,11 @@
 /* One fsync of all that memory holds could outlast --stall-timeout, and could not be interrupted.
  */
 #define WRITE_BACK_BYTES (64 * MIB)
+/* Nor should one request on slow storage: they begin small, and grow while they are quick. */
+#define REQUEST_BYTES_FIRST MIB
+#define REQUEST_BYTES_LEAST (64 * KIB)
+#define QUICK_REQUEST_NS (250 * NS_PER_MS)
+#define SLOW_REQUEST_NS NS_PER_SECOND
 #define TURN_POLL_NS (50 * NS_PER_MS)
 
 enum { ZIP_HEADER_BYTES = 64, READERS_EACH = 2 };
@@ -30,6 +35,7 @@ typedef struct {
     bool taken;
     bool failed;
     uint64_t offset;
+    size_t request_bytes;
 } Reading;
 
 typedef struct {
@@ -80,6 +86,14 @@ static bool part_advance(const Transfer *transfer, size_t part, uint64_t bytes, 
            (!writers->advance || writers->advance(writers->context, part, bytes, error));
 }
 
+static size_t request_resize(size_t bytes, uint64_t begun_ns, size_t most)
+{
+    uint64_t took_ns = clock_now_ns() - begun_ns;
+    if (took_ns > SLOW_REQUEST_NS)
+        return MAX(bytes / 2, REQUEST_BYTES_LEAST);
+    return took_ns < QUICK_REQUEST_NS && bytes < most ? 4 * bytes : bytes;
+}
+
 static bool file_is_direct(const Transfer *transfer, const StoreFile *file)
 {
     return transfer->checkpoint->pattern == PATTERN_DIRECT && store_abilities(file->path)->direct;
@@ -106,8 +120,8 @@ bool writers_fill(Writers *writers, const Checkpoint *checkpoint, Error *error)
     return parts_run((Transfer){.writers = writers, .checkpoint = checkpoint}, 1, part_fill, error);
 }
 
-/* A block goes out in two writes where it has a header, or an end that O_DIRECT would refuse. */
-static int block_write(const Transfer *transfer, StoreFile *file, const uint8_t *block, size_t size,
+/* A piece goes out in two writes where it has a header, or an end that O_DIRECT would refuse. */
+static int piece_write(const Transfer *transfer, StoreFile *file, const uint8_t *block, size_t size,
                        uint64_t offset)
 {
     bool direct = file_is_direct(transfer, file);
@@ -126,14 +140,22 @@ static bool blocks_write(const Transfer *transfer, size_t part, const Checkpoint
 {
     uint8_t *block = part_block(transfer, part);
     uint64_t making_ns = 0;
-    for (uint64_t offset = 0; offset < file->bytes; offset += file->content.block_bytes) {
-        size_t size = MIN(file->bytes - offset, file->content.block_bytes);
-        uint64_t before_ns = clock_thread_cpu_ns();
-        content_stamp(file->content, block, offset);
-        making_ns += clock_thread_cpu_ns() - before_ns;
-        int failure = block_write(transfer, handle, block, size, offset);
+    size_t block_bytes = file->content.block_bytes;
+    size_t request_bytes = REQUEST_BYTES_FIRST;
+    for (uint64_t offset = 0; offset < file->bytes;) {
+        size_t within = offset % block_bytes;
+        if (within == 0) {
+            uint64_t before_ns = clock_thread_cpu_ns();
+            content_stamp(file->content, block, offset);
+            making_ns += clock_thread_cpu_ns() - before_ns;
+        }
+        size_t size = MIN(file->bytes - offset, MIN(block_bytes - within, request_bytes));
+        uint64_t begun_ns = clock_now_ns();
+        int failure = piece_write(transfer, handle, block + within, size, offset);
         if (failure)
             return checkpoint_write_failed(file->path, failure, error);
+        request_bytes = request_resize(request_bytes, begun_ns, block_bytes);
+        offset += size;
         if (!part_advance(transfer, part, size, error))
             return false;
     }
@@ -290,10 +312,12 @@ static bool part_restore(void *context, size_t index, unsigned thread, Error *er
     Reading *reading = &transfer->readings[part];
     while (turn_take(reading, error)) {
         uint64_t offset = reading->offset;
-        size_t size = MIN(reading->file.bytes - offset, piece_bytes);
+        size_t size = MIN(reading->file.bytes - offset, MIN(piece_bytes, reading->request_bytes));
+        uint64_t begun_ns = clock_now_ns();
         bool read = piece_read(transfer, reading, buffer, size, error) &&
                     part_advance(transfer, part, size, error);
         transfer->writers->parts[part].seconds = transfer_seconds(transfer);
+        reading->request_bytes = request_resize(reading->request_bytes, begun_ns, piece_bytes);
         turn_leave(reading, !read);
         if (!read ||
             !checkpoint_check_bytes(&reading->file, transfer->route, buffer, size, offset, error))
@@ -310,6 +334,7 @@ bool writers_restore(Writers *writers, const Checkpoint *checkpoint, Route route
     for (size_t i = 0; i < writers->count; i++) {
         checkpoint_file(checkpoint, writers->parts[i].writer, &readings[i].file);
         readings[i].handle = store_file(readings[i].file.path);
+        readings[i].request_bytes = REQUEST_BYTES_FIRST;
         pthread_mutex_init(&readings[i].mutex, NULL);
         condition_init(&readings[i].freed);
         writers->parts[i].seconds = 0;

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/pause.h"
 #include "base/random.h"
+#include "base/watchdog.h"
 #include "cluster/exchange.h"
 #include "console/console.h"
 #include "host/host.h"
@@ -416,9 +417,10 @@ Json *job_checkpoint(Job *job, const char *folder, const CheckpointPlan *plan, E
     if (began)
         session_measure(&session, bytes, error);
     writers_close(&session.writers);
-    if (cluster_is_leader() && session.scratch[0] && store_abilities(folder)->folders)
+    bool removes = cluster_is_leader() && watchdog_check(&(Error){0});
+    if (removes && session.scratch[0] && store_abilities(folder)->folders)
         store_remove_folder(session.scratch);
-    if (cluster_is_leader() && session.site.made_folder)
+    if (removes && session.site.made_folder)
         store_remove_folder(folder);
     cluster_agree(error);
     interrupt_resume();
