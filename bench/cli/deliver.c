@@ -48,8 +48,10 @@ bool delivery_make(const Delivery *delivery, Json *result, Error *error)
     if (delivery->print) {
         delivery->print(delivery->stream, result);
         const char *json = options->output.json;
-        findings_print_top(delivery->stream, result,
-                           output_is_stdout(json) || output_is_kept(json));
+        /* "Nothing alarming" has no place beneath a sign-off's NO. */
+        if (!json_probe(result, "checks") || finding_is_alarm(json_get(result, "findings.0")))
+            findings_print_top(delivery->stream, result,
+                               output_is_stdout(json) || output_is_kept(json));
         terminal_print_list(delivery->stream,
                             "What this test could not see:", json_get(result, "blind_spots"));
         console_blank(delivery->stream);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "measure/predict.h"
+#include "measure/soundness.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -58,7 +59,13 @@ static Snapshot judged_span(const Measurement *measurement, const Stretch *stret
 static BottleneckVerdict threads_judge(const Measurement *measurement, const Stretch *stretch)
 {
     Snapshot span = judged_span(measurement, stretch);
-    return bottleneck_judge(&span, measurement->setup.cpus, steady_speaks(stretch));
+    double cpus = measurement->setup.cpus;
+    BottleneckVerdict verdict = bottleneck_judge(&span, cpus, steady_speaks(stretch));
+    /* What a buffer held may have carried them through the steady part alone. */
+    if (verdict.bottleneck == BOTTLENECK_ACCELERATOR &&
+        snapshot_fed_share(&stretch->span) < UTILIZATION_GOAL)
+        return bottleneck_judge(&stretch->span, cpus, false);
+    return verdict;
 }
 
 static BottleneckVerdict stretch_judge(const Measurement *measurement, const Stretch *stretch)

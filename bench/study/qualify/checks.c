@@ -7,6 +7,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* With less, not one of our threads was working all the time. */
+#define BUSY_CORES_LEAST 0.8
+
 static const char *const verdicts[] = {"pass", "unproven", "fail"};
 
 Json *check_add(Json *result, const char *id, const char *job, const char *title, const char *unit,
@@ -72,12 +75,17 @@ void check_judge(Json *check, double measured, double clients, double nodes)
 void check_attribute_miss(Json *check, const Json *run)
 {
     bool cpu = json_equals(run, "summary.bottleneck", "cpu");
-    if (check_verdict(check) == CHECK_FAIL &&
-        (cpu || json_equals(run, "summary.bottleneck", "harness")))
-        check_settle(check, CHECK_UNPROVEN, json_number(check, "measured"),
-                     "%s gave out before the storage did; %s",
+    if (check_verdict(check) != CHECK_FAIL ||
+        !(cpu || json_equals(run, "summary.bottleneck", "harness")))
+        return;
+    double measured = json_number(check, "measured");
+    if (json_number(run, "summary.cores_used") >= BUSY_CORES_LEAST)
+        check_settle(check, CHECK_UNPROVEN, measured, "%s gave out before the storage did; %s",
                      cpu ? "this client's CPUs" : "feedbench's reader threads",
-                     cpu ? "test from a quiet host like the nodes" : "add --readers");
+                     cpu ? "test from a host like the nodes" : "add --readers");
+    else if (cpu)
+        check_settle(check, CHECK_FAIL, measured, "%s, while other programs crowded this client",
+                     json_string(check, "reason", ""));
 }
 
 static void verdict_describe(const Json *result, CheckVerdict verdict, Text *text)

@@ -13,8 +13,10 @@ enum { BLOCKING_WORKERS_EACH = 4, WORKERS_MOST = 4096, STREAMS_MOST = 4096, DEPT
 #define FLAT_OUT_BATCH_BYTES 2e6
 #define START_SECONDS 1.5
 
-/* Storage that gives less than this share of a need when flat out is not worth a paced run. */
+/* Storage that gives less than this share of a need when flat out is not worth a paced run. A
+ * run that never got going shows it less surely. */
 #define HOPELESS_SHARE 0.8
+#define UNSTEADY_HOPELESS_SHARE 0.3
 
 #define FLAT_OUT_SHARE 0.06 /* of a job's time */
 
@@ -235,8 +237,8 @@ void demand_check(Session *session, Json *check, Demand demand, double seconds, 
     Error reason = {0};
     Json *run = flat_out_run(session, workload, demand.ranks, check, seconds, &reason, error);
     double flat_out = result_is_sound(run) ? flat_out_rate(run) : NAN;
-    if (flat_out < HOPELESS_SHARE * needed &&
-        !json_equals(run, "summary.bottleneck", "inconclusive")) {
+    bool steady = json_number(run, "summary.steady.bytes_per_second") > 0;
+    if (flat_out < (steady ? HOPELESS_SHARE : UNSTEADY_HOPELESS_SHARE) * needed) {
         check_settle(check, CHECK_FAIL, flat_out, "the GPUs would be %s busy (%s needed)",
                      units_percent(demand_goal(demand.job) * flat_out / needed).text,
                      units_percent(demand_goal(demand.job)).text);

@@ -5,7 +5,7 @@
 
 enum { ACCELERATORS_MOST = 64 }; /* on one rank; more are stood for by shorter steps */
 
-#define FLAT_OUT_SECONDS_LEAST 1.0
+#define FLAT_OUT_SECONDS_LEAST 1.5
 #define PACED_SECONDS_LEAST 2.0
 #define PACED_SHARE 0.2 /* of a job's time */
 

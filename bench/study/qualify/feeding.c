@@ -26,9 +26,10 @@ static void cluster_check(Session *session, const TargetJob *job, const Json *no
     const ClusterTarget *target = session->request->target;
     double clients = signoff_clients();
     double nodes = (double)target->nodes;
-    if (check_verdict(node) == CHECK_FAIL || (target->nodes == 1 && clients == 1)) {
+    bool missed = json_number(node, "measured") < json_number(node, "needed");
+    if (check_verdict(node) == CHECK_FAIL || (clients == 1 && (target->nodes == 1 || missed))) {
         outcome_copy(cluster, node);
-        if (target->nodes > 1)
+        if (target->nodes > 1 && check_verdict(node) == CHECK_FAIL)
             check_settle(cluster, CHECK_FAIL, json_number(node, "measured"),
                          "one node alone missed its need");
         return;
@@ -49,7 +50,11 @@ static void cluster_check(Session *session, const TargetJob *job, const Json *no
         check_settle(cluster, CHECK_FAIL, json_number(own, "measured"), "on only %g nodes, %s",
                      clients, json_string(own, "reason", ""));
     } else {
-        check_want_clients(cluster, measured, clients, nodes);
+        /* What one node alone got is the least that the storage can give. */
+        double alone = json_number(node, "measured");
+        check_want_clients(
+            cluster, alone < json_number(cluster, "needed") ? fmax(measured, alone) : measured,
+            clients, nodes);
     }
     json_free(own);
 }
