@@ -197,6 +197,7 @@ const Command advise_command = {
             "feedbench advise job.strace --write-workload job.json",
             NULL,
         },
+    .main_flags = MAIN_FLAGS("dataset", "exclude", "write-workload", "json"),
     .sections =
         (const OptionSection[]){
             {&(const OptionGroup){"Output", file_options, COUNT_OF(file_options)},

@@ -348,7 +348,8 @@ static bool arguments_read(const char *const *words, Arguments *arguments, Error
 
 static bool asks_for_work(const Arguments *arguments)
 {
-    return arguments->command && !arguments->common.help && !arguments->common.version;
+    return arguments->command && !arguments->common.help && !arguments->common.help_all &&
+           !arguments->common.version;
 }
 
 bool arguments_need_ranks(const char *const *words)

@@ -93,6 +93,8 @@ const Command checkpoint_command = {
             "feedbench checkpoint /mnt/nas/scratch --model llama3-70b --hosts gpu1,gpu2",
             NULL,
         },
+    .main_flags = MAIN_FLAGS("model", "size", "writers", "saves", "pattern", "checkpoint-interval",
+                             "hosts", "expect-fs", "json"),
     .on_ranks = true,
     .sections =
         (const OptionSection[]){

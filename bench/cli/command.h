@@ -41,15 +41,18 @@ typedef struct {
     const char *operands; /* as in "PATH..." */
     size_t least_operands;
     size_t most_operands;
-    const char *summary;         /* one line */
-    const char *description;     /* a paragraph or two */
-    const char *const *examples; /* command lines, ending with NULL */
+    const char *summary;           /* one line */
+    const char *description;       /* a paragraph or two */
+    const char *const *examples;   /* command lines, ending with NULL */
+    const char *const *main_flags; /* those that most people need, which --help shows */
     WorkloadUse workload_use;
     bool on_ranks;                 /* although it takes no workload */
     const OptionSection *sections; /* options that are no workload keys, ending with {0} */
     size_t options_bytes;
     bool (*execute)(const Invocation *invocation, Error *error);
 } Command;
+
+#define MAIN_FLAGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 extern const Command generate_command;
 extern const Command run_command;

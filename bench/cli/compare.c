@@ -72,6 +72,7 @@ const Command compare_command = {
             "feedbench compare baseline.json today.json --max-regression 5%",
             NULL,
         },
+    .main_flags = MAIN_FLAGS("max-regression", "min-rate", "min-utilization", "json"),
     .sections =
         (const OptionSection[]){
             {&output_options, offsetof(DeliveryOptions, output)},

@@ -10,8 +10,8 @@
 static const Option workload_options[] = {
     {"workload", 'w', OPTION_TEXT, FIELD(workload), .initial = WORKLOAD_DEFAULT,
      .value_name = "NAME|FILE",
-     .help = "A built-in, a workload file or a result. Flags override it, and the defaults below "
-             "are those of the default workload"},
+     .help = "The job to imitate: one of `feedbench workloads`, a workload file or a result. Other "
+             "flags override it"},
 };
 
 static const Option gpu_options[] = {
@@ -32,7 +32,8 @@ static const Option mount_options[] = {
 
 static const Option general_options[] = {
     {"quiet", 'q', OPTION_SWITCH, FIELD(quiet), .help = "Print no progress or notes"},
-    {"help", 'h', OPTION_SWITCH, FIELD(help), .help = "Print the help"},
+    {"help", 'h', OPTION_SWITCH, FIELD(help), .help = "Print examples and the main flags"},
+    {"help-all", 0, OPTION_SWITCH, FIELD(help_all), .help = "Print every flag"},
     {"version", 0, OPTION_SWITCH, FIELD(version), .help = "Print the version and the libraries"},
 };
 

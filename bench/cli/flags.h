@@ -13,6 +13,7 @@ typedef struct {
     char filesystem[64];
     bool quiet;
     bool help;
+    bool help_all;
     bool version;
 } CommonOptions;
 

@@ -251,6 +251,8 @@ const Command generate_command = {
             "--record-size 5kB",
             "feedbench generate /mnt/data/packed --from /mnt/data/photos --format webdataset",
             NULL},
+    .main_flags = MAIN_FLAGS("size", "format", "records", "record-size", "shards", "from",
+                             "workload", "hosts"),
     .workload_use = WORKLOAD_TO_GENERATE,
     .sections = (const OptionSection[]){{&own_group, 0}, {0}},
     .options_bytes = sizeof(GenerateOptions),

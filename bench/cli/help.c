@@ -6,6 +6,7 @@
 #include "meter/machine.h"
 #include "model/version.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { WIDTH_MOST = 100, WIDTH_LEAST = 60, FLAG_COLUMN = 30, COMMAND_COLUMN = 16 };
@@ -49,6 +50,17 @@ static void paragraph_print(FILE *stream, const char *text)
     folded_print(stream, 0, text);
 }
 
+static void flag_print(FILE *stream, const Flag *flag, unsigned column)
+{
+    Text use = {0};
+    Text meaning = {0};
+    flag_describe_use(flag, &use);
+    flag_describe_meaning(flag, &meaning);
+    help_print_entry(stream, text_string(&use), column, text_string(&meaning));
+    text_free(&use);
+    text_free(&meaning);
+}
+
 static void flags_print(FILE *stream, const Command *command)
 {
     FlagList flags;
@@ -56,15 +68,22 @@ static void flags_print(FILE *stream, const Command *command)
     for (const Flag *flag = flags.items; flag < flags.items + flags.count; flag++) {
         if (flag_starts_group(&flags, flag))
             heading_print(stream, flag->title);
-        Text use = {0};
-        Text meaning = {0};
-        flag_describe_use(flag, &use);
-        flag_describe_meaning(flag, &meaning);
-        help_print_entry(stream, text_string(&use), command ? FLAG_COLUMN : COMMAND_COLUMN,
-                         text_string(&meaning));
-        text_free(&use);
-        text_free(&meaning);
+        flag_print(stream, flag, command ? FLAG_COLUMN : COMMAND_COLUMN);
     }
+}
+
+static void main_flags_print(FILE *stream, const Command *command)
+{
+    FlagList flags;
+    flags_gather(command, &flags);
+    heading_print(stream, "Main flags");
+    for (const char *const *name = command->main_flags; *name; name++) {
+        const Flag *flag = flags_find(&flags, *name);
+        assert(flag);
+        flag_print(stream, flag, FLAG_COLUMN);
+    }
+    console_blank(stream);
+    console_line(stream, STYLE_PLAIN, "`feedbench %s --help-all` lists every flag.", command->name);
 }
 
 static void program_print(FILE *stream)
@@ -76,13 +95,13 @@ static void program_print(FILE *stream)
         help_print_entry(stream, (*command)->name, COMMAND_COLUMN, (*command)->summary);
     flags_print(stream, NULL);
     heading_print(stream, "To begin");
-    console_line(stream, STYLE_PLAIN, "  feedbench generate /mnt/data/bench");
-    console_line(stream, STYLE_PLAIN, "  feedbench run /mnt/data/bench");
-    paragraph_print(stream, "`feedbench help COMMAND` gives a command's flags and examples.");
+    console_line(stream, STYLE_PLAIN, "  feedbench qualify /mnt/nas/scratch --gpus 8 --gpu h100");
+    console_line(stream, STYLE_PLAIN, "  feedbench sweep /mnt/nas/data --using train.py:loader");
+    paragraph_print(stream, "`feedbench help COMMAND` gives a command's examples and main flags.");
     folded_print(stream, 0, "Exit status: " HELP_EXIT_STATUS);
 }
 
-void help_print(FILE *stream, const Command *command)
+void help_print(FILE *stream, const Command *command, bool all)
 {
     if (!command) {
         program_print(stream);
@@ -95,6 +114,10 @@ void help_print(FILE *stream, const Command *command)
         heading_print(stream, "Examples");
     for (const char *const *example = command->examples; example && *example; example++)
         console_line(stream, STYLE_PLAIN, "  %s", *example);
+    if (!all && command->main_flags) {
+        main_flags_print(stream, command);
+        return;
+    }
     flags_print(stream, command);
     if (command->workload_use != WORKLOAD_UNUSED)
         paragraph_print(stream, HELP_VALUES);

@@ -34,13 +34,13 @@ static bool command_execute(const Arguments *arguments, char **words, Error *err
 static bool arguments_execute(const Arguments *arguments, char **words, Error *error)
 {
     console_set_quiet(arguments->common.quiet);
-    if (arguments->common.help) {
-        help_print(stdout, arguments->command);
+    if (arguments->common.help || arguments->common.help_all) {
+        help_print(stdout, arguments->command, arguments->common.help_all);
     } else if (arguments->common.version) {
         help_print_version();
         console_field(stdout, "MPI", "%s", transport_describe());
     } else if (!arguments->command) {
-        help_print(stderr, NULL);
+        help_print(stderr, NULL, false);
         return error_set(error, ERROR_USAGE, "name a command");
     } else {
         return command_execute(arguments, words, error);

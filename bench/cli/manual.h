@@ -12,3 +12,5 @@ void completion_write_fish(Text *text);
 void schema_write_workload(Text *text);
 void schema_write_result(Text *text);
 void reference_write_results(Text *page);
+void reference_write_flags(Text *page);
+void reference_write_keys(Text *page);

@@ -149,6 +149,9 @@ const Command qualify_command = {
             "feedbench qualify /mnt/nas/data -w isilon-c4140-resnet50 --min-utilization 90%",
             NULL,
         },
+    .main_flags =
+        MAIN_FLAGS("gpus", "gpu", "nodes", "job", "model", "checkpoint-interval", "max-pause",
+                   "hosts", "expect-fs", "size", "flush-command", "duration", "keep", "json"),
     .workload_use = WORKLOAD_TO_QUALIFY,
     .sections =
         (const OptionSection[]){

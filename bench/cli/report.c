@@ -220,6 +220,7 @@ const Command report_command = {
             "feedbench report darshan-logs/ -o job.html",
             NULL,
         },
+    .main_flags = MAIN_FLAGS("output", "as", "redact", "dataset"),
     .sections =
         (const OptionSection[]){
             {&report_options, 0},

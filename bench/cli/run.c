@@ -89,6 +89,9 @@ const Command run_command = {
             "feedbench run /mnt/nas/data --using train.py:loader --workers 8 --duration 1m",
             NULL,
         },
+    .main_flags = MAIN_FLAGS("workload", "duration", "epochs", "using", "workers", "batch-size",
+                             "accelerators", "gpu", "cache", "until", "min-rate", "min-utilization",
+                             "expect-fs", "hosts", "json"),
     .workload_use = WORKLOAD_TO_RUN,
     .sections =
         (const OptionSection[]){

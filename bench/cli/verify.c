@@ -120,6 +120,7 @@ const Command verify_command = {
             "feedbench verify /mnt/nas/private --write-workload look-alike.json",
             NULL,
         },
+    .main_flags = MAIN_FLAGS("until", "split", "image-key", "write-workload", "json"),
     .workload_use = WORKLOAD_TO_READ,
     .sections =
         (const OptionSection[]){

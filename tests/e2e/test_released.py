@@ -47,8 +47,8 @@ def test_a_broken_promise_would_be_noticed():
 
 @pytest.mark.parametrize("command", sections("flags.txt"))
 def test_a_command_takes_its_flags(command):
-    offered = dict(re.findall(r"^  (?:-\w, )?(--[\w-]+) (\S+)", feedbench(command, "-h").stdout,
-                              re.MULTILINE))
+    offered = dict(re.findall(r"^  (?:-\w, )?(--[\w-]+) (\S+)",
+                              feedbench(command, "--help-all").stdout, re.MULTILINE))
     words = []
     for flag, _, value in (line.partition(" ") for line in sections("flags.txt")[command]):
         choices = set(filter(str.islower, value.split("|")))

@@ -29,7 +29,8 @@ def test_a_schema_is_valid(name):
 
 @pytest.mark.parametrize("kind, path", [("schema", "docs/schemas/workload.schema.json"),
                                         ("result-schema", "docs/schemas/result.schema.json"),
-                                        ("results", "docs/reference/results.md")])
+                                        *((page, f"docs/reference/{page}.md")
+                                          for page in ("results", "flags", "workload-keys"))])
 def test_a_written_file_is_that_of_its_table(kind, path):
     assert (ROOT / path).read_text() == feedbench("manual", kind).stdout, \
         f"run: build/feedbench manual {kind} >{path}"

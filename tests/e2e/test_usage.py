@@ -11,8 +11,8 @@ from product import PROGRAM, command_names, feedbench
 
 @pytest.fixture(scope="module")
 def helps():
-    """The help of every command, by name."""
-    return {name: feedbench(name, "--help").stdout for name in command_names()}
+    """The whole help of every command, by name."""
+    return {name: feedbench(name, "--help-all").stdout for name in command_names()}
 
 
 def tool_output(*command, **options):
@@ -22,10 +22,12 @@ def tool_output(*command, **options):
     return done.stdout
 
 
-def test_every_way_of_asking_gives_the_same_narrow_help(helps):
-    for name, text in helps.items():
+def test_every_way_of_asking_gives_the_same_short_help(helps):
+    for name, whole in helps.items():
+        text = feedbench(name, "--help").stdout
         assert feedbench("help", name).stdout == feedbench("-h", name).stdout == text
-        assert max(map(len, text.splitlines())) <= 100
+        assert len(text.splitlines()) <= 50 and "--help-all" in text
+        assert max(map(len, (text + whole).splitlines())) <= 100
 
 
 def test_no_command_is_a_usage_error_with_help():
