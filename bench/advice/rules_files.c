@@ -4,6 +4,8 @@
 #include "format/format.h"
 #include "host/kernel.h"
 
+#include <string.h>
+
 /* Fewer files or reads than this cost nothing, however small they are. */
 #define MANY 100
 #define TINY_READ_BYTES (16.0 * KIB)
@@ -15,11 +17,14 @@ static const Remedy larger_reads_remedy = {
     .pytorch = "open(path, 'rb', buffering=1 << 20) in the Dataset, or read a whole sample at once",
 };
 
+#define PACKING_ADVICE(from, into, finding, running)                                               \
+    "Pack the samples into shards of 100 MB or more, and read those from front to back. To "       \
+    "measure the gain, copy them into shards with `feedbench generate " into " --from " from       \
+    " --format webdataset" finding "`, and compare with `feedbench run " into running "`. Until "  \
+    "then, keep more files open at once."
+
 const Remedy packing_remedy = {
-    .advice =
-        "Pack the samples into shards of 100 MB or more, and read those from front to back. "
-        "To measure the gain, run on `feedbench generate DIR --format webdataset` of the same "
-        "size. Until then, keep more files open at once.",
+    .advice = PACKING_ADVICE("DATA", "DIR", "", ""),
     .tensorflow = "Write shards with tf.io.TFRecordWriter, and read them with TFRecordDataset",
     .pytorch = "Write shards with webdataset.ShardWriter, and read them with webdataset.WebDataset",
 };
@@ -115,6 +120,38 @@ static double open_share(const Json *run)
     return opens / (opens + reads);
 }
 
+/* The shards go beside the files, on the same storage. A pattern or a dot has no such place. */
+static void packing_propose(const Json *run, Json *finding)
+{
+    finding_remedy(finding, &packing_remedy);
+    const char *path = json_string(run, "dataset.paths.0", "");
+    int length = (int)strlen(path);
+    while (length > 0 && path[length - 1] == '/')
+        length--;
+    if (json_length(json_get(run, "dataset.paths")) != 1 || length == 0 ||
+        path[length - 1] == '.' || strpbrk(path, "*?[{"))
+        return;
+    Text beside = {0};
+    Text from = {0};
+    Text into = {0};
+    Text until = {0};
+    text_format(&beside, "%.*s-packed", length, path);
+    text_append_shell_word(&from, path);
+    text_append_shell_word(&into, text_string(&beside));
+    if (!json_equals(run, "workload.until", "decode")) {
+        text_append(&until, " --until ");
+        text_append_shell_word(&until, json_string(run, "workload.until", "decode"));
+    }
+    json_put_format(finding, "advice", PACKING_ADVICE("%s", "%s", "%s", "%s"), text_string(&into),
+                    text_string(&from),
+                    json_is_true(run, "workload.loose_files") ? " --loose-files" : "",
+                    text_string(&into), text_string(&until));
+    text_free(&beside);
+    text_free(&from);
+    text_free(&into);
+    text_free(&until);
+}
+
 Grade check_small_files(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     double files = json_number(run, "dataset.shards");
@@ -129,7 +166,7 @@ Grade check_small_files(const Json *run, const AdviceSettings *limits, Json *fin
     finding_evidence(finding, {"files", files}, {"mean_file_bytes", round(file_bytes)},
                      {"open_share", open_share(run)},
                      {"listing_seconds", json_number(run, "dataset.listing_seconds")});
-    finding_remedy(finding, &packing_remedy);
+    packing_propose(run, finding);
     more_files_propose(run, finding);
     return run_grade(run, limits, reading_is_limit(run));
 }

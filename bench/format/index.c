@@ -69,7 +69,7 @@ Extent index_locate(const ShardIndex *index, uint64_t number)
 /* Long enough to read as a stream, and enough of them to deal out a single file. */
 uint64_t index_run_bytes(uint64_t file_bytes)
 {
-    return MIN(divide_up(file_bytes, 64), 64 * MIB);
+    return MIN(file_bytes / 64 + 1, 64 * MIB);
 }
 
 char *index_sibling_name(const IndexSource *source, const char *suffix)

@@ -63,10 +63,12 @@ static Json *workload_begin(const Json *result)
         workload, "description",
         "Synthetic data with the counts and sizes of a dataset, and none of its content");
     json_put_string(workload, "source", "Measured by `feedbench verify`");
+    FormatKind kind = format_find(json_string(result, "dataset.format", ""));
+    const FormatWriter *writer = format_writer(kind);
     const char *compression = json_string(result, "dataset.compression", "none");
     /* Of all that is read, `generate` writes gzip, and zlib for TFRecord. */
     if (strcmp(compression, "none") != 0 &&
-        (strcmp(compression, "zlib") != 0 || json_equals(result, "dataset.format", "webdataset")))
+        (strcmp(compression, "zlib") != 0 || !(writer->compressions & 1U << COMPRESSION_ZLIB)))
         compression = "gzip";
     json_put_string(workload, "format", json_string(result, "dataset.format", NULL));
     json_put_string(workload, "compression", compression);
@@ -86,6 +88,15 @@ static Json *workload_of_bytes(const Json *result)
 {
     Json *workload = workload_begin(result);
     json_put_string(workload, "content", "random");
+    if (format_named(json_string(result, "dataset.format", ""))->imageless) {
+        double length = json_number(result, "workload.sequence_length");
+        double token_bytes = json_number(result, "dataset.mean_record_bytes") / (length + 1);
+        number_put(workload, "sequence_length", length);
+        json_put_string(workload, "token_type",
+                        token_bytes < 3   ? "uint16"
+                        : token_bytes < 6 ? "int32"
+                                          : "int64");
+    }
     json_put_number(workload, "record_deviation",
                     json_number(result, "description.content_bytes.deviation"));
     json_put_string(workload, "until",

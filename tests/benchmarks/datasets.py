@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures WebDataset against TFRecord, small files against fio, and how start-up grows.
+"""Measures other containers against TFRecord, small files against fio, and how start-up grows.
 
 The two sides of a ratio run in turn, and the median ratio of the rounds counts. Exits with 3 when
 a target is missed.
@@ -27,6 +27,15 @@ def webdataset(bench):
         bench.board.at_least(f"WebDataset's images a second over TFRecord's, {what}", bench.ratio(
             lambda: bench.timed(tars, 2, *flags)["images_per_second"],
             lambda: bench.timed(tfrecords, 2, *flags)["images_per_second"]), 0.9)
+
+
+def containers(bench):
+    tfrecords = bench.dataset("tfrecord", "--format", "tfrecord", "--records", 4000, "--shards", 32)
+    for name in "parquet", "lmdb":
+        data = bench.dataset(name, "--format", name, "--records", 4000, "--shards", 32)
+        bench.board.at_least(f"{name}'s images a second over TFRecord's, decoded", bench.ratio(
+            lambda: bench.timed(data, 2, "--cache", "warm")["images_per_second"],
+            lambda: bench.timed(tfrecords, 2, "--cache", "warm")["images_per_second"]), 0.9)
 
 
 def small_files(bench, count):
@@ -150,7 +159,7 @@ def million(bench):
 
 def main():
     parts = {part.__name__: part
-             for part in (webdataset, cold, direct, warm, files, shards, million)}
+             for part in (webdataset, containers, cold, direct, warm, files, shards, million)}
     parser = parser_for(__doc__)
     parser.add_argument("--seconds", type=int, default=2, help="of each run on shards")
     parser.add_argument("--part", action="append", choices=parts,

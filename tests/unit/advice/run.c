@@ -148,6 +148,8 @@ TEST(small_reads_small_files_and_slow_opens_are_named)
           {"small-reads", NULL, STORAGE "workload.read_size=4096 dataset.shards=1e6", NULL},
           {"small-files", "warn", STORAGE FILES, "50,000 files of 100 kB"},
           {"small-files", "info", FILES, NULL},
+          {"small-files", "info", FILES "dataset.paths=['/a/b/']",
+           "generate /a/b-packed --from /a/b/ --format webdataset`"},
           {"small-files", NULL, STORAGE "dataset.format='files' dataset.shards=168", NULL},
           {"slow-opens", "warn", STORAGE FILES "latency.open={'count':1900,'mean_seconds':0.01}",
            "\"ratio\":2,"},
