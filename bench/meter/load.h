@@ -94,4 +94,4 @@ typedef struct {
 } Loads;
 
 #define LOADS_FOR_EACH(load, loads)                                                                \
-    for (const Load *load = (loads)->of; (load) < (loads)->of + (loads)->count; (load)++)
+    for (const Load *(load) = (loads)->of; (load) < (loads)->of + (loads)->count; (load)++)

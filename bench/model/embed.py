@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 
-def literal(data):
+def literal(data: bytes) -> str:
     lines = data.splitlines(keepends=True) or [b""]
     return "\n".join('"' + "".join(f"\\{byte:03o}" for byte in line) + '"' for line in lines)
 
 
-def main(symbol, output, *paths):
+def main(symbol: str, output: str, *paths: str) -> None:
     source = ['#include "model/embedded.h"', f"const EmbeddedFile {symbol}[] = {{"]
     for path in map(Path, paths):
         data = path.read_bytes()

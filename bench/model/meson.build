@@ -1,6 +1,7 @@
 sources += files(
   'list.c',
   'members.c',
+  'loader.c',
   'option.c',
   'quantity.c',
   'result.c',

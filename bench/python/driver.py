@@ -116,7 +116,7 @@ def rows_of(batch: Any) -> int | None:
         parts = batch.values() if isinstance(batch, Mapping) else batch
         found = (rows_of(part) for part in parts if not isinstance(part, (bytes, str, int, float)))
         return next((rows for rows in found if rows is not None), None)
-    shape = getattr(batch, "shape", ())
+    shape: Any = getattr(batch, "shape", ())
     return int(shape[0]) if len(shape) > 0 else None
 
 

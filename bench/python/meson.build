@@ -4,4 +4,3 @@ sources += custom_target(
   output: 'python_sources.c',
   command: [embed, 'python_sources', '@OUTPUT@', '@INPUT@'],
 )
-sources += files('../model/loader.c', '../study/paste.c')

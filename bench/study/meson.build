@@ -3,6 +3,7 @@ sources += files(
   'differences.c',
   'grid.c',
   'history.c',
+  'paste.c',
   'points.c',
   'qualify/answer.c',
   'qualify/checks.c',

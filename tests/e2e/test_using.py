@@ -12,6 +12,8 @@ import pytest
 
 from beds import fuse_bed, wait_until
 from clock import by_the_clock
+from conda import conda_environment
+from mpi_bed import mpirun
 from product import PROGRAM, feedbench, generate, result, run
 
 LOADERS = Path(__file__).with_name("known_loaders.py")
@@ -164,6 +166,27 @@ def test_a_sweep_varies_a_keyword_and_ends_with_what_to_paste(files, tmp_path):
 def test_a_sweep_of_workers_needs_a_function_that_takes_them(files):
     told = feedbench("sweep", files, *using("plain"), "--epochs", 1, status=2).stderr
     assert "takes no `workers`" in told
+
+
+def test_ranks_share_the_dataset_and_their_figures_add_up(files):
+    job = run(files, *using("plain", cpu_ms=2), "--batch-size", 10, "--accelerators", 1,
+              "--step-time", "1ms", prefix=mpirun(2))
+    assert job["summary"]["images"] == FILES
+    assert job["summary"]["bytes"] == pytest.approx(job["dataset"]["bytes"], rel=0.01)
+    assert job["summary"]["cpu_seconds"] == pytest.approx(FILES * 2e-3, rel=0.4)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("container", ["files", "webdataset", "tfrecord"])
+def test_pytorch_delivers_every_sample(tmp_path, container):
+    prefix = conda_environment("pytorch", "pytorch-cpu=2.10", "torchvision=*=cpu*", "pillow")
+    data = generate(tmp_path, "--format", container, "--records", 64,
+                    *("--shards", 4) * (container != "files"))
+    measured = run(data, "--using", "pytorch", "--python", prefix / "bin" / "python", "--workers",
+                   2, "--batch-size", 8, "--epochs", 2, "--dtype", "uint8", "--image-size", 32)
+    assert [epoch["images"] for epoch in measured["epochs"]] == [64, 64]
+    loader = measured["loader"]
+    assert (loader["framework"], loader["batch_bytes"]) == ("pytorch", 8 * (3 * 32 * 32 + 8))
 
 
 @pytest.mark.measured

@@ -20,6 +20,10 @@ TUNED_MALLOC = ("glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000"
 # Large blocks get huge pages, as they do on a host whose policy for them is `always`.
 HUGE_PAGE_MALLOC = "glibc.malloc.hugetlb=1"
 
+# The rest of the workload that feedbench's loaders in bench/python are given.
+FIXED = {"until": "decode", "crop": "random-resized", "crop_coverage": 0.1, "flip": True,
+         "mean": [0.485, 0.456, 0.406], "deviation": [0.229, 0.224, 0.225], "image_key": None}
+
 # Workload keys, which every side is given.
 RECIPE = {"image_size": 224, "dtype": "float32", "distort_color": False, "batch_size": 256,
           "crop_area": [0.05, 1], "crop_aspect": [0.75, 1.33]}
@@ -79,9 +83,9 @@ class Sides:
     def start(self, peer, malloc):
         environment = environment_with(malloc) | {
             "NO_GCE_CHECK": "true", "CUDA_VISIBLE_DEVICES": "", "TF_CPP_MIN_LOG_LEVEL": "2",
-            "OMP_NUM_THREADS": "1"}
+            "OMP_NUM_THREADS": "1", "PYTHONPATH": str(HERE.parents[1] / "bench" / "python")}
         with open(self.folder / f"{peer}.log", "a") as log:
-            return subprocess.Popen([self.python_of(peer), HERE / f"{peer}_loader.py"], text=True,
+            return subprocess.Popen([self.python_of(peer), HERE / f"{peer}_side.py"], text=True,
                                     stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log,
                                     env=environment)
 
@@ -112,7 +116,7 @@ class Sides:
         return self.ask(peer, "load", TUNED_MALLOC if tuned else malloc, tuned=tuned,
                         cpus=self.cpus[-cores:], seconds=self.seconds,
                         warm_up_turns=3 if tuned else 1, files=data.files, shards=data.shards,
-                        **RECIPE | recipe, **variant)
+                        **RECIPE | recipe | FIXED, **variant)
 
     def start_feedbench(self, data, recipe, cores=1, nice=0, malloc=None):
         command = ["nice", "-n", nice, "taskset", "--cpu-list",

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 
-def hashes(suffix):
+def hashes(suffix: str) -> str:
     digests = (hashlib.sha256(path.read_bytes()).digest()
                for path in map(Path, sys.argv[1:]) if path.suffix == suffix)
     return " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
