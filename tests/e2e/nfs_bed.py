@@ -16,9 +16,9 @@ from product import BUILD, PROGRAM, ROOT
 
 SCRIPTS = ROOT / "tests" / "beds" / "nfs"
 PACKAGES = BUILD / "nfs-bed"
-# The network card, the NFS client, and what they depend on.
+# The network card, the NFS client, FUSE, and what they depend on.
 MODULES = """virtio virtio_ring virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci failover
-    net_failover virtio_net sunrpc grace lockd netfs fscache nfs dns_resolver nfsv4""".split()
+    net_failover virtio_net sunrpc grace lockd netfs fscache nfs dns_resolver nfsv4 fuse""".split()
 
 Command = namedtuple("Command", "script user")
 Outcome = namedtuple("Outcome", "status stdout stderr")
@@ -35,14 +35,15 @@ def _copy(source, root, inside):
     shutil.copy(source, target)
 
 
-def _root_fill(root, commands, mount_options):
+def _root_fill(root, commands, mount_options, programs):
     _copy(SCRIPTS / "init", root, "init")
     _copy(PACKAGES / "bin" / "busybox", root, "bin/busybox")
     (root / "bin" / "sh").symlink_to("busybox")
-    _copy(PROGRAM, root, "bin/feedbench")
-    linked = subprocess.run(["ldd", PROGRAM], capture_output=True, text=True).stdout
-    for library in re.findall(r"(/\S+) \(0x", linked):
-        _copy(library, root, library)
+    for program in (PROGRAM, *programs):
+        _copy(program, root, f"bin/{program.name}")
+        linked = subprocess.run(["ldd", program], capture_output=True, text=True).stdout
+        for library in re.findall(r"(/\S+) \(0x", linked):
+            _copy(library, root, library)
     for module in PACKAGES.glob("**/*.ko*"):
         if module.name.split(".")[0] in MODULES:
             _copy(module, root, str(module.relative_to(PACKAGES)).removeprefix("usr/"))
@@ -61,11 +62,12 @@ def _outcomes_read(path, names):
                 for name in names]
 
 
-def nfs_run(export, commands, *, mount_options="vers=4.1", memory_mib=768, timeout=600):
+def nfs_run(export, commands, *, mount_options="vers=4.1", memory_mib=768, timeout=600,
+            programs=()):
     """Boots the guest once and returns an Outcome for each shell command, run in order.
 
-    The folder `export`, which may be a FUSE bed's path, is at /mnt. `feedbench` and busybox are on
-    the PATH, and commands start in a writable folder.
+    The folder `export`, which may be a FUSE bed's path, is at /mnt. `feedbench`, busybox and the
+    `programs` are on the PATH, and commands start in a writable folder.
     """
     require_root()
     require(platform.machine() == "x86_64", "the NFS bed's guest is x86-64")
@@ -76,7 +78,7 @@ def nfs_run(export, commands, *, mount_options="vers=4.1", memory_mib=768, timeo
     scripts = {f"{order:04}.{user}": script for order, (script, user) in enumerate(commands)}
 
     with public_folder() as folder:
-        _root_fill(folder / "root", scripts, mount_options)
+        _root_fill(folder / "root", scripts, mount_options, programs)
         subprocess.run("find . | bin/busybox cpio -o -H newc >../initramfs", shell=True,
                        cwd=folder / "root", check=True, capture_output=True)
         done = subprocess.run(
