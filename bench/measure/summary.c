@@ -92,8 +92,7 @@ static bool hits_are_known(const Measurement *measurement, const Workload *workl
     const Snapshot *end = measurement_end(measurement);
     bool read_once = measurement->epochs_begun <= 1 || workload->read.evict_each_epoch ||
                      workload->read.cache_limit_bytes > 0;
-    if (read_once && measurement->cache_state.resident_share <= NEGLIGIBLE_SHARE &&
-        snapshot_hit_ratio(span) == 0)
+    if (read_once && measurement->cache_state.resident_share <= NEGLIGIBLE_SHARE)
         return true;
     return measurement->epochs[0].complete &&
            end->of[COUNTER_FETCHED_BYTES] <= REFETCHED_TIMES_LEAST * reading->scattered_bytes;
