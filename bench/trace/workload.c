@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { RECORD_BYTES = 100000, BATCH_BYTES = 4 << 20, SAMPLE_FILE_BYTES = 1 << 20 };
+enum { RECORD_BYTES = 100000, BATCH_BYTES = 4 << 20, SAMPLE_FILE_BYTES = 1 << 20, TOKEN_BYTES = 4 };
 
 typedef struct {
     const Json *job;
@@ -37,6 +37,34 @@ static bool files_are_read_whole(const Json *job)
 {
     return json_number(job, "requests.usual_bytes") >=
            0.9 * json_number(job, "dataset.file_bytes.median");
+}
+
+static double request_bytes(const Json *job)
+{
+    double usual = json_number(job, "requests.usual_bytes");
+    return isnan(usual) ? json_number(job, "requests.mean_bytes") : usual;
+}
+
+/* Token files give reads of any one size at random places, and need no index. */
+static void random_reads_derive(WorkloadDraft *draft)
+{
+    const Json *job = draft->job;
+    json_put_string(draft->workload, "format", "tokens");
+    json_put_string(draft->workload, "access", "random");
+    json_put_string(draft->workload, "until", "read");
+    count_put(draft, "shards", draft->files, 1, 1e7);
+    count_put(draft, "size", json_number(job, "dataset.bytes"), 1, 0x1p53);
+    draft->record_bytes = TOKEN_BYTES * count_put(draft, "sequence_length",
+                                                  request_bytes(job) / TOKEN_BYTES, 1, 0x1p26);
+    unknown_add(draft, "What the files hold, and the CPU cost of decoding it: the workload reads "
+                       "token files of the same size at random, in reads of the job's usual size.");
+    json_put_string(draft->workload, "reading", "blocking");
+    json_put_string(draft->workload, "engine", "threads");
+    const Json *readers = json_get(job, "evidence.readers");
+    count_put(draft, "workers",
+              json_number(readers, "concurrent_processes") *
+                  fmax(json_number(readers, "threads_per_process"), 1),
+              1, 1024);
 }
 
 static void shape_derive(WorkloadDraft *draft)
@@ -79,13 +107,15 @@ static void shape_derive(WorkloadDraft *draft)
 static void reads_derive(const WorkloadDraft *draft, double loaders)
 {
     const Json *job = draft->job;
-    double usual = json_number(job, "requests.usual_bytes");
-    if (isnan(usual))
-        usual = json_number(job, "requests.mean_bytes");
+    double usual = request_bytes(job);
     /* Where files are read whole, what came back is the file's size and not the request's. */
     if (files_are_read_whole(job))
         usual = ceil(json_number(job, "dataset.file_bytes.greatest") / 4096) * 4096;
     count_put(draft, "read_size", usual, 512, 0x1p30);
+    if (!json_equals(job, "order.within_files", "sequential"))
+        unknown_add(draft, "Where the job jumped inside its files: most bytes were read in order, "
+                           "so the workload reads each "
+                           "from front to back.");
 
     const Json *readers = json_get(job, "evidence.readers");
     double at_once = json_number(readers, "files_at_once");
@@ -117,9 +147,6 @@ static void order_derive(const WorkloadDraft *draft)
     json_put_count(draft->workload, "shuffle_buffer", 0);
     if (!json_string(job, "order.across_files", NULL))
         unknown_add(draft, "The order of files: the workload shuffles them.");
-    if (!json_equals(job, "order.within_files", "sequential"))
-        unknown_add(draft, "The job jumped about inside its files, which a workload cannot repeat: "
-                           "it reads each from front to back.");
 }
 
 /* Accelerators that take batches at the job's mean rate. Returns how many loaders feed them. */
@@ -183,9 +210,14 @@ Json *trace_workload(const Json *document, Json *unknowns, Error *error)
                     units_bytes(json_number(draft.job, "dataset.bytes")).text);
     if (json_is_true(draft.job, "incomplete"))
         unknown_add(&draft, "What the incomplete trace missed: the job may have read more.");
-    shape_derive(&draft);
     order_derive(&draft);
-    reads_derive(&draft, pace_derive(&draft));
+    if (json_number(draft.job, "evidence.random_reads.share_of_bytes") >= 0.5) {
+        random_reads_derive(&draft);
+        pace_derive(&draft);
+    } else {
+        shape_derive(&draft);
+        reads_derive(&draft, pace_derive(&draft));
+    }
     checkpoints_derive(&draft);
     unknown_add(&draft, "Whether the job's reads came from storage or from the page cache.");
     return draft.workload;

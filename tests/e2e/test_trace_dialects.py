@@ -1,5 +1,6 @@
 """One job gives the same totals however its tracer was set, and whatever lies beside it."""
 
+import random
 import struct
 import subprocess
 import zlib
@@ -7,7 +8,7 @@ import zlib
 import pytest
 
 from beds import require_program
-from product import feedbench, result
+from product import feedbench, generate, result, run
 
 JOB = {"processes": 1, "files": 4, "opens": 4, "reads": 32, "bytes": 32 << 20}
 SHARDS = [f"/data/train-{index}.tar" for index in range(4)]
@@ -121,3 +122,17 @@ def test_only_a_lost_trace_makes_a_job_incomplete(tmp_path, name, content, incom
 def test_a_log_without_files_is_an_error(tmp_path, content, cause):
     (tmp_path / "log").write_text(content)
     assert cause in feedbench("advise", tmp_path, status=1).stderr
+
+
+def test_a_random_trace_gives_a_workload_of_the_same_random_reads(tmp_path):
+    places = random.Random(1).sample(range(1000), 1000)
+    calls = ['openat(AT_FDCWD, "/data/corpus.bin", O_RDONLY) = 3',
+             *(f'pread64(3, ""..., 8192, {place * 8192}) = 8192' for place in places)]
+    (tmp_path / "log").write_text("".join(f"7 {START + at / 1e4:.6f} {call} <0.00005>\n"
+                                          for at, call in enumerate(calls)))
+    feedbench("advise", tmp_path / "log", "--write-workload", tmp_path / "job.json")
+    data = generate(tmp_path / "data", "-w", tmp_path / "job.json")
+    repeated = run(data, "-w", tmp_path / "job.json")
+    assert repeated["workload"]["access"] == "random"
+    assert repeated["summary"]["images"] == pytest.approx(1000, abs=1)
+    assert repeated["summary"]["bytes"] == pytest.approx(1000 * 8192, rel=0.002)
