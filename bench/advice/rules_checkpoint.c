@@ -63,6 +63,7 @@ Grade check_pause(const Json *run, const AdviceSettings *limits, Json *finding)
     finding_message(finding, "The accelerators stood still for %s of their time while saving.",
                     units_percent(share).text);
     finding_evidence(finding, {"pause_share", share});
+    finding_try(finding, "--checkpoint-mode background");
     return pause_judge(share, limits, finding);
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 #include "base/interrupt.h"
+#include "checkpoint/checkpoint.h"
+#include "checkpoint/load.h"
 #include "cluster/agreement.h"
 #include "cluster/exchange.h"
 #include "cluster/outcome.h"
@@ -9,9 +11,9 @@
 #include "console/console.h"
 #include "meter/machine.h"
 #include "model/result.h"
-#include "pipeline/checkpoint.h"
 #include "pipeline/pipeline.h"
 #include "python/python.h"
+#include "store/leftovers.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -33,6 +35,8 @@ bool job_open(Job *job, const SiteSettings *site, const char *command_line, Erro
     loader_settings_settle(&job->site.loader, error);
     if (!cluster_is_leader())
         job->site.flush_command[0] = '\0'; /* there is one server to flush */
+    else if (job->site.checkpoint_folder[0])
+        leftovers_warn(job->site.checkpoint_folder, CHECKPOINT_PREFIX);
     if (job->site.rank_timeout_ns > 0 && exchange_heartbeat())
         heartbeat_set_timeout(exchange_heartbeat(), job->site.rank_timeout_ns);
     if (cluster_agree(error) && layout_share_cpus(job->topology, &job->cpus, error))

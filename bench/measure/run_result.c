@@ -286,6 +286,16 @@ static Json *checkpoints_describe(const Measurement *measurement, const Workload
     json_put_rounded(json, "bytes_per_second", seconds > 0 ? record->bytes / seconds : NAN);
     reading_put(json_put_object(json, "reading_during"), &record->during);
     reading_put(json_put_object(json, "reading_otherwise"), &otherwise);
+    double pace = snapshot_ratio(&record->during, COUNTER_BYTES, COUNTER_SECONDS) /
+                  snapshot_ratio(&otherwise, COUNTER_BYTES, COUNTER_SECONDS);
+    bool blocks = workload->checkpoint.mode == CHECKPOINT_BLOCKING;
+    json_put_rounded(json, "reading_slowdown", blocks || !isfinite(pace) ? NAN : fmax(1 - pace, 0));
+    const Snapshot *end = measurement_end(measurement);
+    double stopped = end->of[COUNTER_ACCELERATOR_CHECKPOINT];
+    json_put_rounded(json, "pause_share",
+                     stopped /
+                         (stopped + end->of[COUNTER_ACCELERATOR_COMPUTE] +
+                          end->of[COUNTER_ACCELERATOR_WAIT] + end->of[COUNTER_ACCELERATOR_MEET]));
     return json;
 }
 

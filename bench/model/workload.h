@@ -79,9 +79,12 @@ typedef struct {
     Sharding sharding;
 } AcceleratorSettings;
 
+typedef enum { CHECKPOINT_BACKGROUND, CHECKPOINT_BLOCKING } CheckpointMode;
+
 typedef struct {
     uint64_t bytes; /* 0: none */
     uint64_t interval_ns;
+    CheckpointMode mode;
 } CheckpointSettings;
 
 /* CPU per image as measured in the user's own job. 0: predict it. */

@@ -178,6 +178,9 @@ static const Option checkpoint_options[] = {
      .help = "Write fsynced checkpoints of this size during the run"},
     {"checkpoint-interval", .type = OPTION_TIME, CHECKPOINT(interval_ns),
      .help = "The time between checkpoints"},
+    {"checkpoint-mode", .type = OPTION_CHOICE, CHECKPOINT(mode), .initial = "background",
+     OPTION_WORDS("background", "blocking"),
+     .help = "Whether the accelerators work on during a checkpoint, or stop for it"},
 };
 
 static const Option stock_options[] = {

@@ -1,5 +1,4 @@
 sources += files(
-  'checkpoint.c',
   'caching.c',
   'loader.c',
   'pipeline.c',

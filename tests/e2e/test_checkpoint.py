@@ -14,7 +14,7 @@ import pytest
 from beds import fuse_bed, require_program, tmpfs, wait_until
 from clock import by_the_clock
 from mpi_bed import HOST_NAMES, mpirun, two_hosts
-from product import PROGRAM, feedbench, result
+from product import PROGRAM, feedbench, result, run
 
 PAGE = 4096
 
@@ -224,3 +224,22 @@ def test_hosts_that_share_no_storage_are_refused(folder):
         failed = feedbench("checkpoint", folder, "--size", "1MB", prefix=mpirun(2, hosts=hosts),
                            status=2)
     assert "same shared storage" in words(failed.stderr)
+
+
+@pytest.mark.measured
+@pytest.mark.retaken
+@pytest.mark.parametrize("mode, pause_share", [("blocking", 0.38), ("background", 0)])
+def test_only_a_blocking_checkpoint_stops_the_accelerators(thumbnails, folder, mode, pause_share):
+    with fuse_bed(folder, write_bandwidth=10e6, write_back=True) as bed:
+        done = run(thumbnails, "--until", "read", "--shuffle-buffer", 0, "--batch-size", 8,
+                   "--accelerators", 2, "--step-time", "20ms", "--duration", "2.6s",
+                   "--checkpoint-size", "5MB", "--checkpoint-interval", "1s", "--checkpoint-mode",
+                   mode, "--checkpoint-dir", bed.path)
+    found = {finding["id"] for finding in done["findings"]}
+    with by_the_clock():
+        assert done["checkpoints"]["count"] == 2
+        assert done["checkpoints"]["pause_share"] == pytest.approx(pause_share, abs=0.03)
+        assert 1 - done["summary"]["accelerator_utilization"] == pytest.approx(
+            pause_share, abs=0.04)
+        assert ("checkpoint-pause" in found) == (mode == "blocking")
+        assert "shallow-prefetch" not in found

@@ -117,6 +117,8 @@ static const Member run_rows[] = {
     BANDWIDTH("checkpoints.bytes_per_second", "Their speed"),
     SHAPE("checkpoints.reading_during", reading, "While one was written"),
     SHAPE("checkpoints.reading_otherwise", reading, "The rest of the time"),
+    SHARE("checkpoints.reading_slowdown", "How far reading fell during saves in the background"),
+    SHARE("checkpoints.pause_share", "Of the accelerators' time, stopped for blocking saves"),
 
     OBJECT("mlperf", "For the workloads shaped after MLPerf Storage"),
     FLAG("mlperf.unofficial", "Always true"),

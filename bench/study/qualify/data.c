@@ -6,10 +6,10 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "base/watchdog.h"
+#include "checkpoint/load.h"
 #include "console/console.h"
 #include "host/host.h"
 #include "job/trial.h"
-#include "pipeline/checkpoint.h"
 #include "pipeline/setup.h"
 
 #include <math.h>

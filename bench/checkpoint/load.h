@@ -1,4 +1,4 @@
-/* Periodic checkpoints: a thread writes a new file of unique bytes, syncs it and removes it. */
+/* Checkpoints during a run: at each interval its writers save one, which is then removed. */
 #pragma once
 
 #include "meter/load.h"
