@@ -15,10 +15,14 @@
 #define HARNESS_BYTES_LEAST 8e6
 #define WARM_HIT_RATIO 0.9
 
+/* A few workers that each wait for their own reads would not find the storage's limit. */
 static Workload reading_workload(const Session *session)
 {
     Workload workload = session->workload;
     workload.run.until = UNTIL_READ;
+    workload.read.reading = READING_AHEAD;
+    if (workload.read.engine == ENGINE_MMAP)
+        workload.read.engine = ENGINE_AUTO;
     return workload;
 }
 
@@ -101,7 +105,10 @@ static void best_read_adopt(Session *session, const Json *point, Error *error)
 {
     Estimate usual = point_rate(session_measurement(session, "read_cold"));
     Estimate best = point_rate(point);
-    bool adopted = !session->request->keep_reads && estimate_ratio(usual, best).low > 1 &&
+    const ReadSettings *read = &session->workload.read;
+    bool blocking = read->reading == READING_BLOCKING || read->engine == ENGINE_MMAP;
+    bool adopted = !session->request->keep_reads && !blocking &&
+                   estimate_ratio(usual, best).low > 1 &&
                    json_number(point, "bytes_per_second") > session_bytes_per_second(session);
     JSON_FOR_EACH (value, adopted ? json_get(point, "typed") : NULL)
         workload_set(&session->workload, json_key(value), json_string(value, "", ""), error);
