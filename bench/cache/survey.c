@@ -255,11 +255,11 @@ typedef struct {
     const Dataset *dataset;
     const ReadSettings *read;
     Survey *survey;
-} Inquiry;
+} CacheInquiry;
 
 static void filesystems_try(void *context)
 {
-    const Inquiry *inquiry = context;
+    const CacheInquiry *inquiry = context;
     const Dataset *dataset = inquiry->dataset;
     Survey *survey = inquiry->survey;
     MountTable table;
@@ -288,6 +288,6 @@ void survey_take(const Dataset *dataset, const ReadSettings *read, Survey *surve
         .uncached = true,
         .objects = true,
     };
-    if (!watchdog_run(filesystems_try, &(Inquiry){dataset, read, survey}))
+    if (!watchdog_run(filesystems_try, &(CacheInquiry){dataset, read, survey}))
         *survey = (Survey){.obstacle = "the storage did not answer a trial"};
 }

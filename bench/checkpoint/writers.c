@@ -44,7 +44,7 @@ typedef struct {
     uint64_t start_ns;
     Route route;
     Reading *readings;
-} Transfer;
+} WritersTask;
 
 bool writers_open(Writers *writers, size_t count, size_t block_bytes, Error *error)
 {
@@ -62,24 +62,24 @@ void writers_close(Writers *writers)
     writers->blocks = NULL;
 }
 
-static bool parts_run(Transfer transfer, size_t threads_each, ParallelTask *task, Error *error)
+static bool parts_run(WritersTask transfer, size_t threads_each, ParallelTask *task, Error *error)
 {
     size_t count = transfer.writers->count * threads_each;
     transfer.start_ns = clock_now_ns();
     return count == 0 || parallel_for(count, (unsigned)count, task, &transfer, error);
 }
 
-static uint8_t *part_block(const Transfer *transfer, size_t part)
+static uint8_t *part_block(const WritersTask *transfer, size_t part)
 {
     return transfer->writers->blocks + part * transfer->checkpoint->block_bytes;
 }
 
-static double transfer_seconds(const Transfer *transfer)
+static double transfer_seconds(const WritersTask *transfer)
 {
     return clock_seconds(clock_now_ns() - transfer->start_ns);
 }
 
-static bool part_advance(const Transfer *transfer, size_t part, uint64_t bytes, Error *error)
+static bool part_advance(const WritersTask *transfer, size_t part, uint64_t bytes, Error *error)
 {
     const Writers *writers = transfer->writers;
     return interrupt_check(error) && watchdog_check(error) &&
@@ -94,7 +94,7 @@ static size_t request_resize(size_t bytes, uint64_t begun_ns, size_t most)
     return took_ns < QUICK_REQUEST_NS && bytes < most ? 4 * bytes : bytes;
 }
 
-static bool file_is_direct(const Transfer *transfer, const StoreFile *file)
+static bool file_is_direct(const WritersTask *transfer, const StoreFile *file)
 {
     return transfer->checkpoint->pattern == PATTERN_DIRECT && store_abilities(file->path)->direct;
 }
@@ -108,7 +108,7 @@ static bool direct_refused(const StoreFile *file, Error *error)
 static bool part_fill(void *context, size_t part, unsigned thread, Error *error)
 {
     (void)thread, (void)error;
-    const Transfer *transfer = context;
+    const WritersTask *transfer = context;
     CheckpointFile file;
     checkpoint_file(transfer->checkpoint, transfer->writers->parts[part].writer, &file);
     content_fill(file.content, part_block(transfer, part));
@@ -117,12 +117,13 @@ static bool part_fill(void *context, size_t part, unsigned thread, Error *error)
 
 bool writers_fill(Writers *writers, const Checkpoint *checkpoint, Error *error)
 {
-    return parts_run((Transfer){.writers = writers, .checkpoint = checkpoint}, 1, part_fill, error);
+    return parts_run((WritersTask){.writers = writers, .checkpoint = checkpoint}, 1, part_fill,
+                     error);
 }
 
 /* A piece goes out in two writes where it has a header, or an end that O_DIRECT would refuse. */
-static int piece_write(const Transfer *transfer, StoreFile *file, const uint8_t *block, size_t size,
-                       uint64_t offset)
+static int piece_write(const WritersTask *transfer, StoreFile *file, const uint8_t *block,
+                       size_t size, uint64_t offset)
 {
     bool direct = file_is_direct(transfer, file);
     size_t first = direct ? size / STORE_ALIGNMENT * STORE_ALIGNMENT : size;
@@ -135,7 +136,7 @@ static int piece_write(const Transfer *transfer, StoreFile *file, const uint8_t 
     return failure ? failure : store_write(file, block + first, size - first, offset + first);
 }
 
-static bool blocks_write(const Transfer *transfer, size_t part, const CheckpointFile *file,
+static bool blocks_write(const WritersTask *transfer, size_t part, const CheckpointFile *file,
                          StoreFile *handle, Error *error)
 {
     uint8_t *block = part_block(transfer, part);
@@ -164,8 +165,8 @@ static bool blocks_write(const Transfer *transfer, size_t part, const Checkpoint
 }
 
 /* What fsync does, in steps. Waiting takes a failure from it, so that is reported here. */
-static bool file_write_back(const Transfer *transfer, size_t part, StoreFile *file, uint64_t bytes,
-                            Error *error)
+static bool file_write_back(const WritersTask *transfer, size_t part, StoreFile *file,
+                            uint64_t bytes, Error *error)
 {
     static const StoreControl steps[] = {STORE_START_WRITE_BACK, STORE_AWAIT_WRITE_BACK};
     for (size_t i = 0; i < COUNT_OF(steps) && bytes > WRITE_BACK_BYTES; i++) {
@@ -181,7 +182,7 @@ static bool file_write_back(const Transfer *transfer, size_t part, StoreFile *fi
     return true;
 }
 
-static bool file_make_durable(const Transfer *transfer, size_t part, StoreFile *file,
+static bool file_make_durable(const WritersTask *transfer, size_t part, StoreFile *file,
                               uint64_t bytes, Error *error)
 {
     CheckpointPart *outcome = &transfer->writers->parts[part];
@@ -205,7 +206,7 @@ static bool file_make_durable(const Transfer *transfer, size_t part, StoreFile *
 static bool part_save(void *context, size_t part, unsigned thread, Error *error)
 {
     (void)thread;
-    const Transfer *transfer = context;
+    const WritersTask *transfer = context;
     uint64_t cpu_ns = clock_thread_cpu_ns();
     CheckpointFile file;
     checkpoint_file(transfer->checkpoint, transfer->writers->parts[part].writer, &file);
@@ -224,13 +225,14 @@ static bool part_save(void *context, size_t part, unsigned thread, Error *error)
 
 bool writers_save(Writers *writers, const Checkpoint *checkpoint, Error *error)
 {
-    return parts_run((Transfer){.writers = writers, .checkpoint = checkpoint}, 1, part_save, error);
+    return parts_run((WritersTask){.writers = writers, .checkpoint = checkpoint}, 1, part_save,
+                     error);
 }
 
 static bool part_evict(void *context, size_t part, unsigned thread, Error *error)
 {
     (void)thread;
-    const Transfer *transfer = context;
+    const WritersTask *transfer = context;
     CheckpointPart *outcome = &transfer->writers->parts[part];
     CheckpointFile file;
     checkpoint_file(transfer->checkpoint, outcome->writer, &file);
@@ -250,7 +252,7 @@ static bool part_evict(void *context, size_t part, unsigned thread, Error *error
 
 bool writers_evict(Writers *writers, const Checkpoint *checkpoint, Error *error)
 {
-    return parts_run((Transfer){.writers = writers, .checkpoint = checkpoint}, 1, part_evict,
+    return parts_run((WritersTask){.writers = writers, .checkpoint = checkpoint}, 1, part_evict,
                      error);
 }
 
@@ -275,7 +277,7 @@ static void turn_leave(Reading *reading, bool failed)
     pthread_mutex_unlock(&reading->mutex);
 }
 
-static bool piece_read(const Transfer *transfer, Reading *reading, uint8_t *buffer, size_t size,
+static bool piece_read(const WritersTask *transfer, Reading *reading, uint8_t *buffer, size_t size,
                        Error *error)
 {
     StoreFile *file = &reading->handle;
@@ -305,7 +307,7 @@ static bool piece_read(const Transfer *transfer, Reading *reading, uint8_t *buff
 static bool part_restore(void *context, size_t index, unsigned thread, Error *error)
 {
     (void)thread;
-    const Transfer *transfer = context;
+    const WritersTask *transfer = context;
     size_t part = index % transfer->writers->count;
     size_t piece_bytes = transfer->checkpoint->block_bytes / READERS_EACH;
     uint8_t *buffer = part_block(transfer, part) + index / transfer->writers->count * piece_bytes;
@@ -339,7 +341,7 @@ bool writers_restore(Writers *writers, const Checkpoint *checkpoint, Route route
         condition_init(&readings[i].freed);
         writers->parts[i].seconds = 0;
     }
-    Transfer transfer = {
+    WritersTask transfer = {
         .writers = writers, .checkpoint = checkpoint, .route = route, .readings = readings};
     bool restored = parts_run(transfer, READERS_EACH, part_restore, error);
     for (size_t i = 0; i < writers->count; i++) {

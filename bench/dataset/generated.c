@@ -14,7 +14,7 @@ typedef struct {
     bool intact;
     uint64_t covered; /* shards that are as a manifest says */
     uint64_t records;
-} Check;
+} ManifestCheck;
 
 static bool manifest_add(DatasetListing *listing, uint32_t folder, Error *error)
 {
@@ -68,8 +68,8 @@ static size_t shards_under(const DatasetListing *listing, const Folder *folder, 
     return end;
 }
 
-static bool change_report(Check *check, const char *folder, const char *name, uint64_t bytes,
-                          uint64_t written_bytes, Error *error)
+static bool change_report(ManifestCheck *check, const char *folder, const char *name,
+                          uint64_t bytes, uint64_t written_bytes, Error *error)
 {
     Error change = {0};
     error_record(&change, ERROR_DATA, 0, "%s%s: holds %s bytes, but `generate` wrote %s", folder,
@@ -85,7 +85,8 @@ static bool change_report(Check *check, const char *folder, const char *name, ui
     return true;
 }
 
-static bool shards_check(Check *check, const Manifest *manifest, const Folder *folder, Error *error)
+static bool shards_check(ManifestCheck *check, const Manifest *manifest, const Folder *folder,
+                         Error *error)
 {
     DatasetListing *listing = check->dataset->listing;
     const char *first_missing = NULL;
@@ -116,7 +117,8 @@ static bool shards_check(Check *check, const Manifest *manifest, const Folder *f
     return true;
 }
 
-static bool files_check(Check *check, const Manifest *manifest, const Folder *folder, Error *error)
+static bool files_check(ManifestCheck *check, const Manifest *manifest, const Folder *folder,
+                        Error *error)
 {
     DatasetListing *listing = check->dataset->listing;
     size_t first;
@@ -136,7 +138,7 @@ static bool files_check(Check *check, const Manifest *manifest, const Folder *fo
     return true;
 }
 
-static bool manifest_check(Check *check, const Manifest *manifest, const Folder *folder,
+static bool manifest_check(ManifestCheck *check, const Manifest *manifest, const Folder *folder,
                            Error *error)
 {
     if (manifest->complete)
@@ -180,7 +182,7 @@ bool dataset_check_manifests(Dataset *dataset, bool allow_partial, Error *error)
     listing->listed = (const ManifestShard **)calloc(listing->entry_count + 1, sizeof(void *));
     if (!listing->listed)
         return error_no_memory(error);
-    Check check = {.dataset = dataset, .allow_partial = allow_partial, .intact = true};
+    ManifestCheck check = {.dataset = dataset, .allow_partial = allow_partial, .intact = true};
     for (size_t i = 0; i < listing->manifest_count; i++) {
         const FoundManifest *found = &listing->manifests[i];
         if (!manifest_check(&check, found->manifest, &listing->folders[found->folder], error))

@@ -33,11 +33,11 @@ typedef struct {
     double running_seconds; /* these two of its first thread */
     double queued_seconds;
     TreeMemory memory;
-} Process;
+} TreeProcess;
 
 typedef struct {
     size_t count;
-    Process of[PROCESSES_MOST];
+    TreeProcess of[PROCESSES_MOST];
 } Processes;
 
 struct ProcessTree {
@@ -159,7 +159,7 @@ static void children_add(ProcessTree *tree, const char *thread_folder)
     char *rest;
     for (long pid; (pid = strtol(at, &rest, 10)) > 0 && tree->found.count < PROCESSES_MOST;
          at = rest) {
-        Process process = {.pid = (pid_t)pid};
+        TreeProcess process = {.pid = (pid_t)pid};
         size_t known = 0;
         while (known < tree->known.count && tree->known.of[known].pid != pid)
             known++;
@@ -208,7 +208,7 @@ static double growth(double *kept, double now)
 
 static void process_look(ProcessTree *tree, size_t index, Look *look)
 {
-    Process *process = &tree->found.of[index];
+    TreeProcess *process = &tree->found.of[index];
     char folder[FOLDER_BYTES];
     snprintf(folder, sizeof folder, "/proc/%d", process->pid);
     const char *name_end = strrchr(kernel_read(folder, "stat", &tree->text), ')');
@@ -252,7 +252,7 @@ static void tree_look(ProcessTree *tree, uint64_t now_ns)
     for (size_t i = 0; i < tree->found.count; i++)
         process_look(tree, i, &look);
     tree->known.count = tree->found.count;
-    memcpy(tree->known.of, tree->found.of, tree->found.count * sizeof(Process));
+    memcpy(tree->known.of, tree->found.of, tree->found.count * sizeof(TreeProcess));
 
     TreeUsage *usage = &tree->usage;
     double grown[TREE_TOTAL_COUNT] = {0};
@@ -293,7 +293,7 @@ TreeUsage tree_read(ProcessTree *tree, double budget)
     return usage;
 }
 
-static void process_weigh(Process *process, Text *text)
+static void process_weigh(TreeProcess *process, Text *text)
 {
     char folder[FOLDER_BYTES];
     snprintf(folder, sizeof folder, "/proc/%d", process->pid);
@@ -304,7 +304,7 @@ static void process_weigh(Process *process, Text *text)
 
 TreeMemory tree_weigh(ProcessTree *tree, double budget)
 {
-    Process *processes = tree->known.of + MAIN;
+    TreeProcess *processes = tree->known.of + MAIN;
     size_t count = tree->known.count - MAIN;
     if (count > 0 && is_due(tree->weighed_ns, tree->weigh_cpu_ns, budget)) {
         uint64_t cpu_ns = clock_thread_cpu_ns();

@@ -54,9 +54,9 @@ typedef struct {
     uint64_t removed; /* the first so many of them are gone */
     char phase[64];
     _Atomic uint64_t moved_bytes;
-} Session;
+} CheckpointSession;
 
-static const char *host_name(const Session *session, unsigned host)
+static const char *host_name(const CheckpointSession *session, unsigned host)
 {
     const Json *entry = json_get(session->result, "hosts.0");
     for (unsigned i = 0; i < host % session->hosts; i++)
@@ -73,7 +73,7 @@ static unsigned first_rank_beside(unsigned rank)
 }
 
 /* Collective. Hosts are numbered by their first ranks, which describe them. */
-static bool hosts_find(Session *session, Error *error)
+static bool hosts_find(CheckpointSession *session, Error *error)
 {
     unsigned first = first_rank_beside(cluster_rank());
     for (unsigned rank = first; rank < cluster_size(); rank++) {
@@ -102,12 +102,12 @@ static bool hosts_find(Session *session, Error *error)
     return cluster_agree(error);
 }
 
-static unsigned writers_in_all(const Session *session)
+static unsigned writers_in_all(const CheckpointSession *session)
 {
     return session->hosts * (unsigned)session->plan.writers;
 }
 
-static bool folder_prepare(Session *session, Error *error)
+static bool folder_prepare(CheckpointSession *session, Error *error)
 {
     const char *folder = session->folder;
     StoreStatus status = {.kind = STORE_FOLDER};
@@ -132,7 +132,7 @@ static bool folder_prepare(Session *session, Error *error)
 }
 
 /* Collective. It makes the folder that holds all saves. */
-static bool scratch_make(Session *session, Error *error)
+static bool scratch_make(CheckpointSession *session, Error *error)
 {
     if (strlen(session->folder) > sizeof session->scratch - 64)
         error_record(error, ERROR_USAGE, ENAMETOOLONG, "%.200s...", session->folder);
@@ -156,7 +156,7 @@ static bool scratch_make(Session *session, Error *error)
 }
 
 /* Points the session at one of its saves. */
-static const Checkpoint *save_select(Session *session, uint64_t number)
+static const Checkpoint *save_select(CheckpointSession *session, uint64_t number)
 {
     snprintf(session->save_folder, sizeof session->save_folder, "%s/save-%" PRIu64,
              session->scratch, number + 1);
@@ -166,7 +166,7 @@ static const Checkpoint *save_select(Session *session, uint64_t number)
 }
 
 /* Collective, also after an error. No rank may still be writing. */
-static void saves_remove(Session *session, Error *error)
+static void saves_remove(CheckpointSession *session, Error *error)
 {
     cluster_agree(error);
     for (; session->removed < session->begun; session->removed++) {
@@ -180,7 +180,7 @@ static void saves_remove(Session *session, Error *error)
 static bool progress_note(void *context, size_t part, uint64_t bytes, Error *error)
 {
     (void)part;
-    Session *session = context;
+    CheckpointSession *session = context;
     uint64_t moved_bytes = atomic_fetch_add(&session->moved_bytes, bytes) + bytes;
     double own_bytes = (double)session->checkpoint.bytes * (double)session->writers.count /
                        session->checkpoint.writers;
@@ -191,7 +191,7 @@ static bool progress_note(void *context, size_t part, uint64_t bytes, Error *err
 }
 
 /* Collective. It sets the size of the saves to come. */
-static bool writers_resize(Session *session, uint64_t bytes, Error *error)
+static bool writers_resize(CheckpointSession *session, uint64_t bytes, Error *error)
 {
     unsigned each = (unsigned)session->plan.writers;
     unsigned all = writers_in_all(session);
@@ -209,7 +209,7 @@ static bool writers_resize(Session *session, uint64_t bytes, Error *error)
 }
 
 /* This rank's writers take the files of those of a host. */
-static void writers_assign(Session *session, unsigned host)
+static void writers_assign(CheckpointSession *session, unsigned host)
 {
     for (unsigned i = 0; i < session->writers.count; i++)
         session->writers.parts[i] =
@@ -218,7 +218,7 @@ static void writers_assign(Session *session, unsigned host)
 }
 
 /* Ranks that have waited long look up seldom, and leave a barrier apart. Not so a second one. */
-static bool ranks_start(Session *session, Error *error)
+static bool ranks_start(CheckpointSession *session, Error *error)
 {
     session->moved_bytes = 0;
     interrupt_check(error);
@@ -230,8 +230,8 @@ typedef Json *TransferDescription(const Checkpoint *checkpoint, const Checkpoint
                                   const char *const *hosts, double commit_seconds);
 
 /* Frees GATHERED. Each file was dealt with by the host SHIFT places after its writer's. */
-static Json *transfer_describe(const Session *session, ClusterPart *gathered, unsigned shift,
-                               TransferDescription *describe, double commit_seconds)
+static Json *transfer_describe(const CheckpointSession *session, ClusterPart *gathered,
+                               unsigned shift, TransferDescription *describe, double commit_seconds)
 {
     unsigned count = session->checkpoint.writers;
     CheckpointPart *parts = calloc(count, sizeof *parts);
@@ -252,14 +252,14 @@ static Json *transfer_describe(const Session *session, ClusterPart *gathered, un
     return json;
 }
 
-static ClusterPart *parts_gather(const Session *session, Error *error)
+static ClusterPart *parts_gather(const CheckpointSession *session, Error *error)
 {
     const Writers *writers = &session->writers;
     return cluster_gather(writers->parts, writers->count * sizeof *writers->parts, error);
 }
 
 /* Collective. It appends the next save to SAVES. */
-static bool save_measure(Session *session, Json *saves, Error *error)
+static bool save_measure(CheckpointSession *session, Json *saves, Error *error)
 {
     const Checkpoint *checkpoint = save_select(session, session->begun++);
     writers_assign(session, session->host);
@@ -283,7 +283,8 @@ static bool save_measure(Session *session, Json *saves, Error *error)
 }
 
 /* Collective. Each host reads what the one before it wrote. */
-static bool restore_measure(Session *session, uint64_t number, Json *restores, Error *error)
+static bool restore_measure(CheckpointSession *session, uint64_t number, Json *restores,
+                            Error *error)
 {
     const Checkpoint *checkpoint = save_select(session, number);
     unsigned source = session->host + session->hosts - 1;
@@ -310,7 +311,7 @@ static bool restore_measure(Session *session, uint64_t number, Json *restores, E
 }
 
 /* Collective. COUNT saves follow each other, so that a write cache fills; then each is restored. */
-static bool round_measure(Session *session, uint64_t count, Json *saves, Json *restores,
+static bool round_measure(CheckpointSession *session, uint64_t count, Json *saves, Json *restores,
                           Error *error)
 {
     bool done = true;
@@ -329,7 +330,7 @@ static bool round_measure(Session *session, uint64_t count, Json *saves, Json *r
 }
 
 /* Collective. Ever larger trials find the size whose saves and restores fill the budget. */
-static uint64_t size_choose(Session *session, Error *error)
+static uint64_t size_choose(CheckpointSession *session, Error *error)
 {
     const CheckpointPlan *plan = &session->plan;
     double seconds_each = 0.8 * clock_seconds(plan->budget_ns) / (double)plan->saves;
@@ -373,7 +374,7 @@ static void measurement_put(Json *result, const char *key, const char *title, co
     free(rates);
 }
 
-static void session_measure(Session *session, uint64_t bytes, Error *error)
+static void session_measure(CheckpointSession *session, uint64_t bytes, Error *error)
 {
     Json *result = session->result;
     Json *saves = json_put_array(result, "saves");
@@ -401,10 +402,10 @@ static void session_measure(Session *session, uint64_t bytes, Error *error)
 
 Json *job_checkpoint(Job *job, const char *folder, const CheckpointPlan *plan, Error *error)
 {
-    Session session = {.job = job,
-                       .folder = folder,
-                       .plan = *plan,
-                       .result = result_start("checkpoint", job->command_line)};
+    CheckpointSession session = {.job = job,
+                                 .folder = folder,
+                                 .plan = *plan,
+                                 .result = result_start("checkpoint", job->command_line)};
     json_put_string(session.result, "folder", folder);
     interrupt_defer();
     uint64_t bytes = 0;

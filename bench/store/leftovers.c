@@ -12,9 +12,9 @@ typedef struct {
     const char *prefix; /* NULL below the top, where all counts */
     uint64_t bytes;
     bool uncertain;
-} Tally;
+} LeftoverSum;
 
-static void leftover_warn(const char *path, StoreKind kind, const Tally *tally)
+static void leftover_warn(const char *path, StoreKind kind, const LeftoverSum *tally)
 {
     Text command = {0};
     if (store_abilities(path)->folders)
@@ -31,7 +31,7 @@ static void leftover_warn(const char *path, StoreKind kind, const Tally *tally)
 
 static bool entry_tally(void *context, const char *name, const StoreStatus *told)
 {
-    Tally *tally = context;
+    LeftoverSum *tally = context;
     if (tally->prefix && !starts_with(name, tally->prefix))
         return true;
     bool slashed = ends_with(tally->folder, strlen(tally->folder), "/");
@@ -39,7 +39,7 @@ static bool entry_tally(void *context, const char *name, const StoreStatus *told
     if (!path)
         return false;
     StoreStatus status = told ? *told : (StoreStatus){0};
-    Tally own = {.folder = path, .uncertain = !told && store_stat_link(path, &status) != 0};
+    LeftoverSum own = {.folder = path, .uncertain = !told && store_stat_link(path, &status) != 0};
     if (status.kind == STORE_FOLDER)
         own.uncertain |= store_list(path, entry_tally, &own) != 0;
     else
@@ -54,5 +54,5 @@ static bool entry_tally(void *context, const char *name, const StoreStatus *told
 
 void leftovers_warn(const char *folder, const char *prefix)
 {
-    store_list(folder, entry_tally, &(Tally){.folder = folder, .prefix = prefix});
+    store_list(folder, entry_tally, &(LeftoverSum){.folder = folder, .prefix = prefix});
 }

@@ -11,14 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *folder_path(const Folder *folder, const char *name, char path[PATH_MAX])
+const char *folder_path(const OutputFolder *folder, const char *name, char path[PATH_MAX])
 {
     if (snprintf(path, PATH_MAX, "%s/%s", folder->path, strcmp(name, ".") ? name : "") >= PATH_MAX)
         *path = '\0';
     return path;
 }
 
-bool folder_lock(Folder *folder, Error *error)
+bool folder_lock(OutputFolder *folder, Error *error)
 {
     folder->locked = store_file(folder->path);
     int failure = store_open(&folder->locked, O_RDONLY | O_DIRECTORY);
@@ -31,7 +31,7 @@ bool folder_lock(Folder *folder, Error *error)
                folder->path);
 }
 
-void folder_unlock(Folder *folder)
+void folder_unlock(OutputFolder *folder)
 {
     store_close(&folder->locked);
 }
@@ -43,7 +43,7 @@ static bool name_keep(void *names, const char *name, const StoreStatus *status)
     return true;
 }
 
-bool folder_visit(const Folder *folder, const char *name, FolderVisit *visit, void *context,
+bool folder_visit(const OutputFolder *folder, const char *name, FolderVisit *visit, void *context,
                   Error *error)
 {
     char path[PATH_MAX];
@@ -69,7 +69,7 @@ static bool name_matches(const char *name, const char *const *patterns, size_t c
     return false;
 }
 
-static bool entry_check(const Folder *folder, const char *entry, void *context, Error *error)
+static bool entry_check(const OutputFolder *folder, const char *entry, void *context, Error *error)
 {
     static const char *const data[] = {"train",
                                        "train[-_]*[0-9]*",
@@ -99,7 +99,7 @@ static bool entry_check(const Folder *folder, const char *entry, void *context, 
                      folder->path, entry);
 }
 
-bool folder_check_unused(const Folder *folder, const Plan *plan, Error *error)
+bool folder_check_unused(const OutputFolder *folder, const DatasetPlan *plan, Error *error)
 {
     bool folders_are_classes = !plan_has_shards(plan);
     return folder_visit(folder, ".", entry_check, &folders_are_classes, error);
@@ -141,7 +141,7 @@ bool folder_check_room(const char *path, uint64_t bytes, uint64_t files, Error *
     return true;
 }
 
-bool folder_add(const Folder *folder, const char *name, Error *error)
+bool folder_add(const OutputFolder *folder, const char *name, Error *error)
 {
     char path[PATH_MAX];
     int failure = store_make_folder(folder_path(folder, name, path));
@@ -150,7 +150,7 @@ bool folder_add(const Folder *folder, const char *name, Error *error)
            error_system(error, failure, "%s: cannot create the folder", path);
 }
 
-bool folder_can_rename(const Folder *folder, const char *name, const char *other)
+bool folder_can_rename(const OutputFolder *folder, const char *name, const char *other)
 {
     if (!store_abilities(folder->path)->rename)
         return false;
@@ -165,7 +165,7 @@ bool folder_can_rename(const Folder *folder, const char *name, const char *other
     return !store_failure_is_unsupported(failure);
 }
 
-bool folder_refuses(const Folder *folder, const char *name, int failure, Error *error)
+bool folder_refuses(const OutputFolder *folder, const char *name, int failure, Error *error)
 {
     if (failure == EEXIST)
         return error_set(error, ERROR_DATA,
@@ -175,7 +175,7 @@ bool folder_refuses(const Folder *folder, const char *name, int failure, Error *
     return error_system(error, failure, "%s/%s: cannot create", folder->path, name);
 }
 
-bool folder_publish(const Folder *folder, const char *from, const char *to, Error *error)
+bool folder_publish(const OutputFolder *folder, const char *from, const char *to, Error *error)
 {
     char paths[2][PATH_MAX];
     int failure =
@@ -183,7 +183,7 @@ bool folder_publish(const Folder *folder, const char *from, const char *to, Erro
     return !failure || folder_refuses(folder, to, failure, error);
 }
 
-bool folder_sync(const Folder *folder, const char *name, Error *error)
+bool folder_sync(const OutputFolder *folder, const char *name, Error *error)
 {
     char path[PATH_MAX];
     StoreFile file = store_file(folder_path(folder, name, path));
@@ -197,7 +197,7 @@ bool folder_sync(const Folder *folder, const char *name, Error *error)
            error_system(error, failure, "%s: cannot sync", path);
 }
 
-static bool entry_tidy(const Folder *folder, const char *entry, void *context, Error *error)
+static bool entry_tidy(const OutputFolder *folder, const char *entry, void *context, Error *error)
 {
     static const char *const ours[] = {(DRAFT_PREFIX "*"), MANIFEST_NAME, ".feedbench-*.tmp",
                                        (JOURNAL_PREFIX "*")};
@@ -210,7 +210,7 @@ static bool entry_tidy(const Folder *folder, const char *entry, void *context, E
     return !failure || failure == ENOENT || error_system(error, failure, "%s: cannot remove", path);
 }
 
-bool folder_tidy(const Folder *folder, bool everything, Error *error)
+bool folder_tidy(const OutputFolder *folder, bool everything, Error *error)
 {
     if (!folder_visit(folder, WORK_FOLDER, entry_tidy, &everything, error))
         return false;

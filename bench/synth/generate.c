@@ -11,9 +11,9 @@
 
 struct Generation {
     GenerateRequest request;
-    Plan plan;
+    DatasetPlan plan;
     Json *recipe;
-    Folder folder;
+    OutputFolder folder;
     bool made_folder;
     bool claimed;
     GenerateReport report;
@@ -27,7 +27,7 @@ Generation *generation_create(const GenerateRequest *request, Error *error)
         return NULL;
     }
     *generation = (Generation){.request = *request, .folder = {.path = request->folder}};
-    const Plan *plan = &generation->plan;
+    const DatasetPlan *plan = &generation->plan;
     if (plan_make(&request->shape, request->source, request->seed, &generation->plan, error)) {
         generation->report.records = plan->shape.records;
         generation->report.record_bytes = plan->shape.record_bytes;
@@ -70,7 +70,7 @@ static Manifest manifest_begin(const Generation *generation)
 /* Loads the folder's manifest, which must be of this recipe, and its ledger. Free both. */
 static bool dataset_open(Generation *generation, Manifest **manifest, Ledger *ledger, Error *error)
 {
-    Folder *folder = &generation->folder;
+    OutputFolder *folder = &generation->folder;
     if (!manifest_load(folder->path, manifest, error))
         return false;
     if (!*manifest)
@@ -93,7 +93,7 @@ static bool room_check(const Generation *generation, uint64_t bytes, uint64_t fi
 /* The manifest comes first, and never replaces one, so it says whose the later files are. */
 static bool dataset_begin(Generation *generation, Error *error)
 {
-    const Folder *folder = &generation->folder;
+    const OutputFolder *folder = &generation->folder;
     const GenerateReport *report = &generation->report;
     if (!folder_check_unused(folder, &generation->plan, error) ||
         !room_check(generation, report->planned_bytes, report->files, error) ||
@@ -107,7 +107,7 @@ static bool dataset_begin(Generation *generation, Error *error)
 static bool dataset_continue(Generation *generation, Manifest *manifest, const Inventory *inventory,
                              Error *error)
 {
-    const Folder *folder = &generation->folder;
+    const OutputFolder *folder = &generation->folder;
     GenerateReport *report = &generation->report;
     report->found_files = inventory->present_files;
     report->complete = manifest->complete && inventory->present_files == report->files;
@@ -140,7 +140,7 @@ static bool dataset_resume(Generation *generation, Error *error)
     return done;
 }
 
-typedef bool FolderAction(const Folder *folder, const char *name, Error *error);
+typedef bool FolderAction(const OutputFolder *folder, const char *name, Error *error);
 
 static bool classes_visit(const Generation *generation, FolderAction *action, Error *error)
 {
@@ -155,7 +155,7 @@ static bool classes_visit(const Generation *generation, FolderAction *action, Er
 
 bool generation_prepare(Generation *generation, Error *error)
 {
-    Folder *folder = &generation->folder;
+    OutputFolder *folder = &generation->folder;
     const GenerateReport *report = &generation->report;
     StoreStatus status;
     if (store_stat(folder->path, &status) != 0) {
@@ -199,7 +199,7 @@ GeneratePart *generation_write(Generation *generation, unsigned index, unsigned 
 static bool manifest_complete(const Generation *generation, const GeneratePart *const *parts,
                               size_t count, Error *error)
 {
-    const Plan *plan = &generation->plan;
+    const DatasetPlan *plan = &generation->plan;
     Manifest manifest = manifest_begin(generation);
     manifest.complete = true;
     manifest.bytes = generation->report.bytes;
@@ -224,7 +224,7 @@ static bool manifest_complete(const Generation *generation, const GeneratePart *
 bool generation_finish(Generation *generation, const GeneratePart *const *parts, size_t count,
                        Error *error)
 {
-    const Folder *folder = &generation->folder;
+    const OutputFolder *folder = &generation->folder;
     GenerateReport *report = &generation->report;
     if (report->found == FOUND_FINISHED)
         return true;
@@ -249,14 +249,14 @@ bool generation_finish(Generation *generation, const GeneratePart *const *parts,
     return report->complete;
 }
 
-static bool file_remove(const Folder *folder, const char *name, Error *error)
+static bool file_remove(const OutputFolder *folder, const char *name, Error *error)
 {
     char path[PATH_MAX];
     int failure = store_remove(folder_path(folder, name, path));
     return !failure || error_system(error, failure, "%s: cannot remove", path);
 }
 
-static bool class_remove(const Folder *folder, const char *name, Error *error)
+static bool class_remove(const OutputFolder *folder, const char *name, Error *error)
 {
     (void)error;
     char path[PATH_MAX];
@@ -296,7 +296,7 @@ static bool files_remove(const Ledger *ledger, Error *error)
 
 bool generation_remove(Generation *generation, Error *error)
 {
-    Folder *folder = &generation->folder;
+    OutputFolder *folder = &generation->folder;
     Manifest *manifest = NULL;
     Ledger ledger = {0};
     bool done = !generation->claimed ||

@@ -13,14 +13,14 @@ typedef struct {
     uint64_t file;
     Receipt receipt;
     uint64_t seal; /* a crash may leave zeros, or part of an entry */
-} Entry;
+} LedgerEntry;
 
-static uint64_t entry_seal(const Entry *entry)
+static uint64_t entry_seal(const LedgerEntry *entry)
 {
     return random_derive(random_derive(entry->file, entry->receipt.bytes), entry->receipt.crc32c);
 }
 
-static bool journal_read(const Folder *folder, const char *name, void *context, Error *error)
+static bool journal_read(const OutputFolder *folder, const char *name, void *context, Error *error)
 {
     Ledger *ledger = context;
     if (!starts_with(name, JOURNAL_PREFIX))
@@ -28,8 +28,9 @@ static bool journal_read(const Folder *folder, const char *name, void *context, 
     char *path = string_format("%s/" WORK_FOLDER "/%s", folder->path, name);
     Text journal = {0};
     bool done = path ? store_load(path, GIB, &journal, error) : error_no_memory(error);
-    for (size_t at = 0; done && at + sizeof(Entry) <= journal.length; at += sizeof(Entry)) {
-        Entry entry;
+    for (size_t at = 0; done && at + sizeof(LedgerEntry) <= journal.length;
+         at += sizeof(LedgerEntry)) {
+        LedgerEntry entry;
         memcpy(&entry, journal.data + at, sizeof entry);
         if (entry.seal == entry_seal(&entry) && entry.file < ledger->plan->files)
             ledger->receipts[entry.file] = entry.receipt;
@@ -39,8 +40,8 @@ static bool journal_read(const Folder *folder, const char *name, void *context, 
     return done;
 }
 
-bool ledger_load(Ledger *ledger, const Plan *plan, const Folder *folder, const Manifest *manifest,
-                 Error *error)
+bool ledger_load(Ledger *ledger, const DatasetPlan *plan, const OutputFolder *folder,
+                 const Manifest *manifest, Error *error)
 {
     *ledger = (Ledger){.plan = plan, .folder = folder};
     if (!plan_has_shards(plan))
@@ -70,7 +71,7 @@ static uint64_t expected_bytes(const Ledger *ledger, uint64_t file)
 
 bool ledger_find(const Ledger *ledger, uint64_t file, uint64_t *bytes, Error *error)
 {
-    const Folder *folder = ledger->folder;
+    const OutputFolder *folder = ledger->folder;
     char name[PLAN_NAME_BYTES];
     plan_file_name(ledger->plan, file, name);
     char path[PATH_MAX];
@@ -89,14 +90,14 @@ bool ledger_find(const Ledger *ledger, uint64_t file, uint64_t *bytes, Error *er
     return true;
 }
 
-bool ledger_note(const Folder *folder, const char *name, uint64_t *length, uint64_t first,
+bool ledger_note(const OutputFolder *folder, const char *name, uint64_t *length, uint64_t first,
                  const Receipt *receipts, size_t count, Error *error)
 {
     char path[PATH_MAX];
     StoreFile journal = store_file(folder_path(folder, name, path));
     int failure = store_open(&journal, O_WRONLY | O_CREAT | O_NOFOLLOW | (*length ? 0 : O_EXCL));
     for (size_t i = 0; i < count && !failure; i++) {
-        Entry entry = {.file = first + i, .receipt = receipts[i]};
+        LedgerEntry entry = {.file = first + i, .receipt = receipts[i]};
         entry.seal = entry_seal(&entry);
         if (entry.receipt.bytes == 0)
             continue;

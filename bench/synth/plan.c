@@ -17,18 +17,18 @@ enum { STREAM_PICTURES, STREAM_CONTENT, STREAM_LABELS, STREAM_SIZES, STREAM_BOXE
 #define COMMON_OVERHEAD_BYTES 896.0
 #define DATASET_LIMIT_BYTES 0x1p53
 
-static Random stream_open(const Plan *plan, uint64_t stream, uint64_t index)
+static Random stream_open(const DatasetPlan *plan, uint64_t stream, uint64_t index)
 {
     return (Random){random_derive(random_derive(plan->seed, stream), index)};
 }
 
-uint64_t plan_content_seed(const Plan *plan, uint64_t record)
+uint64_t plan_content_seed(const DatasetPlan *plan, uint64_t record)
 {
     return stream_open(plan, STREAM_CONTENT, record).state;
 }
 
 /* Each run of as many records as there are classes holds every class once. */
-static int64_t label_of(const Plan *plan, uint64_t record)
+static int64_t label_of(const DatasetPlan *plan, uint64_t record)
 {
     const uint64_t prime = 2654435761;
     uint64_t classes = plan->shape.classes;
@@ -38,7 +38,7 @@ static int64_t label_of(const Plan *plan, uint64_t record)
     return (int64_t)((record % classes * prime + random_below(&random, classes)) % classes);
 }
 
-uint64_t plan_label_sum(const Plan *plan)
+uint64_t plan_label_sum(const DatasetPlan *plan)
 {
     const DatasetShape *shape = &plan->shape;
     if (plan->packing.source || shape->classes == 0)
@@ -53,7 +53,7 @@ uint64_t plan_label_sum(const Plan *plan)
 }
 
 /* Two neighbours lie equally far above and below the mean, which is therefore exact. */
-static uint64_t random_bytes_of(const Plan *plan, uint64_t record)
+static uint64_t random_bytes_of(const DatasetPlan *plan, uint64_t record)
 {
     const DatasetShape *shape = &plan->shape;
     if (shape->record_deviation_bytes == 0 || (record | 1) >= shape->records)
@@ -66,7 +66,7 @@ static uint64_t random_bytes_of(const Plan *plan, uint64_t record)
 }
 
 /* In ImageNet, 42% of the images have boxes, and few have more than one. */
-static void boxes_draw(const Plan *plan, uint64_t record, RecordFacts *facts)
+static void boxes_draw(const DatasetPlan *plan, uint64_t record, RecordFacts *facts)
 {
     Random random = stream_open(plan, STREAM_BOXES, record);
     for (uint64_t percent = 42;
@@ -87,7 +87,7 @@ void plan_class_name(uint64_t label, char name[RECORD_CLASS_BYTES])
     snprintf(name, RECORD_CLASS_BYTES, "n%08" PRIu64, label + 1);
 }
 
-void plan_record(const Plan *plan, uint64_t record, RecordFacts *facts)
+void plan_record(const DatasetPlan *plan, uint64_t record, RecordFacts *facts)
 {
     if (plan->packing.source) {
         packing_describe(&plan->packing, record, facts);
@@ -109,31 +109,31 @@ void plan_record(const Plan *plan, uint64_t record, RecordFacts *facts)
     boxes_draw(plan, record, facts);
 }
 
-uint64_t plan_first_record(const Plan *plan, uint64_t file)
+uint64_t plan_first_record(const DatasetPlan *plan, uint64_t file)
 {
     if (plan->shape.shard_records > 0)
         return MIN(file * plan->shape.shard_records, plan->shape.records);
     return share_start(plan->shape.records, file, plan->files);
 }
 
-uint64_t plan_bytes(const Plan *plan, uint64_t first, uint64_t end)
+uint64_t plan_bytes(const DatasetPlan *plan, uint64_t first, uint64_t end)
 {
     uint64_t records = plan_first_record(plan, end) - plan_first_record(plan, first);
     return (uint64_t)((double)records * plan->stored_record_bytes) +
            (end - first) * format_writer(plan->shape.format)->file_bytes;
 }
 
-bool plan_has_shards(const Plan *plan)
+bool plan_has_shards(const DatasetPlan *plan)
 {
     return !format_get(plan->shape.format)->single_record;
 }
 
-uint64_t plan_class_folders(const Plan *plan)
+uint64_t plan_class_folders(const DatasetPlan *plan)
 {
     return plan_has_shards(plan) ? 0 : plan->shape.classes;
 }
 
-void plan_file_name(const Plan *plan, uint64_t file, char name[PLAN_NAME_BYTES])
+void plan_file_name(const DatasetPlan *plan, uint64_t file, char name[PLAN_NAME_BYTES])
 {
     if (plan_has_shards(plan)) {
         format_writer(plan->shape.format)->name(file, plan->files, plan->shape.compression, name);
@@ -151,7 +151,7 @@ static double overhead_bytes(const DatasetShape *shape)
     enum { SAMPLES = 512 };
     bool pictures = shape->content == CONTENT_JPEG;
     Picture picture = {.width = 500, .height = 375};
-    Plan sample = {.shape = *shape, .pictures = {&picture, pictures}};
+    DatasetPlan sample = {.shape = *shape, .pictures = {&picture, pictures}};
     sample.shape.records = SAMPLES;
     double total = 0;
     for (uint64_t record = 0; record < SAMPLES; record++) {
@@ -197,7 +197,7 @@ static bool shape_check(const DatasetShape *shape, Error *error)
 }
 
 /* A record is one sample's tokens. */
-static void tokens_shape(Plan *plan)
+static void tokens_shape(DatasetPlan *plan)
 {
     DatasetShape *shape = &plan->shape;
     plan->token_bytes = 1U << (shape->token_type == TOKEN_AUTO ? TOKEN_INT32 : shape->token_type);
@@ -208,10 +208,10 @@ static void tokens_shape(Plan *plan)
     shape->classes = 0;
 }
 
-bool plan_make(const DatasetShape *shape, const Dataset *source, uint64_t seed, Plan *plan,
+bool plan_make(const DatasetShape *shape, const Dataset *source, uint64_t seed, DatasetPlan *plan,
                Error *error)
 {
-    *plan = (Plan){.shape = *shape, .seed = seed};
+    *plan = (DatasetPlan){.shape = *shape, .seed = seed};
     DatasetShape *real = &plan->shape;
     if (format_get(real->format)->imageless)
         tokens_shape(plan);
@@ -247,7 +247,7 @@ bool plan_make(const DatasetShape *shape, const Dataset *source, uint64_t seed, 
            pictures_choose(real, random_derive(seed, STREAM_PICTURES), &plan->pictures, error);
 }
 
-void plan_free(Plan *plan)
+void plan_free(DatasetPlan *plan)
 {
     free(plan->pictures.items);
     free(plan->packing.order);

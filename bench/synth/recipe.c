@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-Json *recipe_from_plan(const Plan *plan)
+Json *recipe_from_plan(const DatasetPlan *plan)
 {
     Json *recipe = json_new_object();
     json_put_count(recipe, "generator", RECIPE_GENERATOR);

@@ -7,7 +7,7 @@
 enum { RECIPE_GENERATOR = 1 };
 
 /* The caller frees it. */
-Json *recipe_from_plan(const Plan *plan);
+Json *recipe_from_plan(const DatasetPlan *plan);
 
 /* False when FOUND is another recipe; the error says how they differ. */
 bool recipe_match(const Json *wanted, const Json *found, Error *error);

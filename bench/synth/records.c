@@ -20,7 +20,7 @@ static bool template_encode(void *context, size_t index, unsigned thread, Error 
     return records->templates[index] != NULL;
 }
 
-bool records_init(Records *records, const Plan *plan, unsigned threads, Error *error)
+bool records_init(Records *records, const DatasetPlan *plan, unsigned threads, Error *error)
 {
     const Pictures *pictures = &plan->pictures;
     *records = (Records){.plan = plan, .scratch_bytes = NOISE_PIECE_BYTES};
@@ -74,7 +74,7 @@ static bool record_emit(void *context, uint64_t number, Sink sink, Error *error)
 {
     const FileRecords *file = context;
     const Records *records = file->records;
-    const Plan *plan = records->plan;
+    const DatasetPlan *plan = records->plan;
     uint64_t record = file->first + number;
     uint8_t *scratch = file->scratch;
     if (plan->packing.source)
@@ -100,7 +100,7 @@ static bool record_emit(void *context, uint64_t number, Sink sink, Error *error)
 
 bool records_emit(const Records *records, uint64_t file, uint8_t *scratch, Sink sink, Error *error)
 {
-    const Plan *plan = records->plan;
+    const DatasetPlan *plan = records->plan;
     FileRecords own = {records, plan_first_record(plan, file), NULL};
     own.scratch = scratch;
     ShardContent content = {.context = &own,

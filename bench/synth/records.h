@@ -4,13 +4,13 @@
 #include "synth/plan.h"
 
 typedef struct {
-    const Plan *plan;
+    const DatasetPlan *plan;
     JpegTemplate **templates; /* for each of the plan's pictures */
     size_t scratch_bytes;     /* that records_emit needs */
 } Records;
 
 /* Encodes the templates. Free the records in any case. */
-bool records_init(Records *records, const Plan *plan, unsigned threads, Error *error);
+bool records_init(Records *records, const DatasetPlan *plan, unsigned threads, Error *error);
 void records_free(Records *records);
 
 /* Gives SINK the whole of one file, before compression. Any thread may call it. */

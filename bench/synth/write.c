@@ -25,10 +25,10 @@ enum { WRITERS_LEAST = 8, WRITERS_MOST = 48, BATCH_FILES = 256 };
 #define SCRATCH_MEMORY_BYTES GIB
 #define PROGRESS_STEP_BYTES (256 * KIB)
 
-typedef struct Job Job;
+typedef struct WriteTask WriteTask;
 
 typedef struct {
-    Job *job;
+    WriteTask *job;
     uint8_t *scratch;
     Output output;
     Deflater *deflater;
@@ -36,10 +36,10 @@ typedef struct {
     uint64_t journal_bytes;
 } Writer;
 
-struct Job {
+struct WriteTask {
     const GenerateRequest *request;
-    const Plan *plan;
-    const Folder *folder;
+    const DatasetPlan *plan;
+    const OutputFolder *folder;
     const Inventory *inventory;
     GeneratePart *part;
     Records records;
@@ -56,7 +56,7 @@ struct Job {
 
 static void progress_add(Writer *writer)
 {
-    Job *job = writer->job;
+    WriteTask *job = writer->job;
     uint64_t now_ns = clock_now_ns();
     pthread_mutex_lock(&job->mutex);
     job->done_bytes += writer->unreported_bytes;
@@ -84,7 +84,7 @@ static bool writer_take(void *context, const uint8_t *data, size_t size, Error *
                             : output_write(&writer->output, data, size, error);
 }
 
-static bool writer_init(Writer *writer, Job *job, Error *error)
+static bool writer_init(Writer *writer, WriteTask *job, Error *error)
 {
     writer->job = job;
     writer->scratch = malloc(job->records.scratch_bytes);
@@ -106,7 +106,7 @@ static void writer_free(Writer *writer)
     watchdog_free(writer->scratch);
 }
 
-static void work_name(const Job *job, const char *prefix, uint64_t number,
+static void work_name(const WriteTask *job, const char *prefix, uint64_t number,
                       char name[PLAN_NAME_BYTES])
 {
     snprintf(name, PLAN_NAME_BYTES, WORK_FOLDER "/%s%016" PRIx64 "-%" PRIu64, prefix, job->token,
@@ -116,7 +116,7 @@ static void work_name(const Job *job, const char *prefix, uint64_t number,
 /* Leaves the file at PATH open or, if it fails, nothing. */
 static bool contents_write(Writer *writer, uint64_t file, const char *path, Error *error)
 {
-    const Job *job = writer->job;
+    const WriteTask *job = writer->job;
     if (output_open(&writer->output, path, plan_bytes(job->plan, file, file + 1), error) &&
         records_emit(&job->records, file, writer->scratch, (Sink){writer_take, writer}, error) &&
         (!writer->deflater || deflater_finish(writer->deflater, error)) &&
@@ -132,7 +132,7 @@ static bool contents_write(Writer *writer, uint64_t file, const char *path, Erro
 
 static bool draft_write(Writer *writer, uint64_t file, Receipt *receipt, Error *error)
 {
-    const Job *job = writer->job;
+    const WriteTask *job = writer->job;
     char name[PLAN_NAME_BYTES];
     char path[PATH_MAX];
     work_name(job, DRAFT_PREFIX, file, name);
@@ -144,7 +144,7 @@ static bool draft_write(Writer *writer, uint64_t file, Receipt *receipt, Error *
     return !failure || error_system(error, failure, "%s/%s: cannot write", job->folder->path, name);
 }
 
-static void file_count(Job *job, uint64_t file, Receipt receipt)
+static void file_count(WriteTask *job, uint64_t file, Receipt receipt)
 {
     pthread_mutex_lock(&job->mutex);
     job->part->written_files++;
@@ -158,7 +158,7 @@ static void file_count(Job *job, uint64_t file, Receipt receipt)
  * append either, so each receipt has a journal of its own. */
 static bool file_write_in_place(Writer *writer, uint64_t file, Error *error)
 {
-    Job *job = writer->job;
+    WriteTask *job = writer->job;
     Output *output = &writer->output;
     char name[PLAN_NAME_BYTES];
     char journal[PLAN_NAME_BYTES];
@@ -179,7 +179,7 @@ static bool file_write_in_place(Writer *writer, uint64_t file, Error *error)
     return true;
 }
 
-static bool draft_publish(Job *job, uint64_t file, Receipt receipt, Error *error)
+static bool draft_publish(WriteTask *job, uint64_t file, Receipt receipt, Error *error)
 {
     char draft[PLAN_NAME_BYTES];
     char name[PLAN_NAME_BYTES];
@@ -191,7 +191,7 @@ static bool draft_publish(Job *job, uint64_t file, Receipt receipt, Error *error
     return true;
 }
 
-static bool batch_commit(Job *job, unsigned thread, uint64_t first, const Receipt *receipts,
+static bool batch_commit(WriteTask *job, unsigned thread, uint64_t first, const Receipt *receipts,
                          size_t count, Error *error)
 {
     char name[PLAN_NAME_BYTES];
@@ -211,14 +211,14 @@ static bool batch_commit(Job *job, unsigned thread, uint64_t first, const Receip
     return true;
 }
 
-static bool budget_is_spent(const Job *job)
+static bool budget_is_spent(const WriteTask *job)
 {
     return job->request->budget_ns && clock_now_ns() - job->start_ns > job->request->budget_ns;
 }
 
 static bool batch_write(void *context, size_t batch, unsigned thread, Error *error)
 {
-    Job *job = context;
+    WriteTask *job = context;
     Writer *writer = &job->writers[thread];
     uint64_t offset = batch * job->batch_files;
     uint64_t first = job->inventory->first_file + offset;
@@ -240,7 +240,7 @@ static bool batch_write(void *context, size_t batch, unsigned thread, Error *err
     return error->kind == ERROR_NONE; /* the writer that failed first reports */
 }
 
-static bool job_run(Job *job, Error *error)
+static bool job_run(WriteTask *job, Error *error)
 {
     const Inventory *inventory = job->inventory;
     uint64_t begin_ns = clock_now_ns();
@@ -287,12 +287,12 @@ static GeneratePart *part_create(const Ledger *ledger, const Inventory *inventor
 GeneratePart *part_write(const GenerateRequest *request, const Ledger *ledger,
                          const Inventory *inventory, Error *error)
 {
-    Job job = {.request = request,
-               .plan = ledger->plan,
-               .folder = ledger->folder,
-               .inventory = inventory,
-               .part = part_create(ledger, inventory),
-               .mutex = PTHREAD_MUTEX_INITIALIZER};
+    WriteTask job = {.request = request,
+                     .plan = ledger->plan,
+                     .folder = ledger->folder,
+                     .inventory = inventory,
+                     .part = part_create(ledger, inventory),
+                     .mutex = PTHREAD_MUTEX_INITIALIZER};
     bool done = job.part ? inventory->present_files == inventory->file_count || job_run(&job, error)
                          : error_no_memory(error);
     for (size_t i = 0; i < WRITERS_MOST; i++)

@@ -139,9 +139,9 @@ bool darshan_add_segment(TracedJob *job, const DarshanHeader *header, Use *use, 
         segment->offset > JOB_VALUE_LIMIT || !time_is_sound(segment->start) ||
         !time_is_sound(segment->end))
         return false;
-    Transfer transfer = {(uint64_t)MAX(segment->offset, 0), (uint64_t)segment->length,
-                         header->start + segment->start,
-                         header->start + MAX(segment->start, segment->end), thread};
+    TracedTransfer transfer = {(uint64_t)MAX(segment->offset, 0), (uint64_t)segment->length,
+                               header->start + segment->start,
+                               header->start + MAX(segment->start, segment->end), thread};
     (write ? use_write : use_read)(job, use, &transfer);
     return true;
 }

@@ -5,7 +5,7 @@
 enum { DESCRIPTOR_LIMIT = 1 << 20 };
 
 typedef struct {
-    OpenFile *open;
+    TracedFile *open;
     bool close_on_exec;
 } Descriptor;
 
@@ -64,7 +64,7 @@ void descriptors_release(Descriptors *descriptors)
     free(descriptors);
 }
 
-OpenFile *descriptors_get(const Descriptors *descriptors, int64_t number)
+TracedFile *descriptors_get(const Descriptors *descriptors, int64_t number)
 {
     return (uint64_t)number < descriptors->count ? descriptors->slots[number].open : NULL;
 }
@@ -75,9 +75,9 @@ bool descriptors_open(Descriptors *descriptors, int64_t number, uint32_t file, b
         return true;
     if (!slot_set(descriptors, (size_t)number, (Descriptor){0}))
         return false;
-    OpenFile *open = malloc(sizeof *open);
+    TracedFile *open = malloc(sizeof *open);
     if (open)
-        *open = (OpenFile){.file = file, .references = 1};
+        *open = (TracedFile){.file = file, .references = 1};
     descriptors->slots[number] = (Descriptor){open, close_on_exec};
     return open != NULL;
 }

@@ -9,7 +9,7 @@ typedef struct {
     uint32_t references;
     uint32_t reads_in_flight;
     uint64_t position;
-} OpenFile;
+} TracedFile;
 
 typedef struct Descriptors Descriptors;
 
@@ -19,7 +19,7 @@ Descriptors *descriptors_share(Descriptors *descriptors);
 void descriptors_release(Descriptors *descriptors);
 
 /* NULL when NUMBER is not known to be a file. */
-OpenFile *descriptors_get(const Descriptors *descriptors, int64_t number);
+TracedFile *descriptors_get(const Descriptors *descriptors, int64_t number);
 
 /* False when memory runs out. A NUMBER beyond any real one is ignored. */
 bool descriptors_open(Descriptors *descriptors, int64_t number, uint32_t file, bool close_on_exec);

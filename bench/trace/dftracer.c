@@ -186,7 +186,7 @@ static bool token_has(Token token, const char *part)
     return memmem(token.text, token.length, part, strlen(part)) != NULL;
 }
 
-static void transfer_take(TracedJob *job, Use *use, const Event *event, Transfer transfer,
+static void transfer_take(TracedJob *job, Use *use, const Event *event, TracedTransfer transfer,
                           bool write)
 {
     int64_t bytes = token_integer(event->result, -1);
@@ -200,7 +200,7 @@ static void transfer_take(TracedJob *job, Use *use, const Event *event, Transfer
     (write ? use_write : use_read)(job, use, &transfer);
 }
 
-static void call_take(Tracer *tracer, uint32_t process, const Event *event, Transfer transfer)
+static void call_take(Tracer *tracer, uint32_t process, const Event *event, TracedTransfer transfer)
 {
     TracedJob *job = tracer->job;
     Token name = event->name;
@@ -251,9 +251,9 @@ static bool event_take(Tracer *tracer, const Event *event)
     uint32_t process = job_process(job, key_pair(host, (uint32_t)pid), pid, RANK_NONE);
     if (process == NO_INDEX)
         return true;
-    Transfer transfer = {.start = start / tracer->ticks_per_second,
-                         .end = (start + duration) / tracer->ticks_per_second,
-                         .thread = token_integer(event->thread, -1)};
+    TracedTransfer transfer = {.start = start / tracer->ticks_per_second,
+                               .end = (start + duration) / tracer->ticks_per_second,
+                               .thread = token_integer(event->thread, -1)};
     job->processes[process].host = host;
     job_process_alive(job, process, transfer.start, transfer.end);
     if (posix) {

@@ -116,7 +116,7 @@ typedef struct {
     uint64_t offset, bytes;
     double start, end;
     int64_t thread; /* or -1 */
-} Transfer;
+} TracedTransfer;
 
 typedef struct {
     char *text;
@@ -166,11 +166,11 @@ Use *job_add_use(TracedJob *job, uint32_t process, uint32_t file);
 Use *job_use(TracedJob *job, uint32_t process, uint32_t file);
 
 void use_open(Use *use, double seconds);
-void use_read(TracedJob *job, Use *use, const Transfer *read);
-void use_write(TracedJob *job, Use *use, const Transfer *write);
+void use_read(TracedJob *job, Use *use, const TracedTransfer *read);
+void use_write(TracedJob *job, Use *use, const TracedTransfer *write);
 
 /* For fsync, whose time counts as writing. */
-void use_write_wait(TracedJob *job, Use *use, const Transfer *wait);
+void use_write_wait(TracedJob *job, Use *use, const TracedTransfer *wait);
 void use_end_visit(Use *use);
 void totals_add(Totals *into, const Totals *from);
 

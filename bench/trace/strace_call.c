@@ -65,7 +65,7 @@ static uint32_t path_intern(Strace *strace)
 }
 
 /* AT follows a descriptor's number, where -y puts <path>. */
-static uint32_t annotation_file(Strace *strace, const char *at, const OpenFile *open)
+static uint32_t annotation_file(Strace *strace, const char *at, const TracedFile *open)
 {
     if (!scan_word(&at, "<") || !(*at == '/' || starts_with(at, "\\x2f")))
         return NO_INDEX;
@@ -83,12 +83,12 @@ static uint32_t annotation_file(Strace *strace, const char *at, const OpenFile *
 
 /* The descriptor at AT. What -y says overrules the table, which misses calls that were not traced.
  */
-static OpenFile *descriptor_find(Strace *strace, Task *task, const char *at)
+static TracedFile *descriptor_find(Strace *strace, Task *task, const char *at)
 {
     int64_t number;
     if (!scan_integer(&at, &number))
         return NULL;
-    OpenFile *open = descriptors_get(task->descriptors, number);
+    TracedFile *open = descriptors_get(task->descriptors, number);
     if (*at != '<')
         return open;
     uint32_t file = annotation_file(strace, at, open);
@@ -112,7 +112,7 @@ static uint32_t argument_file(Strace *strace, Task *task, const StraceCall *call
         scan_word(&at, " /* AT_FDCWD */");
         base = annotation_file(strace, at, NULL);
     } else if (relative) {
-        const OpenFile *open = descriptor_find(strace, task, at);
+        const TracedFile *open = descriptor_find(strace, task, at);
         base = open ? open->file : NO_INDEX;
     }
     if (*name == '"')
@@ -138,22 +138,23 @@ static const char *argument_from_end(const StraceCall *call, int place)
     return at + 1;
 }
 
-static Transfer transfer_of(const Task *task, const StraceCall *call)
+static TracedTransfer transfer_of(const Task *task, const StraceCall *call)
 {
-    return (Transfer){.start = call->start, .end = call->start + call->seconds, .thread = task->id};
+    return (TracedTransfer){
+        .start = call->start, .end = call->start + call->seconds, .thread = task->id};
 }
 
 static void transfer_apply(Strace *strace, Task *task, const StraceCall *call, const CallType *type,
                            bool split)
 {
     bool read = type->kind == CALL_READ;
-    OpenFile *open = descriptor_find(strace, task, call->arguments);
+    TracedFile *open = descriptor_find(strace, task, call->arguments);
     uint32_t in_flight = open ? open->reads_in_flight + !split : 0;
     if (open && read && split && open->reads_in_flight)
         open->reads_in_flight--;
     if (call->result < 0 || call->result > INT32_MAX)
         return;
-    Transfer transfer = transfer_of(task, call);
+    TracedTransfer transfer = transfer_of(task, call);
     transfer.bytes = (uint64_t)call->result;
     if (!open) {
         if (read && call->arguments[strspn(call->arguments, "0123456789")] != '<')
@@ -206,12 +207,12 @@ static void descriptor_call_apply(Strace *strace, Task *task, const StraceCall *
                                   SyscallKind kind)
 {
     const char *at = kind == CALL_MAP ? argument_from_end(call, 2) : call->arguments;
-    OpenFile *open = descriptor_find(strace, task, at);
+    TracedFile *open = descriptor_find(strace, task, at);
     Use *use = open ? job_use(strace->job, task->process, open->file) : NULL;
     if (!use)
         return;
     if (kind == CALL_SYNC) {
-        Transfer wait = transfer_of(task, call);
+        TracedTransfer wait = transfer_of(task, call);
         use_write_wait(strace->job, use, &wait);
         return;
     }
@@ -241,7 +242,7 @@ void strace_call_begin(Task *task, const char *text)
     int64_t number;
     if (!type || !scan_word(&at, "(") || !scan_integer(&at, &number))
         return;
-    OpenFile *open = descriptors_get(task->descriptors, number);
+    TracedFile *open = descriptors_get(task->descriptors, number);
     if (type->kind == CALL_CLOSE)
         descriptors_close(task->descriptors, number, number);
     else if (type->kind == CALL_READ && open)

@@ -77,7 +77,8 @@ void job_add_span(TracedJob *job, Burst span)
         span_place(job, span);
 }
 
-static void transfer_note(TracedJob *job, const Use *use, const Transfer *transfer, bool write)
+static void transfer_note(TracedJob *job, const Use *use, const TracedTransfer *transfer,
+                          bool write)
 {
     job_add_span(job, (Burst){transfer->start, transfer->end, transfer->offset,
                               transfer->offset + transfer->bytes, transfer->bytes, 1,
@@ -85,7 +86,7 @@ static void transfer_note(TracedJob *job, const Use *use, const Transfer *transf
 }
 
 /* Near 2^31 a double holds only a fifth of a microsecond, and the error would add up. */
-static double transfer_seconds(const Transfer *transfer)
+static double transfer_seconds(const TracedTransfer *transfer)
 {
     return rint((transfer->end - transfer->start) * 1e6) / 1e6;
 }
@@ -114,7 +115,7 @@ void use_end_visit(Use *use)
     }
 }
 
-static bool read_jumps(const Use *use, const Transfer *read)
+static bool read_jumps(const Use *use, const TracedTransfer *read)
 {
     uint64_t distance = MAX(read->offset, use->last_end) - MIN(read->offset, use->last_end);
     if (distance <= NEAR_BYTES)
@@ -124,7 +125,7 @@ static bool read_jumps(const Use *use, const Transfer *read)
     return !(pooled && read->offset % block == 0 && distance / block <= NEAR_BLOCKS);
 }
 
-static void visit_extend(Use *use, const Transfer *read)
+static void visit_extend(Use *use, const TracedTransfer *read)
 {
     FileVisit *visit = &use->current;
     /* Formats such as HDF5 leave gaps unread, so a return to the start needs only most of it. */
@@ -144,7 +145,7 @@ static void visit_extend(Use *use, const Transfer *read)
     use->reopened = false;
 }
 
-static void size_note(Use *use, const Transfer *read)
+static void size_note(Use *use, const TracedTransfer *read)
 {
     size_t bucket = 0;
     while (read->bytes > size_bucket_limit(bucket))
@@ -182,7 +183,7 @@ static void thread_note(TracedJob *job, Use *use, int64_t thread)
     use->threads |= UINT64_C(1) << (ordinal % 64);
 }
 
-void use_read(TracedJob *job, Use *use, const Transfer *read)
+void use_read(TracedJob *job, Use *use, const TracedTransfer *read)
 {
     if (!use)
         return;
@@ -198,7 +199,7 @@ void use_read(TracedJob *job, Use *use, const Transfer *read)
     transfer_note(job, use, read, false);
 }
 
-void use_write(TracedJob *job, Use *use, const Transfer *write)
+void use_write(TracedJob *job, Use *use, const TracedTransfer *write)
 {
     if (!use)
         return;
@@ -208,7 +209,7 @@ void use_write(TracedJob *job, Use *use, const Transfer *write)
     transfer_note(job, use, write, true);
 }
 
-void use_write_wait(TracedJob *job, Use *use, const Transfer *wait)
+void use_write_wait(TracedJob *job, Use *use, const TracedTransfer *wait)
 {
     if (!use || !use->totals.writes)
         return;

@@ -120,7 +120,7 @@ static Json *workload_of_pictures(const Json *result, Error *cause)
     chroma_put(json, pictures);
 
     Workload workload;
-    Plan plan = {0};
+    DatasetPlan plan = {0};
     bool possible = workload_from_json(json, &workload, cause) &&
                     plan_make(&workload.shape, NULL, workload.run.seed, &plan, cause);
     plan_free(&plan);

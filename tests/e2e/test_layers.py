@@ -41,3 +41,20 @@ def test_storage_is_touched_only_through_the_store(tmp_path, file, code, refused
     done = subprocess.run([sys.executable, ROOT / "tests/tools/check_layers.py", f"bench/{file}"],
                           cwd=tmp_path, capture_output=True, text=True)
     assert ("use store/store.h" in done.stderr) == refused
+
+
+@pytest.mark.parametrize("other, clashes", [
+    ("typedef struct {\n    int a;\n} Job;", True),
+    ("typedef enum { A, B } Job;", True),
+    ("typedef bool Job(int);", True),
+    ("struct Job {\n    int a;\n};", True),
+    ("typedef struct Job Job;\nJob *job;", False),
+    ("typedef int Jobs;", False),
+])
+def test_a_types_name_has_one_meaning(tmp_path, other, clashes):
+    (tmp_path / "bench").mkdir()
+    (tmp_path / "bench" / "a.h").write_text("typedef struct {\n    int b;\n} Job;\n")
+    (tmp_path / "bench" / "b.c").write_text(other)
+    done = subprocess.run([sys.executable, ROOT / "tests/tools/check_type_names.py"],
+                          cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Job means several things" in done.stderr) == (clashes, clashes)

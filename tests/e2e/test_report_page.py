@@ -1,11 +1,12 @@
 """The page in a real browser. Every `open` checks that it logs no error and fetches nothing."""
 
 import random
+import sys
 
 import pytest
 
 from browser import chromium, quantity
-from product import TRACES, result, run
+from product import ROOT, TRACES, generate, result, run
 from reports import HOSTILE, KINDS, at_speed, day_long, hostile, months, report, rewritten, stored
 
 pytestmark = pytest.mark.heavy
@@ -215,6 +216,20 @@ def test_epoch_marks_are_those_of_the_charts_own_stage(browser, tmp_path, shards
                                   ("Throughput", "delivering", delivered)):
         assert browser.chart(title).marks() == pytest.approx([0, seconds], abs=0.02)
         assert f"{stage} epoch 2" in [label.text for label in browser.chart(title).find(".flag")]
+
+
+def test_a_real_loader_and_a_checkpoint_are_drawn(browser, tmp_path):
+    files = generate(tmp_path / "data", "--format", "files", "--records", 200,
+                     "--record-size", "9kB")
+    real = run(files, "--using", f"{ROOT}/tests/e2e/known_loaders.py:plain", "--python",
+               sys.executable, "--set", "cpu_ms=3", "--batch-size", 8, "--duration", "2s")
+    saved = result("checkpoint", tmp_path, "--size", "2MB")
+    browser.open(report(tmp_path, real, saved))
+    busy = browser.chart("The time of the loader's workers").bars()[0][1]
+    assert busy == pytest.approx(real["loader"]["worker_time"]["cpu"], abs=0.01)
+    assert "CPU per image" not in browser.texts("figcaption b")
+    assert [quantity(label) for _, _, label in browser.chart("Time taken").bars()] == pytest.approx(
+        [each["seconds"] for each in saved["saves"] + saved["restores"]], rel=0.006)
 
 
 def test_several_results_can_be_reached_by_name(browser, tmp_path):

@@ -26,7 +26,7 @@ enum { FLAG_BRANCH = 1, FLAG_LEAF = 2, FLAG_OVERFLOW = 4, FLAG_META = 8, NODE_OV
 typedef struct {
     uint64_t first_record;
     uint64_t page;
-} Child;
+} ChildPage;
 
 typedef struct {
     const ShardContent *content;
@@ -37,7 +37,7 @@ typedef struct {
     uint64_t leaf_pages;
     uint64_t overflow_pages;
     unsigned depth;
-    Child *children; /* the pages of the level in hand */
+    ChildPage *children; /* the pages of the level in hand */
     size_t child_count;
     size_t child_capacity;
     size_t lower; /* the free part of the page in hand */
@@ -105,9 +105,9 @@ static uint8_t *node_add(Tree *tree, uint64_t record, uint64_t word, size_t data
 static bool leaf_end(Tree *tree, uint64_t first_record, Error *error)
 {
     if (!array_reserve(&tree->children, &tree->child_capacity, tree->child_count + 1,
-                       sizeof(Child)))
+                       sizeof(ChildPage)))
         return error_no_memory(error);
-    tree->children[tree->child_count++] = (Child){first_record, tree->next_page};
+    tree->children[tree->child_count++] = (ChildPage){first_record, tree->next_page};
     tree->leaf_pages++;
     return page_end(tree, FLAG_LEAF, error);
 }
@@ -175,7 +175,7 @@ static bool branches_write(Tree *tree, Error *error)
     for (tree->depth = 1; tree->child_count > 1; tree->depth++) {
         size_t count = divide_up(tree->child_count, most);
         for (size_t branch = 0, child = 0; branch < count; branch++) {
-            Child made = {tree->children[child].first_record, tree->next_page};
+            ChildPage made = {tree->children[child].first_record, tree->next_page};
             for (; child < share_start(tree->child_count, branch + 1, count); child++)
                 node_add(tree, tree->children[child].first_record, tree->children[child].page, 0);
             tree->children[branch] = made;

@@ -12,6 +12,7 @@ static const struct {
     [AS_COUNT] = {units_count, ""},
     [AS_NUMBER] = {units_number, ""},
     [AS_IMAGE_RATE] = {units_number, " images/s"},
+    [AS_SAMPLE_RATE] = {units_number, " samples/s"},
     [AS_MILLISECONDS] = {units_number, " ms"},
     [AS_TIMES] = {units_number, "×"},
     [AS_BYTES] = {units_bytes, ""},

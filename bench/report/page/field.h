@@ -11,6 +11,7 @@ typedef enum {
     AS_COUNT,
     AS_NUMBER,
     AS_IMAGE_RATE,
+    AS_SAMPLE_RATE,
     AS_MILLISECONDS,
     AS_TIMES,
     AS_BYTES,

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "report/terminal/wording.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -12,11 +13,9 @@ static const Headline figures[] = {
      {"in all", "summary.bytes", AS_BYTES}},
     {{"Served from cache", "summary.cache_hit_ratio", AS_PERCENT},
      {"from storage", "summary.fetched_bytes", AS_BYTES}},
-    {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
-     {"cores used", "summary.cores_used", AS_NUMBER}},
     {{"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT},
-     {"wanted", "accelerators.demand_images_per_second", AS_IMAGE_RATE}},
-    {{"Duration", "summary.seconds", AS_SECONDS}, {"images", "summary.images", AS_COUNT}},
+     {"a second wanted", "accelerators.demand_images_per_second", AS_NUMBER}},
+    {{"Duration", "summary.seconds", AS_SECONDS}, {"delivered", "summary.images", AS_COUNT}},
     {.main = {"Cost per 1,000 images", "summary.cost_per_1k_images", AS_NUMBER}},
     {{0}, {0}},
 };
@@ -83,6 +82,19 @@ static const Field object_fields[] = {
     {0},
 };
 
+static const Field loader_fields[] = {
+    {"Function", "summary.using", AS_TEXT},
+    {"Its settings", "loader.set", AS_TEXT},
+    {"Python", "loader.python", AS_TEXT},
+    {"Worker processes", "loader.processes", AS_COUNT},
+    {"Imports, off the clock", "loader.import_seconds", AS_SECONDS},
+    {"Set-up, off the clock", "loader.setup_seconds", AS_SECONDS},
+    {"Lost at each new epoch", "loader.epoch_pause_seconds", AS_SECONDS},
+    {"Main process busy", "loader.main_busy_share", AS_PERCENT},
+    {"Shared memory", "loader.shared_memory_bytes", AS_BYTES},
+    {0},
+};
+
 static const Field load_fields[] = {
     {"All CPUs busy", "host_load.cpu_share", AS_PERCENT},
     {"Stolen by the hypervisor", "host_load.steal_share", AS_PERCENT},
@@ -116,6 +128,7 @@ static void verdict_add(Json *outline, const Json *run)
         {"storage", "Storage limits this run to"},
         {"cpu", "The CPUs limit this run to"},
         {"accelerator", "The accelerators are kept fed, at"},
+        {"loader-main", "The loader's main process limits this run to"},
         {"harness", "feedbench's own readers limit this run to"},
     };
     const char *opening = "No single limit stands out at";
@@ -126,7 +139,7 @@ static void verdict_add(Json *outline, const Json *run)
     Text text = {0};
     double rate = json_number(run, "summary.images_per_second");
     if (rate > 0)
-        text_format(&text, "%s %s images/s.", opening, units_number(rate).text);
+        text_format(&text, "%s %s %ss/s.", opening, units_number(rate).text, wording_noun(run));
     else
         text_append(&text, "This run has no measured rate");
     Tone tone = json_number(run, "accelerators.count") > 0 ? TONE_BAD : TONE_PLAIN;
@@ -216,6 +229,22 @@ static void latency_add(Json *outline, const Json *run)
     json_free(rows);
 }
 
+static void stages_add(Json *outline, const Json *run)
+{
+    if (json_type(json_get(run, "loader")) == JSON_OBJECT) {
+        outline_chart(outline, "loader", run, CHART_PATHS("loader.worker_time"));
+        outline_facts(outline, "The loader", loader_fields, run);
+        return;
+    }
+    outline_chart(outline, "stages", run, CHART_PATHS("summary", "thread_seconds", "accelerators"));
+    Text prediction = {0};
+    wording_prediction(json_get(run, "summary"), &prediction);
+    if (prediction.length > 0)
+        outline_text(outline, BLOCK_PARAGRAPH, "Predicted CPU for an image: %s.",
+                     text_string(&prediction));
+    text_free(&prediction);
+}
+
 void part_add_run_details(Json *outline, const Json *run, const char *timeline_heading)
 {
     if (json_type(run) != JSON_OBJECT)
@@ -225,7 +254,7 @@ void part_add_run_details(Json *outline, const Json *run, const char *timeline_h
     timeline_add(outline, run);
 
     outline_text(outline, BLOCK_HEADING, "Where the time went");
-    outline_chart(outline, "stages", run, CHART_PATHS("summary", "thread_seconds", "accelerators"));
+    stages_add(outline, run);
     outline_facts(outline, "Requests", storage_fields, run);
     outline_facts(outline, "Object store", object_fields, json_get(run, "storage.objects"));
     outline_facts(outline, "Load", load_fields, run);
@@ -245,9 +274,12 @@ void part_add_run(Json *outline, const Json *run)
     verdict_add(outline, run);
     const char *middle =
         json_is_true(run, "summary.steady.settled") ? "when steady" : "midway, not settled";
+    bool images = wording_is_of_images(run);
     const Headline rate[] = {
-        {{"Throughput", "summary.images_per_second", AS_IMAGE_RATE},
+        {{"Throughput", "summary.images_per_second", images ? AS_IMAGE_RATE : AS_SAMPLE_RATE},
          {middle, "summary.steady.images_per_second", AS_NUMBER}},
+        {{images ? "CPU per image" : "CPU per sample", "summary.cpu_ms_per_image", AS_MILLISECONDS},
+         {"cores used", "summary.cores_used", AS_NUMBER}},
         {{0}, {0}},
     };
     outline_figures(outline, rate, run);

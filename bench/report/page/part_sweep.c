@@ -1,9 +1,9 @@
 #include "report/page/parts.h"
 
 static const Headline figures[] = {
-    {{"At the recommended point", "rate.mean", AS_IMAGE_RATE}, {"", "label", AS_TEXT}},
+    {{"At the recommended setting", "rate.mean", AS_IMAGE_RATE}, {"", "label", AS_TEXT}},
     {{"Speed-up", "speed_up", AS_TIMES}, {"efficiency", "efficiency", AS_PERCENT}},
-    {{"Data delivered", "bytes_per_second", AS_BYTE_RATE},
+    {{"Data read", "bytes_per_second", AS_BYTE_RATE},
      {"from cache", "summary.cache_hit_ratio", AS_PERCENT}},
     {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
      {"cores used", "summary.cores_used", AS_NUMBER}},
@@ -32,15 +32,6 @@ static const Field estimate_fields[] = {
     {"Images/s", "images_per_second", AS_NUMBER},
     {"Interval", "", AS_INTERVAL},
     {"Capped by storage", "capped_by_storage", AS_TEXT},
-    {0},
-};
-
-static const Field loader_fields[] = {
-    {"To feed", "images_per_second", AS_IMAGE_RATE},
-    {"tf.data, cores", "tensorflow.cores", AS_NUMBER},
-    {"tf.data, CPU per image", "tensorflow.cpu_ms_per_image", AS_MILLISECONDS},
-    {"PyTorch, workers", "pytorch.workers", AS_COUNT},
-    {"PyTorch, CPU per image", "pytorch.cpu_ms_per_image", AS_MILLISECONDS},
     {0},
 };
 
@@ -76,17 +67,18 @@ void part_add_sweep(Json *outline, const Json *sweep)
                   !json_is_true(sweep, "recommendation.met");
     part_add_answer(outline, sweep, missed ? TONE_BAD : TONE_PLAIN, "This sweep has no answer");
     outline_figures(outline, figures, recommended);
+    JSON_FOR_EACH (line, json_get(sweep, "paste.lines"))
+        json_put_copy(outline_commands(outline, json_string(line, "for", "To paste:")), NULL, line,
+                      "text");
     part_add_findings(outline, sweep);
 
     outline_text(outline, BLOCK_HEADING, "Scaling");
     Json *data = outline_chart(outline, "scaling", sweep, CHART_PATHS("extrapolation"));
     curve_add(json_put_array(data, "curves"), points, json_get(sweep, "recommended"));
-    outline_table(outline, "Every point", point_fields, points);
+    outline_table(outline, "Every setting", point_fields, points);
     outline_table(outline, "Estimates for more cores, not measured", estimate_fields,
                   json_get(sweep, "extrapolation"));
-    outline_facts(outline, "Predicted for the stock loaders", loader_fields,
-                  json_get(sweep, "stock_loaders"));
     json_free(points);
-    part_add_run_details(outline, json_get(sweep, "run"), "Timeline of the recommended point");
+    part_add_run_details(outline, json_get(sweep, "run"), "Timeline of the recommended setting");
     part_add_setup(outline, sweep);
 }

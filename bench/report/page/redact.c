@@ -93,6 +93,7 @@ static StringContent content_of(const char *owner, const char *key, const char *
     if (is_among(key, " host hosts ") || (strcmp(owner, "hosts") == 0 && strcmp(key, "name") == 0))
         return HOLDS_HOST;
     bool is_path =
+        (strcmp(owner, "set") == 0 && !is_quantity(value)) ||
         is_among(key, " path paths file folder example examples loop_file checkpoint_dir repeats "
                       "using endpoint bucket ") ||
         (strcmp(key, "source") == 0 && is_among(owner, " mounts mount findings workload ")) ||

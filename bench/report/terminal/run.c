@@ -5,7 +5,6 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "format/format.h"
-#include "measure/predict.h"
 #include "model/reference.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/table.h"
@@ -54,13 +53,13 @@ static void heading_print(FILE *stream, const Json *result)
     console_blank(stream);
 }
 
-static void rates_describe(const Json *rates, Text *text)
+static void rates_describe(const Json *rates, const char *noun, Text *text)
 {
     double images = json_number(rates, "images_per_second");
     if (isnan(images))
-        text_append(text, "no image was delivered");
+        text_format(text, "no %s was delivered", noun);
     else
-        text_format(text, "%s images/s", units_number(images).text);
+        text_format(text, "%s %ss/s", units_number(images).text, noun);
     if (!isnan(json_number(rates, "bytes_per_second")))
         text_format(text, ", %s", units_byte_rate(json_number(rates, "bytes_per_second")).text);
 }
@@ -69,15 +68,15 @@ static void rates_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
     Text text = {0};
-    rates_describe(summary, &text);
-    text_format(&text, " (%s images, %s in %s)", units_count(json_number(summary, "images")).text,
-                units_bytes(json_number(summary, "bytes")).text,
+    rates_describe(summary, wording_noun(result), &text);
+    text_format(&text, " (%s %ss, %s in %s)", units_count(json_number(summary, "images")).text,
+                wording_noun(result), units_bytes(json_number(summary, "bytes")).text,
                 units_seconds(json_number(summary, "seconds")).text);
     terminal_flush_field(stream, "Throughput", &text);
 
     const Json *steady = json_get(summary, "steady");
     if (!isnan(json_number(steady, "images_per_second")))
-        rates_describe(steady, &text);
+        rates_describe(steady, wording_noun(result), &text);
     else if (!isnan(json_number(steady, "bytes_per_second")))
         text_format(&text, "%s of reading",
                     units_byte_rate(json_number(steady, "bytes_per_second")).text);
@@ -213,27 +212,6 @@ static void storage_print(FILE *stream, const Json *result)
                       units_seconds(json_number(result, "dataset.listing_seconds")).text);
 }
 
-static void loaders_print(FILE *stream, const Json *summary)
-{
-    static const char *const loaders[][2] = {{"tensorflow", "tf.data"}, {"pytorch", "PyTorch"}};
-    Text text = {0};
-    for (size_t i = 0; i < COUNT_OF(loaders); i++) {
-        double ms = json_number(json_get(summary, "predicted_cpu_ms_per_image"), loaders[i][0]);
-        const Json *basis = json_get(json_get(summary, "prediction_basis"), loaders[i][0]);
-        if (!(ms > 0))
-            continue;
-        text_format(&text, "%s%s ", text.length ? ", " : "", loaders[i][1]);
-        if (json_equals(basis, "source", "user"))
-            text_format(&text, "%s ms (your figure)", units_number(ms).text);
-        else
-            text_format(&text, "%s to %s ms", units_number(PREDICTION_LOW * ms).text,
-                        units_number(PREDICTION_HIGH * ms).text);
-    }
-    if (text.length > 0)
-        text_append(&text, "; measure with --using");
-    terminal_flush_field(stream, "Predicted CPU", &text);
-}
-
 static void cpu_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
@@ -252,9 +230,11 @@ static void cpu_print(FILE *stream, const Json *result)
     if (isnan(json_number(summary, "cpu_ms_per_image")))
         text_free(&text);
     else
-        terminal_flush_field(stream, "CPU per image", &text);
+        terminal_flush_field(
+            stream, wording_is_of_images(result) ? "CPU per image" : "CPU per sample", &text);
 
-    loaders_print(stream, summary);
+    wording_prediction(summary, &text);
+    terminal_flush_field(stream, "Predicted CPU", &text);
 
     double workers = json_number(result, "pipeline.workers");
     text_format(&text, "%s of %g, by ", units_number(json_number(summary, "cores_used")).text,
@@ -288,10 +268,11 @@ static void accelerators_print(FILE *stream, const Json *result)
                       json_number(accelerators, "count"));
     else if (json_type(accelerators) == JSON_OBJECT)
         console_field(stream, "Accelerators",
-                      "%g, busy %s of the time; they want %s images/s and stalled for %s",
+                      "%g, busy %s of the time; they want %s %ss/s and stalled for %s",
                       json_number(accelerators, "count"),
                       units_percent(json_number(result, "summary.accelerator_utilization")).text,
                       units_number(json_number(accelerators, "demand_images_per_second")).text,
+                      wording_noun(result),
                       units_seconds(json_number(accelerators, "stall_seconds")).text);
     const Json *rules = json_get(result, "mlperf");
     if (json_type(rules) == JSON_OBJECT)

@@ -2,7 +2,9 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "format/format.h"
 #include "job/estimate.h"
+#include "measure/predict.h"
 #include "measure/soundness.h"
 
 #include <string.h>
@@ -43,6 +45,35 @@ Json *wording_cautions(const Json *result)
         json_put_format(sentences, NULL, "Rank %g sent no figures.", json_number(rank, ""));
     wording_cache(json_get(result, "summary"), sentences);
     return sentences;
+}
+
+bool wording_is_of_images(const Json *result)
+{
+    return strcmp(format_named(json_string(result, "dataset.format", ""))->noun, "sample") != 0;
+}
+
+const char *wording_noun(const Json *result)
+{
+    return wording_is_of_images(result) ? "image" : "sample";
+}
+
+void wording_prediction(const Json *summary, Text *text)
+{
+    static const char *const loaders[][2] = {{"tensorflow", "tf.data"}, {"pytorch", "PyTorch"}};
+    for (size_t i = 0; i < COUNT_OF(loaders); i++) {
+        double ms = json_number(json_get(summary, "predicted_cpu_ms_per_image"), loaders[i][0]);
+        const Json *basis = json_get(json_get(summary, "prediction_basis"), loaders[i][0]);
+        if (!(ms > 0))
+            continue;
+        text_format(text, "%s%s ", text->length ? ", " : "", loaders[i][1]);
+        if (json_equals(basis, "source", "user"))
+            text_format(text, "%s ms (your figure)", units_number(ms).text);
+        else
+            text_format(text, "%s to %s ms", units_number(PREDICTION_LOW * ms).text,
+                        units_number(PREDICTION_HIGH * ms).text);
+    }
+    if (text->length > 0)
+        text_append(text, "; measure with --using");
 }
 
 bool pair_is_incomparable(const Json *pair)

@@ -12,6 +12,13 @@ Json *wording_cautions(const Json *result);
 /* Appends to SENTENCES the one of those that says what the page cache served, if it matters. */
 void wording_cache(const Json *summary, Json *sentences);
 
+/* What a result's dataset is made of: "image" or "sample". */
+const char *wording_noun(const Json *result);
+bool wording_is_of_images(const Json *result);
+
+/* Appends the CPU time for an image that is predicted for the usual loaders, if any is. */
+void wording_prediction(const Json *summary, Text *text);
+
 /* Whether a comparison's pair did different work. */
 bool pair_is_incomparable(const Json *pair);
 

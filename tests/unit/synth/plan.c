@@ -11,16 +11,16 @@ static DatasetShape shape_of(uint64_t records)
     return shape;
 }
 
-static Plan plan_of(const DatasetShape *shape, uint64_t seed)
+static DatasetPlan plan_of(const DatasetShape *shape, uint64_t seed)
 {
-    Plan plan;
+    DatasetPlan plan;
     Error error = {0};
     plan_make(shape, NULL, seed, &plan, &error);
     assert_string_equal(error.message, "");
     return plan;
 }
 
-static double content_moment(const Plan *plan, double center, double power)
+static double content_moment(const DatasetPlan *plan, double center, double power)
 {
     double sum = 0;
     for (uint64_t record = 0; record < plan->shape.records; record++) {
@@ -39,7 +39,7 @@ TEST(the_mean_size_holds_at_any_count)
         for (size_t s = 0; s < COUNT_OF(sizes); s++) {
             DatasetShape shape = shape_of(counts[c]);
             shape.record_bytes = sizes[s];
-            Plan plan = plan_of(&shape, c + s);
+            DatasetPlan plan = plan_of(&shape, c + s);
             assert_near(content_moment(&plan, 0, 1), (double)sizes[s], 1);
             plan_free(&plan);
         }
@@ -52,7 +52,7 @@ TEST(random_records_have_the_mean_and_deviation)
     shape.content = CONTENT_RANDOM;
     shape.record_bytes = 146600628;
     shape.record_deviation_bytes = 68341808;
-    Plan plan = plan_of(&shape, 1);
+    DatasetPlan plan = plan_of(&shape, 1);
     assert_near(content_moment(&plan, 0, 1), 146600628, 1e-3);
     assert_near(sqrt(content_moment(&plan, 146600628, 2)) / 68341808, 1, 0.06);
     plan_free(&plan);
@@ -61,7 +61,7 @@ TEST(random_records_have_the_mean_and_deviation)
 TEST(the_default_pictures_follow_imagenet)
 {
     DatasetShape shape = shape_of(100000);
-    Plan plan = plan_of(&shape, 3);
+    DatasetPlan plan = plan_of(&shape, 3);
     double share = 1 / (double)plan.pictures.count;
     struct {
         double full_chroma, quality_96, side_500, commonest, pixels, below_median;
@@ -93,7 +93,7 @@ TEST(given_dimensions_and_coding_are_kept)
                        .qualities = {70, 70, 70, 70, 70, 70, 70, 70, 70},
                        .chroma_shares[SHAPE_CHROMA_420] = 1,
                        .least_side = 256};
-    Plan plan = plan_of(&shape, 1);
+    DatasetPlan plan = plan_of(&shape, 1);
     double below_median = 0;
     for (size_t i = 0; i < plan.pictures.count; i++) {
         const Picture *picture = &plan.pictures.items[i];
@@ -111,7 +111,7 @@ TEST(labels_are_balanced_and_their_sum_is_known)
 {
     DatasetShape shape = shape_of(103);
     shape.classes = 10;
-    Plan plan = plan_of(&shape, 5);
+    DatasetPlan plan = plan_of(&shape, 5);
     uint64_t counts[10] = {0};
     uint64_t sum = 0;
     for (uint64_t record = 0; record < 103; record++) {
@@ -131,7 +131,7 @@ TEST(the_study_is_planned_without_walking_its_records)
 {
     DatasetShape shape = shape_of(0);
     shape.size_bytes = 1448000000000;
-    Plan plan = plan_of(&shape, 0);
+    DatasetPlan plan = plan_of(&shape, 0);
     assert_near((double)plan_bytes(&plan, 0, plan.files) / 1.448e12, 1, 0.01);
     assert_near(plan.stored_record_bytes / 113044, 1, 0.005);
     char name[PLAN_NAME_BYTES];

@@ -33,16 +33,12 @@ function drawThreadTime(parent, { summary, thread_seconds: threads, accelerators
 
 function drawCpu(parent, summary) {
   const stages = summary.cpu_ms_per_image_by_stage || {};
-  const { tensorflow, pytorch } = summary.predicted_cpu_ms_per_image || {};
-  const predicted = known(tensorflow) || known(pytorch);
   barChart(parent, {
     title: "CPU per image",
     unit: units.milliseconds,
     series: [{ name: "CPU time" }],
     rows: CPU_STAGES.map((name) => ({ name, values: [stages[name]] })),
-    note: `In all ${units.milliseconds.value(summary.cpu_ms_per_image)}.${predicted
-      ? ` Predicted for the usual loaders: tf.data ${units.milliseconds.value(tensorflow)}, ` +
-        `PyTorch ${units.milliseconds.value(pytorch)}.` : ""}`,
+    note: `In all ${units.milliseconds.value(summary.cpu_ms_per_image)}.`,
   });
 }
 
@@ -51,6 +47,23 @@ charts.stages = (parent, data) => {
   const summary = data.summary || {};
   drawThreadTime(card(row), { ...data, summary });
   drawCpu(card(row), summary);
+};
+
+const WORKER_STATES = {
+  cpu: "On a CPU, or queued for one",
+  storage: "Waiting for storage",
+  main: "Waiting for the main process",
+  asleep: "Asleep",
+};
+
+charts.loader = (parent, { "loader.worker_time": shares }) => {
+  barChart(card(parent), {
+    title: "The time of the loader's workers",
+    unit: units.share,
+    series: [{ name: "Share" }],
+    rows: Object.entries(WORKER_STATES)
+      .map(([state, name]) => ({ name, values: [(shares || {})[state]] })),
+  });
 };
 
 function drawLatency(parent, wait) {

@@ -60,7 +60,6 @@ charts.transfers = (parent, { rows }) => {
 
 charts.ratios = (parent, { rows }) => {
   const judged = rows.filter(({ outcome }) => outcome);
-  if (judged.length < 2) return;
   barChart(card(parent), {
     title: "Against the first",
     unit: units.times,
