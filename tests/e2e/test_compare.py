@@ -95,6 +95,14 @@ def test_missed_thresholds_give_status_3_and_a_result(shards, first, tmp_path):
     feedbench("compare", first, slow, "--max-regression", "lots", status=2)
 
 
+def test_a_run_without_its_checkpoint_is_warned_of_and_passes_nothing(thumbnails, tmp_path):
+    done = feedbench("run", thumbnails, "--until", "read", "--duration", "200ms", "--min-rate", 1,
+                     "--checkpoint-size", "1MB", "--checkpoint-interval", "1h",
+                     "--checkpoint-dir", tmp_path, status=3)
+    assert "before its first checkpoint at" in done.stderr
+    assert done.stdout.splitlines()[1].startswith("Do not judge by this result")
+
+
 @pytest.mark.parametrize("damage, cause", [
     (lambda text: text[:len(text) // 2], "line"),
     (lambda text: json.dumps({**json.loads(text), "schema": 2}), "newer feedbench"),

@@ -103,7 +103,8 @@ def impossibilities(case, status, result):
     if summary["cache_hit_ratio"] and summary["cache_hit_ratio"] > 0.05 and (
             "each" not in case.flags or not result["doubts"]):
         yield f"did not stay cold: {summary['cache_hit_ratio']}"
-    if summary["images"] * RECORD_BYTES > 1.1 * case.bandwidth * summary["seconds"]:
+    fetched = summary["images"] * RECORD_BYTES * (1 - (summary["cache_hit_ratio"] or 0))
+    if fetched > 1.1 * case.bandwidth * summary["seconds"]:
         yield f"outran the bed at {summary['images_per_second']}"
     # A batch counts when it is taken, so each accelerator may be one step ahead.
     if summary["images"] > case.demand * summary["seconds"] * 1.01 + case.accelerators * case.batch:

@@ -2,14 +2,15 @@
 
 import json
 import shlex
+import signal
 import subprocess
 
 import pytest
 
-from beds import fuse_bed, require_program, unprivileged_user
+from beds import fuse_bed, hold_at_run, require_program, unprivileged_user, wait_until
 from clock import by_the_clock
 from mpi_bed import HOST_NAMES, hosts_prefix, two_hosts
-from product import ROOT, feedbench, result, run
+from product import PROGRAM, ROOT, feedbench, result, run
 
 # A GPU that wants 1,000 samples of 10 kB a second, and so needs 9 MB/s to be 90% busy.
 SMALL = ("--record-size", "10kB", "--batch-size", 50, "--step-time", "50ms", "--read-size", "32KiB",
@@ -89,6 +90,19 @@ def test_a_folder_that_cannot_be_written_proves_nothing(tmp_path):
         "node-read", "cluster-read", "opens", "checkpoint-save", "checkpoint-restore"]
 
 
+def test_an_interrupt_proves_nothing_and_leaves_nothing(tmp_path):
+    starts, saved = tmp_path / "starts", tmp_path / "signed.json"
+    command = [PROGRAM, "qualify", tmp_path / "new", "--gpus", 1, *SMALL, "--size", "2MB",
+               "--checkpoint-size", "1MB", "--json", saved, *hold_at_run(1, starts)]
+    with subprocess.Popen(list(map(str, command))) as process:
+        wait_until(lambda: starts.stat().st_size, "the first run")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 130
+    signed = json.loads(saved.read_text())
+    assert [check["verdict"] for check in (signed, *signed["checks"])] == ["unproven"] * 5
+    assert not (tmp_path / "new").exists()
+
+
 @pytest.mark.measured
 @pytest.mark.retaken
 def test_one_client_proves_a_cluster_only_by_meeting_all_of_its_need(tmp_path):
@@ -148,7 +162,7 @@ def test_the_commands_of_a_failed_check_repeat_it(tmp_path):
 def test_slow_opens_fail_a_job_of_small_files(tmp_path):
     with fuse_bed(tmp_path, open_latency=0.02) as bed:
         _, checks = sign_off(bed.path, "--gpus", 1, "--job", "retinanet", *SMALL, "--open-ahead", 0,
-                             "--duration", "10s", status=3)
+                             "--duration", "14s", status=3)
     assert checks["opens"]["needed"] == pytest.approx(850)
     with by_the_clock():
         assert verdicts(checks) == ["fail"] * 3 and checks["opens"]["measured"] < 110

@@ -9,7 +9,7 @@
 
 enum { FILES_LEAST = 8 };
 
-#define GENERATING_SHARE 0.4 /* of a job's time */
+#define GENERATING_SHARE 0.3 /* of a job's time */
 
 static void outcome_copy(Json *check, const Json *from)
 {
