@@ -28,6 +28,12 @@ static bool results_load(const Invocation *invocation, Json **results, Error *er
             return false;
         if (!compare_check(results[i], error))
             return error_wrap(error, "%s", invocation->operands[i]);
+        if (json_equals(results[i], "kind", "checkpoint") !=
+            json_equals(results[0], "kind", "checkpoint"))
+            return error_set(error, ERROR_DATA,
+                             "only one of %s and %s is a test of checkpoints, so they have no "
+                             "figure in common",
+                             invocation->operands[0], invocation->operands[i]);
     }
     return true;
 }

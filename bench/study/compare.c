@@ -54,16 +54,17 @@ static Json *input_describe(const Json *result, const char *path)
 bool compare_check(const Json *result, Error *error)
 {
     if (!json_equals(result, "kind", "run") && !json_equals(result, "kind", "sweep") &&
-        !json_equals(result, "kind", "qualify"))
+        !json_equals(result, "kind", "qualify") && !json_equals(result, "kind", "checkpoint"))
         return error_set(error, ERROR_DATA,
                          "this is a result of kind '%.40s'; compare takes runs, sweeps and "
-                         "qualifications",
+                         "qualifications, or tests of checkpoints",
                          json_string(result, "kind", ""));
     Json *rate = headline_rate(result);
     Estimate estimate = estimate_from_json(rate);
     json_free(rate);
     return (estimate.mean > 0 && estimate.reach >= 0) ||
            json_number(result, "measurements.read_cold.bytes_per_second") > 0 ||
+           json_number(result, "measurements.save.bytes_per_second") > 0 ||
            error_set(error, ERROR_DATA,
                      "this result holds no rate to compare: it is incomplete, or no image was "
                      "delivered; measure again");
@@ -201,7 +202,8 @@ static Json *storage_row_put(Json *metrics, const char *key, const Json *first, 
  * measured longest, decide whether it is too noisy to tell. */
 static int storage_row_weight(const char *key, const Json *metric)
 {
-    bool main = strcmp(key, "read_cold") == 0 || strcmp(key, "write") == 0;
+    bool main = strcmp(key, "read_cold") == 0 || strcmp(key, "write") == 0 ||
+                strcmp(key, "save") == 0 || strcmp(key, "restore") == 0;
     if (json_equals(metric, "verdict", "slower"))
         return 5;
     if (main && metric_is_open(metric) && json_number(metric, "ratio") < 1)
@@ -230,6 +232,17 @@ static const Json *storage_compare(Json *metrics, const Json *first, const Json 
         }
     }
     return deciding;
+}
+
+/* Measured too briefly to judge by, so these rows have no verdict. */
+static void metadata_compare(Json *metrics, const Json *first, const Json *other)
+{
+    const Json *match = json_first(json_get(other, "metadata.tests"));
+    JSON_FOR_EACH (test, json_get(first, "metadata.tests")) {
+        metric_put(metrics, json_string(test, "title", ""), "operations/s",
+                   bare(test, "operations_per_second"), bare(match, "operations_per_second"));
+        match = json_next(match);
+    }
 }
 
 static void clients_compare(Json *metrics, const Json *first, const Json *other)
@@ -353,7 +366,10 @@ static void metric_explain(Json *answer, const Json *metric, bool storage,
                 units_number(json_number(metric, "ratio")).text,
                 units_number(json_number(metric, "low")).text,
                 units_number(json_number(metric, "high")).text);
-    if (metric_is_open(metric))
+    if (metric_is_open(metric) && json_get(inputs[0], "summary.save"))
+        text_format(&text, " About %g times the --saves would settle it.",
+                    json_number(metric, "repeats_needed"));
+    else if (metric_is_open(metric))
         text_format(&text,
                     storage ? " About %g times the --duration would settle it."
                             : " Measuring both with --repeat %g would settle it.",
@@ -413,6 +429,7 @@ static void pair_fill(Json *comparison, Json *pair, const Json *first, const Jso
     verdict_adopt(comparison, row ? row : headline);
     points_compare(metrics, first, other);
     clients_compare(metrics, first, other);
+    metadata_compare(metrics, first, other);
     metric_put(metrics, "Data rate", "bytes/s", headline_bytes(first), headline_bytes(other));
     summaries_compare(metrics, inputs[0], inputs[1]);
     json_put(pair, "differences", setups_compare(first, other));
@@ -439,7 +456,7 @@ void compare_fill(Json *comparison, const Json *const *results, const char *cons
         json_put_string(pair, "path", paths[i]);
         pair_fill(comparison, pair, first, results[i], both);
     }
-    if (single && !json_equals(first, "kind", "qualify"))
+    if (single && !json_get(first, "measurements"))
         json_put_string(notes, NULL,
                         "A result without repeats has its noise estimated from its epochs or its "
                         "timeline, and taken to be at least 3% of its rate. Measure with `run "

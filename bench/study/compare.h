@@ -3,7 +3,7 @@
 
 #include "json/json.h"
 
-/* Refuses, with ERROR_DATA, a result that is no run, sweep or qualification, or has no rate. */
+/* Refuses, with ERROR_DATA, a result that is of no kind that measures a rate, or has none. */
 bool compare_check(const Json *result, Error *error);
 
 /* Fills a result of kind "compare" from two or more checked results and their paths. */

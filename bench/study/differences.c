@@ -100,12 +100,22 @@ static void loaders_compare(Json *list, const Json *first, const Json *other)
     json_free(names);
 }
 
+static void checkpoints_compare(Json *list, const Json *first, const Json *other)
+{
+    static const char *const paths[] = {"summary.bytes", "summary.writers", "checkpoint.pattern"};
+    for (size_t i = 0; i < COUNT_OF(paths) && json_equals(first, "kind", "checkpoint"); i++)
+        json_put_bool(values_compare(list, "checkpoint", strchr(paths[i], '.') + 1,
+                                     json_get(first, paths[i]), json_get(other, paths[i])),
+                      "changes_work", i == 0);
+}
+
 Json *differences_list(const Json *first, const Json *other)
 {
     Json *list = json_new_array();
     workload_compare(list, json_get(first, "workload"), json_get(other, "workload"));
     loaders_compare(list, first, other);
     records_compare(list, first, other);
+    checkpoints_compare(list, first, other);
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         for (const char *const *key = facts[i].keys; *key; key++)
             differences_add(list, facts[i].area, *key, json_get(first, facts[i].parent),

@@ -11,6 +11,7 @@ sources += files(
   'qualify/demand.c',
   'qualify/feeding.c',
   'qualify/measure.c',
+  'qualify/metadata.c',
   'qualify/pace.c',
   'qualify/qualify.c',
   'qualify/recipes.c',

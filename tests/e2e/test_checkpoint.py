@@ -243,3 +243,14 @@ def test_only_a_blocking_checkpoint_stops_the_accelerators(thumbnails, folder, m
             pause_share, abs=0.04)
         assert ("checkpoint-pause" in found) == (mode == "blocking")
         assert "shallow-prefetch" not in found
+
+
+def test_a_slower_result_is_a_regression(folder, tmp_path):
+    for name, bandwidth in ("a.json", 16e6), ("b.json", 4e6):
+        with fuse_bed(folder, write_bandwidth=bandwidth) as bed:
+            feedbench("checkpoint", bed.path, "--size", "3MB", "--saves", 1, "--json",
+                      tmp_path / name)
+    compared = result("compare", "a.json", "b.json", "--max-regression", "10%", status=3,
+                      cwd=tmp_path)
+    saves = compared["comparisons"][0]["metrics"][0]
+    assert (saves["name"], saves["verdict"]) == ("Checkpoint saves", "slower")

@@ -47,7 +47,7 @@ def test_a_result_is_advised_on(path):
     assert [each["kind"] for each in result("advise", path)["inputs"]] == [load(path)["kind"]]
 
 
-@results("run", "sweep", "qualify")
+@results("run", "sweep", "qualify", "checkpoint")
 def test_a_result_is_the_same_as_itself(path):
     comparison = result("compare", path, path)
     assert (comparison["verdict"], comparison["ratio"]) == ("same", 1)

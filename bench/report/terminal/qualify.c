@@ -143,9 +143,28 @@ static void reference_print(FILE *stream, const Json *result)
                       units_number(json_number(resnet, "storage_ratio")).text);
 }
 
+static void metadata_print(FILE *stream, const Json *result)
+{
+    if (!json_get(result, "metadata.tests"))
+        return;
+    Table table = {0};
+    table_headings(&table, ALIGN_RIGHT,
+                   (const char *const[]){"", "a second", "99% took under", NULL});
+    JSON_FOR_EACH (test, json_get(result, "metadata.tests")) {
+        table_row(&table, STYLE_PLAIN);
+        table_cell(&table, ALIGN_LEFT, "%s", json_string(test, "title", ""));
+        table_cell(&table, ALIGN_RIGHT, "%s",
+                   units_number(json_number(test, "operations_per_second")).text);
+        table_cell(&table, ALIGN_RIGHT, "%s", units_seconds(json_number(test, "p99_seconds")).text);
+    }
+    console_blank(stream);
+    table_print(&table, stream);
+}
+
 static void assessment_print(FILE *stream, const Json *result)
 {
     measurements_print(stream, result, false);
+    metadata_print(stream, result);
     accelerators_print(stream, result);
     measurements_print(stream, result, true);
     console_blank(stream);
@@ -156,6 +175,9 @@ static void assessment_print(FILE *stream, const Json *result)
     tuning_print(stream, result);
     reference_print(stream, result);
     omissions_print(stream, result);
+    if (json_string(result, "metadata.reason", NULL))
+        console_field(stream, "Metadata", "not measured: %s",
+                      json_string(result, "metadata.reason", ""));
 }
 
 static Quantity check_figure(const Json *check, const char *key)

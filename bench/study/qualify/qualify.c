@@ -27,6 +27,7 @@ static const struct {
     {measure_whole_pipeline, 10, true}, {pace_accelerators, 40, false},
     {measure_ceilings, 8, false},       {measure_direct_reads, 3, false},
     {measure_second_epoch, 5, false},   {data_measure_small_files, 6, false},
+    {metadata_measure, 4, false},
 };
 
 /* For removing the dataset and writing the result. */
@@ -69,6 +70,7 @@ static bool result_begin(Session *session, Error *error)
     Json *epoch = json_put_object(result, "second_epoch");
     json_put(epoch, "gain", NULL);
     json_put_string(epoch, "reason", unmeasured);
+    json_put_string(json_put_object(result, "metadata"), "reason", unmeasured);
     json_put_array(result, "read_grid");
     json_put(result, "accelerators", pace_describe_models(unmeasured));
     return json_put_array(result, "notes") || error_no_memory(error);
@@ -87,6 +89,7 @@ static void result_finish(Session *session, const Error *error)
     json_put_rounded(result, "seconds", clock_seconds(clock_now_ns() - session->start_ns));
     if (error->kind != ERROR_NONE) {
         reasons_revise(json_get(result, "second_epoch"));
+        reasons_revise(json_get(result, "metadata"));
         JSON_FOR_EACH (measurement, json_get(result, "measurements"))
             reasons_revise(measurement);
         JSON_FOR_EACH (model, json_get(result, "accelerators")) {

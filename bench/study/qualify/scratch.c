@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* A hidden folder is not taken for part of the user's dataset, even if a crash leaves it. */
-#define HIDDEN_PREFIX ".feedbench-qualify-"
 #define KEPT_PREFIX "feedbench-dataset-"
 
 static bool folder_survey(Session *session, Error *error)

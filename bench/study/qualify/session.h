@@ -6,6 +6,9 @@
 #include "study/qualify/qualify.h"
 #include "study/qualify/recipes.h"
 
+/* A hidden folder is not taken for part of the user's dataset, even if a crash leaves it. */
+#define HIDDEN_PREFIX ".feedbench-qualify-"
+
 /* A generated dataset, in a folder that was made for it. */
 typedef struct {
     char folder[PATH_MAX];
@@ -104,6 +107,9 @@ Step data_measure_writing, data_generate, data_measure_small_files;
 /* measure.c */
 Step measure_cold_reads, measure_direct_reads, measure_read_grid, measure_whole_pipeline,
     measure_ceilings, measure_second_epoch;
+
+/* metadata.c */
+Step metadata_measure;
 
 /* pace.c */
 Step pace_accelerators;
