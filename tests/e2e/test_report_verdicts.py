@@ -85,6 +85,7 @@ def test_an_unsound_run_says_so_first(tmp_path, thumbnails):
     terminal = feedbench("run", thumbnails, *flags.split(), cwd=tmp_path).stdout
     tone, lines = opening(tmp_path, tmp_path / "short.json")
     assert (tone, lines[0]) == ("warn", "Do not judge by this result.")
+    assert "kept fed" not in " ".join(lines)
     assert f"{lines[0]} {lines[1]}" in " ".join(terminal.split())
 
 

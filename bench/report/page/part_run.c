@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/soundness.h"
 #include "report/terminal/wording.h"
 
 #include <ctype.h>
@@ -136,6 +137,8 @@ static void verdict_add(Json *outline, const Json *run)
         if (json_equals(run, "summary.bottleneck", openings[i][0]))
             opening = openings[i][1];
     }
+    if (!result_is_sound(run))
+        opening = "It delivered";
     Text text = {0};
     double rate = json_number(run, "summary.images_per_second");
     if (rate > 0)
@@ -191,8 +194,9 @@ static double epoch_first_read(const Json *access, double epoch)
 static void timeline_add(Json *outline, const Json *run)
 {
     Json *data = outline_chart(outline, "timeline", run,
-                               CHART_PATHS("timeline", "access", "dataset.shards",
+                               CHART_PATHS("timeline", "access", "dataset.shards", "dataset.access",
                                            "accelerators.demand_images_per_second"));
+    json_put_string(data, "noun", wording_noun(run));
     Json *delivered = json_put_array(data, "epoch_starts");
     Json *read = json_put_array(data, "epoch_reads");
     Json *epochs = json_copy(json_get(run, "epochs"));

@@ -76,6 +76,7 @@ function drawAccesses(parent, visits, data, shared) {
   const sampled = data.access.visits > visits.length
     ? ` ${units.count.value(visits.length)} of ${units.count.value(data.access.visits)} are drawn.`
     : "";
+  const random = data["dataset.access"] === "random";
   strokeChart(parent, {
     ...shared,
     title: "Access map",
@@ -86,9 +87,11 @@ function drawAccesses(parent, visits, data, shared) {
     points: ({ index, steps }) => steps.map(([time]) => [time, index]),
     thickness: strokeChart.rowThickness,
     describe: describeVisit,
-    note: "A stroke is one reading of a shard. Scattered strokes are shards in random order, and " +
-      `a staircase is shards in sequence.${sampled}`,
+    note: random ? `A dot is one read, at a random place in its shard.${sampled}`
+      : "A stroke is one reading of a shard. Scattered strokes are shards in random order, and " +
+        `a staircase is shards in sequence.${sampled}`,
   });
+  if (random) return;
   strokeChart(parent, {
     ...shared,
     title: "Position within each shard",
@@ -115,6 +118,7 @@ charts.timeline = (parent, data) => {
   const reading = { ...shared, marks: marksOf(data.epoch_reads, "reading") };
   const demand = data["accelerators.demand_images_per_second"];
   const leading = {
+    unit: units.plain(`${data.noun}s/s`),
     height: TIMELINE_HEIGHT + 20,
     levels: known(demand) ? [{ at: demand, label: "what the accelerators want" }] : [],
   };
