@@ -23,6 +23,8 @@ COMMANDS = {
     "run-limited": ("run", "DATA", *READING, "--cache", "warm", "--cache-limit", "40kB"),
     "run-blocking": ("run", "DATA", "--until", "parse", "--reading", "blocking", "--json",
                      "result.json"),
+    "checkpoint": ("checkpoint", ".", "--size", "200kB", "--writers", 2, "--saves", 1, "--json",
+                   "result.json"),
     "verify": ("verify", "DATA", *READING),
     "sweep": ("sweep", "DATA", *READING, "--workers", "1,2", "--repeat", 2, "--epochs", 1),
 }
@@ -118,6 +120,18 @@ def test_a_sweep_keeps_the_points_before_a_stall(tiny, tmp_path):
     last = outcomes(COMMANDS["sweep"], tiny, tmp_path, "hang", 4)[-1]
     kept = json.loads((last.folder / "result.json").read_text())
     assert kept["partial"] and kept["points"]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind, status", [("hang", 1), ("signal", 128 + signal.SIGINT)])
+def test_qualify_ends_wherever_storage_hangs(tiny, tmp_path, kind, status):
+    """Its runs last for a time, so its calls cannot be counted; these spread over its steps."""
+    words = ("qualify", "scratch", "--duration", "10s", "--json", "result.json")
+    with ThreadPoolExecutor(6) as pool:
+        for outcome in pool.map(lambda number: attempt(words, tiny, tmp_path, kind, number),
+                                (2, 9, 40, 150, 400, 1500)):
+            assert outcome.struck and outcome.status == status, outcome
+    assert json.loads((outcome.folder / "result.json").read_text())["partial"]
 
 
 def test_generate_needs_no_rename(tiny, tmp_path):

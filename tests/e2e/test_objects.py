@@ -275,5 +275,12 @@ def test_every_command_works_on_a_real_server(tmp_path):
                       "--repeat", 2, env=variables)["points"]
         feedbench("generate", scratch, *TINY, prefix=mpirun(2), env=variables)
         assert run(scratch, *PARSE, prefix=mpirun(2), env=variables)["summary"]["images"] == 60
+        saved = result("checkpoint", scratch, "--size", "40MB", "--writers", 2, "--saves", 1,
+                       env=variables)
+        assert saved["summary"]["restore"]["bytes_per_second"] > 0
+        qualified = result("qualify", f"s3://{BUCKET}/empty", "--duration", "10s", env=variables)
+        assert qualified["measurements"]["read_cold"]["bytes_per_second"] > 0
+        assert "no such file" in feedbench("run", f"s3://{BUCKET}/empty", status=1,
+                                           env=variables).stderr
         wrong = client_variables(endpoint, AWS_SECRET_ACCESS_KEY="other")
         assert "secret key is wrong" in feedbench("run", path, status=1, env=wrong).stderr

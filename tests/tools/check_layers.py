@@ -44,7 +44,7 @@ FILE_CALL = re.compile(
     r"|(un|sym)?link(at)?|mkdir(at)?|rmdir|mk[do]?s?temp|posix_fadvise|(posix_)?fallocate"
     r"|f?truncate|file_(read|replace|write_all)|folder_create|json_(load|save))\(")
 NOT_STORAGE = {"cache/flush.c"}  # it opens the terminal
-NOT_YET = {"study/qualify/data.c", "pipeline/checkpoint.c"}
+NOT_YET = {"pipeline/checkpoint.c"}
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(\\.|[^"\\\n])*"', re.DOTALL)
 
 
