@@ -57,8 +57,13 @@ static bool value_attach(Json *parent, const char *key, Json *value)
         return cJSON_IsArray(parent) && cJSON_AddItemToArray(parent, value);
     if (!cJSON_IsObject(parent))
         return false;
-    if (cJSON_GetObjectItemCaseSensitive(parent, key))
-        return cJSON_ReplaceItemInObjectCaseSensitive(parent, key, value);
+    Json *old = cJSON_GetObjectItemCaseSensitive(parent, key);
+    if (old) { /* cJSON's own replacing leaves a member without a key when memory runs out */
+        cJSON_free(value->string);
+        value->string = old->string;
+        old->string = NULL;
+        return cJSON_ReplaceItemViaPointer(parent, old, value);
+    }
     return cJSON_AddItemToObject(parent, key, value);
 }
 

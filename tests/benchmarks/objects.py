@@ -25,29 +25,36 @@ from s3_bed import BUCKET, Reply, client_variables, mock_store, real_store  # no
 
 SHARDS = f"s3://{BUCKET}/shards"
 SET_SPEED = 50e6
+PASSES = 5
 LISTED = 100_000
 
 
-def usage_of(command, variables):
-    with subprocess.Popen([str(word) for word in command], env=variables,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-    assert status == 0, command
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURER = """import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[
+    (os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]), 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss)"""
+
+
+def usage_of(command, variables, status=0):
+    """Its CPU seconds, and its peak memory."""
+    words = [sys.executable, "-S", "-c", MEASURER, *map(str, command)]
+    found, *usage = map(float, subprocess.check_output(words, env=variables).split())
+    assert found == status, command
     return usage
 
 
 def cpu(board, endpoint, rounds):
-    """Whole processes, start-up included. s5cmd discards the bytes, and feedbench frames them."""
+    """Whole processes, start-up included, that bring the gigabyte PASSES times and discard it."""
     s5cmd = conda_environment("s5cmd", "s5cmd") / "bin" / "s5cmd"
-    commands = ([PROGRAM, "run", SHARDS, "--until", "read", "--json", os.devnull],
-                [s5cmd, "--endpoint-url", endpoint, "cat", f"{SHARDS}/train-*"])
     variables = client_variables(endpoint, AWS_REGION="us-east-1")
-    seconds = [[sum(usage_of(command, variables)[:2]) for command in commands]
+    ours = [PROGRAM, "run", SHARDS, "--until", "fetch", "--epochs", PASSES, "--json", os.devnull]
+    theirs = [s5cmd, "--endpoint-url", endpoint, "cat", f"{SHARDS}/train-*"]
+    seconds = [(usage_of(ours, variables)[0] / PASSES,
+                sum(usage_of(theirs, variables)[0] for _ in range(PASSES)) / PASSES)
                for _ in range(rounds)]
-    print("CPU seconds for 1 GB, feedbench and s5cmd:", json.dumps(seconds))
-    board.at_most("CPU for a GB over s5cmd's",
-                  statistics.median(ours / theirs for ours, theirs in seconds), 1)
+    print("CPU seconds for each GB, feedbench and s5cmd:", json.dumps(seconds))
+    board.at_most("CPU for a GB over s5cmd's", statistics.median(a / b for a, b in seconds), 1)
 
 
 async def relay(reader, writer, pace=None):
@@ -89,10 +96,8 @@ def speed(board, endpoint):
 
 
 def listing_bytes(path, variables):
-    """The peak of a run that lists everything and then reads next to nothing."""
-    return 1024 * usage_of([PROGRAM, "run", path, "--loose-files", "--until", "read", "--cache",
-                            "keep", "--duration", "200ms", "--json", os.devnull],
-                           variables).ru_maxrss
+    """The peak of a run that lists everything, and then finds that none of it is a shard."""
+    return usage_of([PROGRAM, "run", path], variables, status=1)[1]
 
 
 def memory(board, folder):
