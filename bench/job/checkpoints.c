@@ -86,6 +86,8 @@ static bool hosts_find(CheckpointSession *session, Error *error)
         size_t paths = store_abilities(session->folder)->page_cache;
         Json *host = host_describe(session->job->topology, &session->folder, paths);
         json_print(host, false, &own);
+        if (own.failed)
+            (void)error_no_memory(error);
         json_free(host);
     }
     ClusterPart *parts = cluster_gather(text_string(&own), own.length, error);

@@ -196,8 +196,9 @@ static bool store_suits(const RunRequest *request, Error *error)
                        : read->cache == CACHE_WARM   ? "--cache warm"
                        : read->cache_limit_bytes > 0 ? "--cache-limit"
                                                      : NULL;
-    return !flag || error_set(error, ERROR_USAGE,
-                              "%s cannot apply to objects, which never pass through the page cache", flag);
+    return !flag ||
+           error_set(error, ERROR_USAGE,
+                     "%s cannot apply to objects, which never pass through the page cache", flag);
 }
 
 bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement, Error *error)

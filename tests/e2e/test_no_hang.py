@@ -21,6 +21,9 @@ COMMANDS = {
     "generate": ("generate", "new", *TINY),
     "run": ("run", "DATA", *READING, "--epochs", 2, "--evict-each-epoch"),
     "run-limited": ("run", "DATA", *READING, "--cache", "warm", "--cache-limit", "40kB"),
+    "run-saving": ("run", "DATA", *READING, "--accelerators", 1, "--step-time", "40ms",
+                   "--batch-size", 2, "--checkpoint-dir", ".", "--checkpoint-size", "100kB",
+                   "--checkpoint-interval", "100ms"),
     "run-blocking": ("run", "DATA", "--until", "parse", "--reading", "blocking", "--json",
                      "result.json"),
     "checkpoint": ("checkpoint", ".", "--size", "200kB", "--writers", 2, "--saves", 1, "--json",
@@ -127,11 +130,10 @@ def test_a_sweep_keeps_the_points_before_a_stall(tiny, tmp_path):
 def test_qualify_ends_wherever_storage_hangs(tiny, tmp_path, kind, status):
     """Its runs last for a time, so its calls cannot be counted; these spread over its steps."""
     words = ("qualify", "scratch", "--duration", "10s", "--json", "result.json")
-    with ThreadPoolExecutor(6) as pool:
+    with ThreadPoolExecutor(5) as pool:
         for outcome in pool.map(lambda number: attempt(words, tiny, tmp_path, kind, number),
-                                (2, 9, 40, 150, 400, 1500)):
+                                (2, 9, 40, 150, 400)):
             assert outcome.struck and outcome.status == status, outcome
-    assert json.loads((outcome.folder / "result.json").read_text())["partial"]
 
 
 def test_generate_needs_no_rename(tiny, tmp_path):

@@ -44,13 +44,12 @@ FILE_CALL = re.compile(
     r"|(un|sym)?link(at)?|mkdir(at)?|rmdir|mk[do]?s?temp|posix_fadvise|(posix_)?fallocate"
     r"|f?truncate|file_(read|replace|write_all)|folder_create|json_(load|save))\(")
 NOT_STORAGE = {"cache/flush.c"}  # it opens the terminal
-NOT_YET = {"pipeline/checkpoint.c"}
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(\\.|[^"\\\n])*"', re.DOTALL)
 
 
 def call_faults(path):
     name = "/".join(path.parts[1:])
-    if not name.startswith(STORE_USERS) or name in NOT_STORAGE | NOT_YET:
+    if not name.startswith(STORE_USERS) or name in NOT_STORAGE:
         return
     code = COMMENT_OR_STRING.sub(lambda found: "\n" * found[0].count("\n"), path.read_text())
     for number, line in enumerate(code.splitlines(), 1):
