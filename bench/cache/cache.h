@@ -15,17 +15,19 @@ typedef enum {
 typedef struct {
     CacheMethod method;
     char reason[256]; /* why it is unknown, or how it is measured */
+    bool maps;        /* cachestat alone cannot tell what is cached, so a probe maps the file */
 } CacheMeter;
 
 /* The most exact method that is right for all of the dataset's filesystems and this user. */
-void cache_meter_choose(const Dataset *dataset, bool direct, CacheMeter *meter);
+void cache_meter_choose(const Dataset *dataset, const ReadSettings *read, CacheMeter *meter);
 
 /* False where the kernel refuses to say, or would lie. Any thread may ask. It may map the file,
  * which on Lustre is a round trip, so it is for use off the clock. */
 bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *resident_bytes);
 
-/* The same for a range that is not empty, under the watchdog; NAN where it is not known. */
-double cache_resident_share(StoreFile *file, uint64_t offset, uint64_t size);
+/* The same for a range that is not empty, under the watchdog; NAN where it is not known. It
+ * starts no I/O unless it MAPS the file, which the meter asks for only where that is free. */
+double cache_resident_share(StoreFile *file, bool maps, uint64_t offset, uint64_t size);
 
 /* The share of the dataset's bytes that is cached now, or NAN. It fails only at a signal. */
 bool cache_measure(const Dataset *dataset, double *share, Error *error);

@@ -22,10 +22,10 @@ static CacheMethod method_choose(const Survey *survey, bool small_files)
     return residency ? CACHE_METHOD_RESIDENCY : CACHE_METHOD_UNKNOWN;
 }
 
-void cache_meter_choose(const Dataset *dataset, bool direct, CacheMeter *meter)
+void cache_meter_choose(const Dataset *dataset, const ReadSettings *read, CacheMeter *meter)
 {
     Survey survey;
-    survey_take(dataset, &(ReadSettings){.cache = direct ? CACHE_DIRECT : CACHE_KEEP}, &survey);
+    survey_take(dataset, read, &survey);
     const char *const reasons[] = {
         [CACHE_METHOD_UNKNOWN] = survey.obstacle,
         [CACHE_METHOD_ACCOUNTING] = "the kernel's count of the bytes that this process fetched",
@@ -39,4 +39,5 @@ void cache_meter_choose(const Dataset *dataset, bool direct, CacheMeter *meter)
     bool small_files = dataset->total_bytes < dataset->shard_count * SMALL_FILE_BYTES;
     meter->method = method_choose(&survey, small_files);
     snprintf(meter->reason, sizeof meter->reason, "%s", reasons[meter->method]);
+    meter->maps = survey.needs_mapping;
 }

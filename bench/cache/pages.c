@@ -105,12 +105,13 @@ bool cache_resident_bytes(int descriptor, uint64_t file_bytes, uint64_t *residen
     return range_count(descriptor, 0, file_bytes, resident_bytes);
 }
 
-double cache_resident_share(StoreFile *file, uint64_t offset, uint64_t size)
+double cache_resident_share(StoreFile *file, bool maps, uint64_t offset, uint64_t size)
 {
     uint64_t lead = offset % (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t resident_bytes;
     watchdog_begin("asking what is cached of it", file->path);
-    bool known = range_count(file->descriptor, offset - lead, lead + size, &resident_bytes);
+    bool known = (maps ? range_count : cachestat_count)(file->descriptor, offset - lead,
+                                                        lead + size, &resident_bytes);
     watchdog_end();
     return known ? (double)resident_bytes / (double)(lead + size) : NAN;
 }

@@ -21,6 +21,7 @@ typedef struct {
     SiteSettings site;
     EpochShare share;
     CacheMethod cache_method;
+    bool cache_probe_maps;
     bool began_cold;         /* this segment, as checked */
     CacheLimit *cache_limit; /* or NULL */
     uint64_t first_epoch;    /* the epochs of this segment, after which the clock pauses */

@@ -194,7 +194,8 @@ static bool instruments_create(Meter *meter, Error *error)
     RunContext *run = meter->run;
     Measurement *measurement = meter->measurement;
     const Dataset *dataset = run->request.dataset;
-    cache_meter_choose(dataset, run->workload.read.cache == CACHE_DIRECT, &measurement->meter);
+    cache_meter_choose(dataset, &run->workload.read, &measurement->meter);
+    run->cache_probe_maps = measurement->meter.maps;
     run->cache_method = measurement->meter.method;
     if (run->workload.read.cache_limit_bytes > 0 &&
         (run->cache_method == CACHE_METHOD_MEMORY || run->cache_method == CACHE_METHOD_UNKNOWN))

@@ -270,8 +270,9 @@ static void pipeline_finish(void *load, Measurement *measurement)
             "%s short reads returned less than was asked for; the rest was read again.",
             units_count(end->of[COUNTER_SHORT_READS]).text);
     if (run->cache_method != CACHE_METHOD_UNKNOWN && isnan(end->of[COUNTER_FETCHED_BYTES]))
-        measurement->meter = (CacheMeter){
-            CACHE_METHOD_UNKNOWN, "the kernel would not say how much of some files was cached"};
+        measurement->meter =
+            (CacheMeter){.method = CACHE_METHOD_UNKNOWN,
+                         .reason = "the kernel would not say how much of some files was cached"};
     /* A shared host's speed wanders, so it is taken at both ends of the run. */
     if (run->workload.run.until == UNTIL_DECODE)
         measurement->setup.new_memory =

@@ -130,10 +130,10 @@ static void cache_method_choose(const Python *python)
     Survey survey;
     survey_take(python->run->request.dataset, &(ReadSettings){.cache = CACHE_KEEP}, &survey);
     *meter = survey_allows(&survey, CACHE_METHOD_ACCOUNTING)
-                 ? (CacheMeter){CACHE_METHOD_ACCOUNTING,
-                                "the kernel's count of the bytes that the loader fetched"}
-                 : (CacheMeter){CACHE_METHOD_RESIDENCY,
-                                "the pages that the loader added to the page cache"};
+                 ? (CacheMeter){.method = CACHE_METHOD_ACCOUNTING,
+                                .reason = "the kernel's count of the bytes that the loader fetched"}
+                 : (CacheMeter){.method = CACHE_METHOD_RESIDENCY,
+                                .reason = "the pages that the loader added to the page cache"};
     python->run->cache_method = meter->method;
 }
 
@@ -317,8 +317,9 @@ static void fetched_settle(const Python *python, Measurement *measurement)
     bool told = share * all_bytes >= KEPT_SHARE_LEAST * fmin(read_bytes, all_bytes) &&
                 all_bytes < measurement->setup.memory_bytes && run->request.host_ranks <= 1;
     if (!told || isnan(added)) {
-        measurement->meter = (CacheMeter){
-            CACHE_METHOD_UNKNOWN, "this filesystem does not count what a real loader fetches"};
+        measurement->meter =
+            (CacheMeter){.method = CACHE_METHOD_UNKNOWN,
+                         .reason = "this filesystem does not count what a real loader fetches"};
         return;
     }
     added = fmax(added, 0);

@@ -109,7 +109,8 @@ static double fetched_share(const Fetcher *fetcher, const Assignment *assignment
     if (run->request.dataset->indexed && run->began_cold && assignment->epoch == run->first_epoch &&
         fetcher->plan->order.split)
         return 1;
-    return 1 - cache_resident_share(&assignment->file->stored, extent->offset, extent->bytes);
+    return 1 - cache_resident_share(&assignment->file->stored, run->cache_probe_maps,
+                                    extent->offset, extent->bytes);
 }
 
 void assignment_begin(Lane *lane, Assignment *assignment)

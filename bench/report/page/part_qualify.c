@@ -14,6 +14,13 @@ static const Field accelerator_fields[] = {
     {0},
 };
 
+static const Field metadata_fields[] = {
+    {"Empty files", "title", AS_TEXT},
+    {"A second", "operations_per_second", AS_NUMBER},
+    {"99% took under", "p99_seconds", AS_SECONDS},
+    {0},
+};
+
 static const Field epoch_fields[] = {
     {"Against the first", "gain", AS_TIMES},
     {"From cache", "cache_hit_ratio", AS_PERCENT},
@@ -99,6 +106,7 @@ void part_add_qualification(Json *outline, const Json *qualification)
     if (starts_with(json_string(qualification, "workload.name", ""), "isilon"))
         outline_table(outline, "Against the Isilon/C4140 study's four-GPU node", reference_fields,
                       json_get(qualification, "reference.models"));
+    outline_table(outline, "Metadata", metadata_fields, json_get(qualification, "metadata.tests"));
     outline_facts(outline, "A second epoch", epoch_fields, json_get(qualification, "second_epoch"));
 
     const Json *grid = json_get(qualification, "read_grid");

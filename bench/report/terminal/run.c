@@ -259,6 +259,28 @@ static void cpu_print(FILE *stream, const Json *result)
     terminal_flush_field(stream, "Peak memory", &text);
 }
 
+static void checkpoints_print(FILE *stream, const Json *result)
+{
+    const Json *checkpoints = json_get(result, "checkpoints");
+    if (!(json_number(checkpoints, "count") > 0))
+        return;
+    Text text = {0};
+    text_format(&text, "%g written at %s; ", json_number(checkpoints, "count"),
+                units_byte_rate(json_number(checkpoints, "bytes_per_second")).text);
+    double slowdown = json_number(checkpoints, "reading_slowdown");
+    if (json_equals(result, "workload.checkpoint_mode", "blocking"))
+        text_format(&text, "they stopped the accelerators for %s of the time",
+                    units_percent(json_number(checkpoints, "pause_share")).text);
+    else
+        text_format(
+            &text, "reading ran at %s meanwhile and %s otherwise",
+            units_byte_rate(json_number(checkpoints, "reading_during.bytes_per_second")).text,
+            units_byte_rate(json_number(checkpoints, "reading_otherwise.bytes_per_second")).text);
+    if (slowdown > 0)
+        text_format(&text, ", %s slower during saves", units_percent(slowdown).text);
+    terminal_flush_field(stream, "Checkpoints", &text);
+}
+
 static void accelerators_print(FILE *stream, const Json *result)
 {
     const Json *accelerators = json_get(result, "accelerators");
@@ -282,14 +304,7 @@ static void accelerators_print(FILE *stream, const Json *result)
                       json_is_true(rules, "utilization_met") ? "met" : "NOT met",
                       units_bytes(json_number(rules, "least_dataset_bytes")).text,
                       json_is_true(rules, "size_met") ? "met" : "NOT met");
-    const Json *checkpoints = json_get(result, "checkpoints");
-    if (json_number(checkpoints, "count") > 0)
-        console_field(
-            stream, "Checkpoints", "%g written at %s; reading ran at %s meanwhile and %s otherwise",
-            json_number(checkpoints, "count"),
-            units_byte_rate(json_number(checkpoints, "bytes_per_second")).text,
-            units_byte_rate(json_number(checkpoints, "reading_during.bytes_per_second")).text,
-            units_byte_rate(json_number(checkpoints, "reading_otherwise.bytes_per_second")).text);
+    checkpoints_print(stream, result);
 }
 
 static void extras_print(FILE *stream, const Json *result)

@@ -2,10 +2,13 @@
 #include "child.h"
 
 #include "base/array.h"
+#include "cache/pages.h"
 #include "cache/survey.h"
 #include "host/host.h"
 
 enum { SHARDS = 16 };
+
+static const ReadSettings buffered = {.cache = CACHE_KEEP};
 
 /* One dataset serves every test, so a skip leaks nothing. */
 static Dataset *data;
@@ -87,7 +90,7 @@ static uint32_t cached_shards;
 static void measure(const Dataset *dataset, Outcome *outcome)
 {
     cool_from(dataset, cached_shards);
-    cache_meter_choose(dataset, false, &outcome->meter);
+    cache_meter_choose(dataset, &buffered, &outcome->meter);
     outcome->hit_ratio = hit_ratio(dataset, outcome->meter.method);
 }
 
@@ -99,7 +102,7 @@ static void measure_residency(const Dataset *dataset, Outcome *outcome)
 
 static void choose_direct(const Dataset *dataset, Outcome *outcome)
 {
-    cache_meter_choose(dataset, true, &outcome->meter);
+    cache_meter_choose(dataset, &(ReadSettings){.cache = CACHE_DIRECT}, &outcome->meter);
 }
 
 static void check_everything(unsigned circumstances)
@@ -238,11 +241,35 @@ TEST(tiny_files_are_measured_by_residency)
     Dataset *dataset = shards_make("tiny", 300, 700, 0);
     Outcome outcome = {0};
     evict(dataset, &outcome);
-    cache_meter_choose(dataset, false, &outcome.meter);
+    cache_meter_choose(dataset, &buffered, &outcome.meter);
     assert_int_equal(outcome.meter.method, CACHE_METHOD_RESIDENCY);
     assert_near(hit_ratio(dataset, outcome.meter.method), 0, 0);
     assert_near(hit_ratio(dataset, outcome.meter.method), 1, 0);
     dataset_free(dataset);
+}
+
+/* The child dies if a probe maps a file. */
+static void probe_without_mapping(const Dataset *dataset, Outcome *outcome)
+{
+    cool_from(dataset, 1);
+    cache_meter_choose(dataset, &buffered, &outcome->meter);
+    if (outcome->meter.maps || !syscall_answer(SYS_mincore, SECCOMP_RET_KILL_PROCESS))
+        return;
+    for (uint32_t shard = 0; shard < 2; shard++) {
+        char path[PATH_MAX];
+        StoreFile file = pages_open(dataset, shard, path);
+        outcome->hit_ratio += cache_resident_share(&file, false, 0, MIB) / 2;
+    }
+}
+
+TEST(a_probe_maps_a_file_only_where_cachestat_cannot_tell)
+{
+    data_cache(1);
+    assert_true(child_run(NO_CACHESTAT, "data", probe_without_mapping).meter.maps);
+    Outcome outcome = child_run(0, "data", probe_without_mapping);
+    SKIP_UNLESS(!outcome.meter.maps, "this kernel has no cachestat");
+    assert_near(outcome.hit_ratio, 0.5, 0);
+    assert_true(child_run(ON_OVERLAY, "data", probe_without_mapping).meter.maps);
 }
 
 TEST(filesystems_are_known_by_type_and_options)
@@ -309,6 +336,7 @@ int main(void)
         cmocka_unit_test(tmpfs_cannot_be_evicted_and_says_so),
         cmocka_unit_test(memory_under_an_overlay_is_not_taken_for_storage),
         cmocka_unit_test(tiny_files_are_measured_by_residency),
+        cmocka_unit_test(a_probe_maps_a_file_only_where_cachestat_cannot_tell),
         cmocka_unit_test(filesystems_are_known_by_type_and_options),
         cmocka_unit_test(a_reread_fetches_the_range_and_compares_it),
     };
