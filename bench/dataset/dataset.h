@@ -29,6 +29,7 @@ typedef struct {
     bool indexed;               /* extents are parts of shards, framed from `begin_extent` */
     uint64_t extent_count;      /* may be billions; shard_count where it is not indexed */
     uint64_t largest_extent_bytes;
+    uint64_t framer_bytes; /* about what each extent in hand takes to decode, as for its pages */
     uint64_t listing_ns;
     FormatSettings format; /* the query's, with what finding learnt: give these to the framers */
     DatasetListing *listing;

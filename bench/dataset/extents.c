@@ -158,6 +158,7 @@ static bool totals_add(Dataset *dataset, ExtentTable *table, Error *error)
         table->rows[i].end = dataset->extent_count += index->extent_count + (shard->fault != NULL);
         dataset->largest_extent_bytes =
             MAX(dataset->largest_extent_bytes, index->largest_extent_bytes);
+        dataset->framer_bytes = MAX(dataset->framer_bytes, index->framer_bytes);
         records += index->record_count;
         bytes += index->record_bytes;
         exact &= !index->count_uncertain && !shard->fault;
@@ -209,6 +210,7 @@ bool subset_index(Dataset *subset, const Dataset *whole, ShardPick *pick, uint64
     ExtentTable *table = table_create(subset, source->set);
     if (!table)
         return error_no_memory(error);
+    subset->framer_bytes = whole->framer_bytes;
     subset->largest_extent_bytes = whole->largest_extent_bytes;
     for (uint32_t i = 0; i < subset->shard_count; i++) {
         uint32_t row = pick(whole, i, subset->shard_count);

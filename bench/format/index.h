@@ -50,6 +50,7 @@ struct ShardIndex {
     uint64_t record_count;
     bool count_uncertain;  /* record_count is then only an upper bound */
     uint64_t record_bytes; /* of all records together, uncompressed */
+    uint64_t framer_bytes; /* an estimate of what a framer allocates */
     char *note;            /* NULL, or a sentence for the user; equal ones are shown once */
 
     IndexedSample *samples; /* NULL, or record_count of them, in the order of the file */

@@ -314,6 +314,9 @@ static bool memory_check(const RunRequest *request, const Allowance *allowance, 
          budgeted ? "--batch-memory" : "--batch-size"},
         {(double)plan->loaders * plan->interleave * plan->blocks * (double)plan->read_bytes,
          "read buffers", "--read-size, --queue-depth or --interleave"},
+        {fmin((double)plan->loaders * plan->interleave, (double)request->dataset->extent_count) *
+             (double)request->dataset->framer_bytes,
+         "the files' pages", plan->blocking ? "--workers" : "--interleave"},
         {request->workload->run.until == UNTIL_DECODE ? plan->workers * WORKER_BYTES : 0, "workers",
          "--workers"},
     };

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from beds import fuse_bed
 from conda import conda_environment
 from product import feedbench, generate, manifest, result, run
 
@@ -118,6 +119,15 @@ def test_a_damaged_tree_ends_in_a_message(offset, patch, tmp_path):
     data[root + offset:root + offset + len(patch)] = patch
     (tmp_path / "data.mdb").write_bytes(data)
     assert "data.mdb: " in feedbench("run", tmp_path / "data.mdb", *PARSE, status=1).stderr
+
+
+@pytest.mark.parametrize("fault, words", [("hang", "--stall-timeout"), ("eio", "failed a read")])
+def test_storage_that_fails_under_liblmdb_is_named(fault, words, tmp_path):
+    generate(tmp_path, "--format", "lmdb", "--content", "random", *SMALL)
+    with fuse_bed(tmp_path) as bed:
+        bed.fault(fault, "data.mdb", (tmp_path / "data.mdb").stat().st_size - 1)
+        said = feedbench("run", bed.path, *PARSE, "--stall-timeout", "2s", status=1).stderr
+    assert "data.mdb" in said and words in said
 
 
 def files_of(folder):

@@ -193,6 +193,24 @@ static bool groups_read(Footer *footer, ThriftValue list, ShardIndex *index, Err
     return true;
 }
 
+/* The first page speaks for the rest. Its header begins with its sizes, so a part is enough. */
+static bool pages_estimate(const IndexSource *source, ShardIndex *index, Error *error)
+{
+    enum { EXPANDED_BYTES = 2, BYTES = 3, PART_BYTES = 32 };
+    if (index->extent_count == 0)
+        return true;
+    const Extent *first = &index->extents[0];
+    Bytes part = {.size = MIN(first->bytes, PART_BYTES)};
+    part.data = source->range(source->context, NULL, first->offset, part.size, error);
+    if (!part.data)
+        return false;
+    ThriftStruct header;
+    thrift_read(&part, PART_BYTES, &header);
+    index->framer_bytes = MIN((uint64_t)header.field[BYTES].number, first->bytes) +
+                          MIN((uint64_t)header.field[EXPANDED_BYTES].number, 16 * first->bytes);
+    return true;
+}
+
 static bool footer_parse(Footer *footer, Bytes bytes, const FormatSettings *settings,
                          ShardIndex *index, Error *error)
 {
@@ -203,6 +221,7 @@ static bool footer_parse(Footer *footer, Bytes bytes, const FormatSettings *sett
         return error_set(error, ERROR_DATA, "its footer is damaged");
     return schema_choose(file.field[SCHEMA], settings, &footer->image, &footer->label, error) &&
            groups_read(footer, file.field[ROW_GROUPS], index, error) &&
+           pages_estimate(footer->source, index, error) &&
            index_note(index, error, "Took the images from column %s, and %s%s.%s",
                       footer->image.path,
                       footer->label.found ? "the labels from column " : "found no labels",
