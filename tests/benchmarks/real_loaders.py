@@ -1,6 +1,6 @@
 """The loaders that loaders.py measures. As a program, it times one alone, as a user's script would:
 
-    real_loaders.py FUNCTION FOLDER WORKERS BATCH_SIZE WORKLOAD_JSON
+    real_loaders.py CASE FOLDER WORKERS BATCH_SIZE WORKLOAD_JSON GATE
 """
 
 import json
@@ -32,6 +32,17 @@ def tensorflow(files, workload, workers, batch_size):
     return tensorflow_loader.loader(files, workload, workers, batch_size, 2, 0, 0, 1)
 
 
+class Metered:
+    """Its epoch begins when the twin that is timed alone opens the other end of GATE, a FIFO."""
+
+    def __init__(self, case, gate, files, workload, workers, batch_size):
+        self.loader, self.gate = globals()[case](files, workload, workers, batch_size), gate
+
+    def __iter__(self):
+        open(self.gate, "w").close()
+        return iter(self.loader)
+
+
 def cpu_seconds():
     """Of this process and its workers, which outlive the epoch."""
     children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
@@ -40,12 +51,13 @@ def cpu_seconds():
     return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
 
 
-def time_alone(function, folder, workers, batch_size, workload):
+def time_alone(case, folder, workers, batch_size, workload, gate):
     files = [(str(path), 0) for path in sorted(Path(folder).glob("**/*/*")) if path.is_file()]
-    loader = globals()[function](files, json.loads(workload), int(workers), int(batch_size))
+    loader = globals()[case](files, json.loads(workload), int(workers), int(batch_size))
     for path, _ in files:
         with open(path, "rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    open(gate).close()
     batches = iter(loader)
     for _ in range(int(workers)):
         next(batches)
