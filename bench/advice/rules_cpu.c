@@ -1,5 +1,6 @@
 /* Runs that are limited by CPUs, and how many workers they have. */
 #include "advice/rules.h"
+#include "measure/predict.h"
 
 #include <string.h>
 
@@ -104,7 +105,7 @@ static void needs_describe(const Json *run, Text *text)
                         units_seconds(need.milliseconds / 1e3).text);
         else if (need.cores > 0 && isnan(given_cores(run)))
             text_format(text, "%s's workers are predicted to need %s cores. ", need.name,
-                        units_number(need.cores).text);
+                        prediction_range(need.cores).text);
     }
 }
 

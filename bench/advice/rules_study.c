@@ -69,6 +69,16 @@ static double points_contrast(const Json *point, const Json *chosen, Json *findi
     return json_number(point, "rate.mean") / json_number(chosen, "rate.mean");
 }
 
+static bool measures_real_loader(const Json *study)
+{
+    return json_type(json_get(study, "run.loader")) == JSON_OBJECT;
+}
+
+static const char *workers_owner(const Json *study)
+{
+    return measures_real_loader(study) ? "the loader's" : "feedbench's";
+}
+
 Grade check_too_many_workers_study(const Json *sweep, const AdviceSettings *limits, Json *finding)
 {
     const Json *chosen = point_recommended(sweep);
@@ -78,10 +88,12 @@ Grade check_too_many_workers_study(const Json *sweep, const AdviceSettings *limi
     double ratio = points_contrast(point, chosen, finding);
     if (!(most > enough && ratio < 1 + limits->lost_share))
         return GRADE_SILENT;
-    finding_message(finding, "%s of feedbench's workers made %s images/s, and %s already made %s.",
-                    units_count(most).text, units_number(json_number(point, "rate.mean")).text,
-                    units_count(enough).text, units_number(json_number(chosen, "rate.mean")).text);
-    finding_remedy(finding, &(Remedy){.advice = own_workers_advice});
+    finding_message(finding, "%s of %s workers made %s images/s, and %s already made %s.",
+                    units_count(most).text, workers_owner(sweep),
+                    units_number(json_number(point, "rate.mean")).text, units_count(enough).text,
+                    units_number(json_number(chosen, "rate.mean")).text);
+    finding_remedy(finding, measures_real_loader(sweep) ? &fewer_workers_remedy
+                                                        : &(Remedy){.advice = own_workers_advice});
     finding_try(finding, "--workers %.0f", enough);
     bool harms = ratio < 1 - limits->lost_share &&
                  json_number(point, "rate.high") < json_number(chosen, "rate.low");
@@ -99,10 +111,9 @@ Grade check_too_few_workers_study(const Json *sweep, const AdviceSettings *limit
         !(json_number(chosen, "rate.low") > json_number(point, "rate.high")))
         return GRADE_SILENT;
     finding_message(finding,
-                    "The rate was still rising at %s of feedbench's workers, the most that were "
-                    "tried: it was %s "
-                    "times that of %s.",
-                    units_count(most).text,
+                    "The rate was still rising at %s of %s workers, the most that were "
+                    "tried: it was %s times that of %s.",
+                    units_count(most).text, workers_owner(sweep),
                     units_number(1 / points_contrast(point, chosen, finding)).text,
                     units_count(json_number(point, "settings.workers")).text);
     finding_remedy(finding, &more_workers_remedy);

@@ -4,6 +4,7 @@
 #include "measure/predict_constants.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* Beyond these the model would be a guess. */
 enum { IMAGES_LEAST = 20, IMAGE_SIZE_LEAST = 64, IMAGE_SIZE_MOST = 512 };
@@ -113,4 +114,13 @@ Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const 
         image.decode_ns / decoder_ns(&image, workload->transform.crop == CROP_RANDOM_RESIZED);
     return (Prediction){(slowness * fitted_ns + memory_ns) / 1e6, PREDICTION_MODEL,
                         costs->versions};
+}
+
+Quantity prediction_range(double figure)
+{
+    Quantity range;
+    snprintf(range.text, sizeof range.text, "%.16s to %.16s",
+             units_number(PREDICTION_LOW * figure).text,
+             units_number(PREDICTION_HIGH * figure).text);
+    return range;
 }

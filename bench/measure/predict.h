@@ -2,6 +2,7 @@
  * docs/peers.md describes the model and its errors. */
 #pragma once
 
+#include "base/units.h"
 #include "measure/new_memory.h"
 #include "measure/snapshot.h"
 #include "model/workload.h"
@@ -26,3 +27,6 @@ Prediction predict_stock_loader(StockLoader loader, const Snapshot *span, const 
 /* A loader's true cost has been between these times the predicted one, over the CPUs tried. */
 #define PREDICTION_LOW 0.6
 #define PREDICTION_HIGH 1.25
+
+/* That range for a predicted figure, as in "2.40 to 5.00". */
+Quantity prediction_range(double figure);

@@ -1,6 +1,7 @@
 #include "report/page/field.h"
 
 #include "base/units.h"
+#include "measure/predict.h"
 
 #include <math.h>
 #include <time.h>
@@ -11,6 +12,7 @@ static const struct {
 } units[] = {
     [AS_COUNT] = {units_count, ""},
     [AS_NUMBER] = {units_number, ""},
+    [AS_PREDICTED] = {prediction_range, ""},
     [AS_IMAGE_RATE] = {units_number, " images/s"},
     [AS_SAMPLE_RATE] = {units_number, " samples/s"},
     [AS_MILLISECONDS] = {units_number, " ms"},

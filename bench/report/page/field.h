@@ -10,6 +10,7 @@ typedef enum {
     AS_DATE,     /* a string, as `started` is */
     AS_COUNT,
     AS_NUMBER,
+    AS_PREDICTED, /* a number, shown as the range that its errors give */
     AS_IMAGE_RATE,
     AS_SAMPLE_RATE,
     AS_MILLISECONDS,

@@ -9,8 +9,8 @@ static const Field accelerator_fields[] = {
     {"With decoding here", "pipeline_fed", AS_QUANTITY},
     {"Each wants", "images_per_second", AS_IMAGE_RATE},
     {"Cores each in feedbench", "cores_each", AS_NUMBER},
-    {"In PyTorch (predicted)", "stock_loader_cores_each.pytorch", AS_NUMBER},
-    {"In tf.data (predicted)", "stock_loader_cores_each.tensorflow", AS_NUMBER},
+    {"In PyTorch (predicted)", "stock_loader_cores_each.pytorch", AS_PREDICTED},
+    {"In tf.data (predicted)", "stock_loader_cores_each.tensorflow", AS_PREDICTED},
     {0},
 };
 

@@ -35,8 +35,8 @@ static const Field mount_fields[] = {
 static const Field decoding_fields[] = {
     {"Job", "job", AS_TEXT},
     {"In feedbench", "cores_each", AS_NUMBER},
-    {"In PyTorch (predicted)", "loader_cores_each.pytorch", AS_NUMBER},
-    {"In tf.data (predicted)", "loader_cores_each.tensorflow", AS_NUMBER},
+    {"In PyTorch (predicted)", "loader_cores_each.pytorch", AS_PREDICTED},
+    {"In tf.data (predicted)", "loader_cores_each.tensorflow", AS_PREDICTED},
     {0},
 };
 

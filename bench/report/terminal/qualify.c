@@ -1,6 +1,7 @@
 #include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/predict.h"
 #include "model/reference.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/run.h"
@@ -123,11 +124,12 @@ static void accelerators_print(FILE *stream, const Json *result)
         table_cell(&table, ALIGN_LEFT, "%s", json_string(model, "name", ""));
         count_add(&table, json_get(model, "storage"));
         count_add(&table, json_get(model, "pipeline"));
-        rate_add(&table, json_number(model, "stock_loader_cores_each.pytorch"), units_number);
+        rate_add(&table, json_number(model, "stock_loader_cores_each.pytorch"), prediction_range);
     }
     table_print(&table, stream);
     console_wrap(stream, STYLE_DIM, 0,
-                 "Fed is %s busy or more, at ResNet-50's pace. The cores are predicted.",
+                 "Fed is %s busy or more, at ResNet-50's pace. The cores are predicted; `feedbench "
+                 "sweep --using` measures them.",
                  units_percent(json_number(result, "utilization_goal")).text);
 }
 
@@ -236,8 +238,8 @@ static void signoff_print(FILE *stream, const Json *result)
         Text text = {0};
         text_format(&text, "%s in feedbench", units_number(json_number(job, "cores_each")).text);
         if (json_number(job, "loader_cores_each.pytorch") > 0)
-            text_format(&text, ", and a predicted %s in PyTorch",
-                        units_number(json_number(job, "loader_cores_each.pytorch")).text);
+            text_format(&text, ", and a predicted %s in PyTorch (measure it with --using)",
+                        prediction_range(json_number(job, "loader_cores_each.pytorch")).text);
         console_blank(stream);
         console_wrap(stream, STYLE_PLAIN, 0,
                      "Apart from storage, each GPU needs cores like these to decode %s: %s.",

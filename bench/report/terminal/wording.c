@@ -69,8 +69,7 @@ void wording_prediction(const Json *summary, Text *text)
         if (json_equals(basis, "source", "user"))
             text_format(text, "%s ms (your figure)", units_number(ms).text);
         else
-            text_format(text, "%s to %s ms", units_number(PREDICTION_LOW * ms).text,
-                        units_number(PREDICTION_HIGH * ms).text);
+            text_format(text, "%s ms", prediction_range(ms).text);
     }
     if (text->length > 0)
         text_append(text, "; measure with --using");

@@ -300,7 +300,7 @@ TEST(advice_on_cores_says_whose_and_takes_the_users_figure)
     CHECK({"cpu-bound", "high", STARVED GIVEN, "Your PyTorch workers need 115 cores"},
           {"cpu-bound", "high", STARVED GIVEN, "\"cores_needed\":115.2,"},
           {"cpu-bound", "high", STARVED GIVEN "summary.prediction_basis={}",
-           "tf.data's workers are predicted to need 24"},
+           "tf.data's workers are predicted to need 14.4 to 30"},
           {"too-few-cores", "warn", FED GIVEN, "Give the job 116 cores"},
           {"too-few-cores", NULL, FED GIVEN "pipeline.cpus=128", NULL},
           {"too-few-cores", NULL, FED GIVEN "summary.prediction_basis={}", NULL},
