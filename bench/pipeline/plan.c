@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "pipeline/queue/parcel.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -163,6 +164,7 @@ static void reads_plan(const RunRequest *request, const Allowance *allowance, Pl
     if (plan->loader_reads.step_bytes > 0) {
         plan->loader_buffer_bytes =
             round_up(MIN(allowance->block_bytes, LOADER_BUFFER_BYTES_MOST), STORE_ALIGNMENT);
+        assert(plan->loader_buffer_bytes > 0);
         read_bytes = round_up(plan->loader_reads.step_bytes, plan->loader_buffer_bytes);
     }
     uint64_t extent_bytes =

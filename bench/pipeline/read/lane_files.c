@@ -65,7 +65,7 @@ static OpenFile *file_keep(Lane *lane, uint32_t shard, const char *path)
 {
     Fetcher *fetcher = lane->fetcher;
     size_t path_bytes = strlen(path) + 1;
-    OpenFile *file = fetcher->kept_count < fetcher->plan->kept_files
+    OpenFile *file = fetcher->kept_files && fetcher->kept_count < fetcher->plan->kept_files
                          ? calloc(1, sizeof *file + path_bytes)
                          : NULL;
     if (!file)
