@@ -124,7 +124,7 @@ static void tier_check(Session *session, double seconds, Error *error)
         double needs[] = {tiers[target->tier].node[way],
                           tiers[target->tier].cluster[way] * (double)target->gpus / TIER_GPUS};
         Json *checks[2] = {NULL};
-        for (size_t all = 0; all < 1 + (size_t)(needs[1] > needs[0]); all++) {
+        for (size_t all = 0; all < COUNT_OF(needs) && (!all || needs[1] > needs[0]); all++) {
             Text title = {0};
             text_format(&title, "%s tier: %s on %s", tier_names[target->tier], words[way][1],
                         all ? "all nodes" : "one node");
