@@ -138,7 +138,7 @@ void signoff_check_job(Session *session, const TargetJob *job, double seconds, E
                                CHECK_OPENS, demand_goal(job) * demand_samples(job, gpus[1]))
                    : NULL,
     };
-    for (size_t i = 0; reason.kind != ERROR_NONE && i < COUNT_OF(checks); i++)
+    for (size_t i = 0; reason.kind != ERROR_NONE && i < (opens_each ? 3U : 2U); i++)
         check_settle(checks[i], CHECK_UNPROVEN, NAN, "%s", reason.message);
     if (provided)
         demand_check(session, checks[0], (Demand){job, gpus[0], 1}, seconds, error);
@@ -165,7 +165,7 @@ void signoff_check_tier_reads(Session *session, Json *node, Json *cluster, doubl
     bool provided =
         data_provide(session, &workload, cluster_size(), false, seconds, &reason, error);
     Json *checks[] = {node, cluster};
-    for (size_t all = 0; all < COUNT_OF(checks) && checks[all]; all++) {
+    for (size_t all = 0; all < 2 && checks[all]; all++) {
         if (provided)
             demand_check_bandwidth(session, checks[all], all, seconds, error);
         else if (reason.kind != ERROR_NONE)

@@ -6,6 +6,7 @@
 #include "study/points.h"
 #include "study/qualify/search.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { STEPS_LEAST = 25, ACCELERATORS_MOST = 1024, TRIALS_EXPECTED = 15 };
@@ -35,6 +36,7 @@ typedef struct {
 
 static Model model_find(size_t index)
 {
+    assert(index < MODEL_COUNT);
     TrainingPace pace = {1, NS_PER_SECOND};
     training_find_pace(&(TrainingJob){.name = "resnet50"}, model_names[index], &pace, &(Error){0});
     return (Model){model_names[index], pace.batch_size, clock_seconds(pace.step_ns)};

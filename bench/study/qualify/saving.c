@@ -150,7 +150,7 @@ void signoff_check_checkpoints(Session *session, double seconds, Error *error)
         transfers_judge(session, checks, sample);
         whole_confirm(session, checks, sample, error);
     }
-    for (size_t i = 0; reason.kind != ERROR_NONE && i < COUNT_OF(checks); i++)
+    for (size_t i = 0; reason.kind != ERROR_NONE && i < 2; i++)
         check_settle(checks[i], CHECK_UNPROVEN, NAN, "%s", reason.message);
     json_free(sample);
 }
