@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define SHARD_BYTES UINT64_C(250000000)
 
@@ -77,9 +76,9 @@ static void extension_choose(const char *path, RecordFacts *facts)
     for (; length + 1 < sizeof facts->extension && isalnum((unsigned char)own[length]); length++)
         facts->extension[length] = (char)tolower((unsigned char)own[length]);
     if (length == 0 || own[length])
-        strcpy(facts->extension, "bin");
+        snprintf(facts->extension, sizeof facts->extension, "%s", "bin");
     else if (word_among((Span){own, length}, "jpeg jpe jfif "))
-        strcpy(facts->extension, "jpg");
+        snprintf(facts->extension, sizeof facts->extension, "%s", "jpg");
 }
 
 void packing_describe(const Packing *packing, uint64_t record, RecordFacts *facts)
@@ -92,7 +91,8 @@ void packing_describe(const Packing *packing, uint64_t record, RecordFacts *fact
     snprintf(facts->key, sizeof facts->key, "%09" PRIu32, file);
     extension_choose(path, facts);
     if (packing->images && !file_is_image(packing->source, file))
-        strcpy(facts->extension, "jpg"); /* or it would rank below the others, and be passed over */
+        snprintf(facts->extension, sizeof facts->extension, "%s",
+                 "jpg"); /* or it would rank below the others, and be passed over */
 }
 
 bool packing_emit(const Packing *packing, uint64_t record, uint8_t *scratch, size_t scratch_bytes,

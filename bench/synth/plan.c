@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { STREAM_PICTURES, STREAM_CONTENT, STREAM_LABELS, STREAM_SIZES, STREAM_BOXES, STREAM_PACKING };
 
@@ -94,7 +93,7 @@ void plan_record(const DatasetPlan *plan, uint64_t record, RecordFacts *facts)
         return;
     }
     *facts = (RecordFacts){.label = label_of(plan, record), .class_name = "train"};
-    strcpy(facts->extension, plan->pictures.count ? "jpg" : "bin");
+    snprintf(facts->extension, sizeof facts->extension, "%s", plan->pictures.count ? "jpg" : "bin");
     if (facts->label >= 0)
         plan_class_name((uint64_t)facts->label, facts->class_name);
     snprintf(facts->key, sizeof facts->key, "%s_%09" PRIu64, facts->class_name, record);
