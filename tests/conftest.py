@@ -31,7 +31,8 @@ def pytest_configure(config):
 def reachable_folders(tmp_path, tmp_path_factory):
     """pytest keeps its folders private, and every test's data until the end."""
     base = tmp_path_factory.getbasetemp()
-    for folder in (base, *base.iterdir()):
+    shared = [base.parent] if "PYTEST_XDIST_WORKER" in os.environ else []
+    for folder in (*shared, base, *base.iterdir()):
         if not folder.is_symlink():
             folder.chmod(0o755)
     yield

@@ -352,11 +352,11 @@ static bool asks_for_work(const Arguments *arguments)
            !arguments->common.version;
 }
 
-bool arguments_need_ranks(const char *const *words)
+bool arguments_need_ranks(const char *const *words, bool any)
 {
     Arguments arguments = {0};
     arguments_read(words, &arguments, &(Error){0}); /* a rank with bad flags must tell the others */
-    bool need = asks_for_work(&arguments) && command_runs_on_ranks(arguments.command);
+    bool need = asks_for_work(&arguments) && (any || command_runs_on_ranks(arguments.command));
     arguments_free(&arguments);
     return need;
 }

@@ -20,5 +20,6 @@ typedef struct {
 bool arguments_parse(const char *const *words, Arguments *arguments, Error *error);
 void arguments_free(Arguments *arguments);
 
-/* Whether WORDS ask for work that the ranks of a job share. It reads no file. */
-bool arguments_need_ranks(const char *const *words);
+/* Whether WORDS ask for work that the ranks of a job share or, with ANY, for any work. It reads no
+ * file. */
+bool arguments_need_ranks(const char *const *words, bool any);

@@ -67,7 +67,8 @@ static int program_run(int count, char **words)
     if (launcher_ranks() > 0)
         setenv("NO_COLOR", "1", 0);
     const char *const *typed = (const char *const *)words + (count > 0);
-    bool joins = launcher_ranks() > 1 && arguments_need_ranks(typed);
+    /* mpirun can give each rank another command, and one that joined would wait for ever. */
+    bool joins = launcher_ranks() > 1 && arguments_need_ranks(typed, !launcher_is_slurm());
     if (!joins && launcher_rank() > 0)
         return 0;
     Error error = {0};

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -56,6 +57,12 @@ unsigned launcher_rank(void)
 {
     const LauncherVariables *launcher = launcher_find();
     return launcher ? variable_count(launcher->rank) : 0;
+}
+
+bool launcher_is_slurm(void)
+{
+    const LauncherVariables *launcher = launcher_find();
+    return launcher && strcmp(launcher->rank, "SLURM_PROCID") == 0;
 }
 
 char *launcher_program(void)
