@@ -24,7 +24,10 @@ def test_a_builtin_runs_on_what_it_generates(name, tmp_path):
     assert workload["description"] and workload["source"]
     outcome = run(tmp_path, "-w", name)
     summary = outcome["summary"]
-    assert (summary["images"], summary["bytes"]) == (written["records"], written["bytes"])
+    # A sample of tokens is its sequence and the token that follows, of four bytes each.
+    read = (written["records"] * (workload["sequence_length"] + 1) * 4
+            if workload["format"] == "tokens" else written["bytes"])
+    assert (summary["images"], summary["bytes"]) == (written["records"], read)
     if name.startswith("mlperf"):
         assert "Unofficial" in workload["description"]
         assert (outcome["mlperf"]["unofficial"], outcome["mlperf"]["size_met"]) == (True, False)

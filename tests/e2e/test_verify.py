@@ -213,7 +213,7 @@ def test_a_read_for_a_checksum_that_never_returns_ends_the_check(thumbnails, mon
                          status=1, timeout=30)
     assert (outcome["status"], outcome["intact"], outcome["manifest"]) == ("stalled", False, None)
     assert outcome["summary"]["images"] == 601
-    assert f"{victim}: reading it for its checksum" in outcome["error"]
+    assert f"{victim}: the read at byte" in outcome["error"]
 
 
 def test_the_description_counts_codings_classes_and_shards(tmp_path):
