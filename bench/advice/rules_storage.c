@@ -68,11 +68,10 @@ static void depth_propose(const Json *run, double times, Json *finding)
                    !format_named(json_string(run, "dataset.format", ""))->single_record;
     if (run_blocks(run))
         waiting_workers_propose(run, finding);
-    else if (samples)
-        finding_try(finding, "--queue-depth %.0f", fmin(depth, 1024));
-    else if (run_streams_objects(run))
+    else if (!samples && run_streams_objects(run))
         streams_propose(run, fmin(interleave, own_shards), finding);
-    else if (file_reads >= depth || (own_shards < interleave && file_reads > depth / times))
+    else if (samples || file_reads >= depth ||
+             (own_shards < interleave && file_reads > depth / times))
         finding_try(finding, "--queue-depth %.0f", fmin(depth, 1024));
     else if (own_shards > interleave / times)
         finding_try(finding, "--interleave %.0f", fmin(interleave, 4096));

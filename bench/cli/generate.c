@@ -247,10 +247,10 @@ const Command generate_command = {
         (const char *const[]){
             "feedbench generate /mnt/data/shards",
             "feedbench generate /mnt/data/study --size 1.448TB",
-            "feedbench generate small --format files --records 100000 "
-            "--record-size 5kB",
+            "feedbench generate small --format files --records 100000 --record-size 5kB",
             "feedbench generate /mnt/data/packed --from /mnt/data/photos --format webdataset",
-            NULL},
+            NULL,
+        },
     .main_flags = MAIN_FLAGS("size", "format", "records", "record-size", "shards", "from",
                              "workload", "hosts"),
     .workload_use = WORKLOAD_TO_GENERATE,

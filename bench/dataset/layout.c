@@ -216,7 +216,8 @@ static void splits_settle(const Layout *layout, const Level *level, bool has_spl
         if (!branch->aside && (branch->plain || branch->kin))
             firm |= SPLIT_BIT(branch->split);
     }
-    for (Branch *branch = level->branches; branch < level->branches + level->count; branch++) {
+    for (size_t at = 0; at < level->count; at++) {
+        Branch *branch = &level->branches[at];
         bool outranked = !branch->plain && !branch->kin && !layout->query->sharded &&
                          (firm & SPLIT_BIT(branch->split));
         if (!has_splits || outranked)
@@ -247,8 +248,8 @@ static bool branches_walk(Layout *layout, const Level *level)
     size_t kept = 0;
     for (size_t i = 0; i < level->count; i++)
         kept += !level->branches[i].aside;
-    for (const Branch *branch = level->branches; branch < level->branches + level->count;
-         branch++) {
+    for (size_t at = 0; at < level->count; at++) {
+        const Branch *branch = &level->branches[at];
         if (branch->aside)
             continue;
         bool named = branch->split != SPLIT_NONE && branch->split != SPLIT_OTHER;

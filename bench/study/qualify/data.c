@@ -207,7 +207,7 @@ static bool dataset_write(Session *session, double bytes, uint64_t shards, doubl
         json_put_format(json_get(session->result, "notes"), NULL,
                         "There was time to generate only %s of %s.",
                         units_bytes((double)report->bytes).text, units_bytes(bytes).text);
-    if (shape.format != FORMAT_FILES && shape.compression == COMPRESSION_NONE)
+    if (!format_get(shape.format)->single_record && shape.compression == COMPRESSION_NONE)
         writing_record(session, report);
     session->whole = scratch_find(session, scratch, error);
     return session->whole && dataset_adopt(session, error);

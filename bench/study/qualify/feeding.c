@@ -126,9 +126,9 @@ void signoff_check_job(Session *session, const TargetJob *job, double seconds, E
     Error reason = {0};
     bool provided = data_provide(session, workload, loaders, job->is_own, seconds, &reason, error);
     bool found = provided && !session->generated.generation.generation;
-    bool opens_each =
-        found ? session->dataset->record_count == session->dataset->shard_count
-              : workload->shape.format == FORMAT_FILES || workload->shape.shard_records == 1;
+    bool opens_each = found ? session->dataset->record_count == session->dataset->shard_count
+                            : format_get(workload->shape.format)->single_record ||
+                                  workload->shape.shard_records == 1;
     Json *checks[] = {
         check_add(session->result, "node-read", job->name, "reads on one node", CHECK_BYTES,
                   demand_bytes(session, job, gpus[0])),

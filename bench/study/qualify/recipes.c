@@ -73,8 +73,9 @@ static DatasetShape shape_of(const Workload *workload, const Workload *base, con
         shape.format = dataset->container.kind;
         shape.record_bytes = dataset->mean_record_bytes;
     }
-    shape.shards = shape.format == FORMAT_FILES || shape.shard_records == 1 ? base->shape.shards
-                                                                            : dataset->shard_count;
+    shape.shards = format_get(shape.format)->single_record || shape.shard_records == 1
+                       ? base->shape.shards
+                       : dataset->shard_count;
     return shape;
 }
 

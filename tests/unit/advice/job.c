@@ -16,9 +16,8 @@ static const char healthy[] =
     "'checkpoints':{'count':2,'read_pace':0.95,'stalled_share':0.001}}}}";
 
 #define E "job.evidence."
-#define ALONE                                                                                      \
-    E "readers.concurrent_processes=1 " E "readers.files_at_once=1 " E "readers.busy_readers=0."   \
-                                                                       "05 "
+#define ONE_READER E "readers.concurrent_processes=1 " E "readers.files_at_once=1 "
+#define ALONE ONE_READER E "readers.busy_readers=0.05 "
 #define JUMPS E "random_reads={'reads':9000,'share_of_bytes':0.9} "
 
 TEST(a_healthy_job_gets_no_alarm)
