@@ -18,8 +18,8 @@ enum { FIELD_COLUMN = 18, WRAP_LEAST = 40, WRAP_MOST = 110 };
 #define LOG_PROGRESS_NS (30 * NS_PER_SECOND)
 
 /* There is one terminal. The lock of stderr guards these two. */
-static bool progress_shown;
-static uint64_t progress_due_ns;
+static _Atomic bool progress_shown;
+static _Atomic uint64_t progress_due_ns;
 static atomic_bool is_quiet;
 static atomic_bool is_muted;
 

@@ -20,7 +20,8 @@ VARIABLES = {
             "slowest": "storage.slowest_shards.0", "shard": "storage.slowest_shards.0"},
     "checkpoint": {"saving": "", "save": "saves.0"},
     "advice": {"trace": "", "process": "job.processes.0"},
-    "sweep": {"sweep": "", "axis": "axes.0", "point": "points.0", "chosen": "points.0"},
+    "sweep": {"sweep": "", "study": "", "axis": "axes.0", "point": "points.0",
+              "chosen": "points.0"},
     "qualify": {"qualification": "", "cell": "read_grid.0", "best": "read_grid.0"},
 }
 
