@@ -69,7 +69,7 @@ static const Rule rules[] = {
     {"memory-pressure", "Memory ran short", ABOUT_RUN, check_memory_pressure},
     {"overfetch", "Far more was fetched than used", ABOUT_RUN, check_overfetch},
     {"serial-faults", "A round trip for every page", ABOUT_RUN, check_serial_faults},
-    {"waiting-workers", "Workers wait for their own reads", ABOUT_RUN, check_waiting_workers},
+    {"waiting-workers", "Workers wait for their own reads", ABOUT_WORKERS, check_waiting_workers},
     {"reads-out-of-order", "Reads out of order hold this mount up", ABOUT_RUN, check_disorder},
     {"checkpoint-pause", "Checkpoints stop the accelerators", ABOUT_RUN, check_pause},
     {"storage-bound", "Storage is the limit", ABOUT_RUN, check_storage_bound},

@@ -131,6 +131,8 @@ static Header poll_conclude(const Poll *poll)
     if (heartbeat_failure(world.heartbeat, failure)) {
         if (poll->errors_differ || header.ranks_lost)
             failure_name_rank(failure, world.transport);
+        else if (poll->own.failure.error.kind == ERROR_DATA)
+            *failure = poll->own.failure; /* agreed on already; a stall's alarm can come late */
     } else if (poll->purposes_differ && failure->error.kind == ERROR_NONE) {
         failure->rank = poll->stray_rank;
         error_record(&failure->error, ERROR_USAGE, 0,

@@ -6,6 +6,7 @@
 
 #define CACHED_RATIO 0.05
 #define SURPLUS_TIMES 1.1
+#define HEAD_START_SHARE 0.1
 
 /* A run that is repeated for as long as it is told should not fall just short again. */
 #define NEEDED_MARGIN 2.0
@@ -112,6 +113,24 @@ static void turns_doubt(Json *doubts, const Json *run)
                     turns, turns == 1 ? "" : "es", SOUND_TURNS_LEAST, units_seconds(needed).text);
 }
 
+/* What a real loader read before its first batch cannot be seen from outside. It may be a shuffle
+ * buffer, on which the accelerators live for a while however slow the storage is. */
+static void head_start_doubt(Json *doubts, const Json *run)
+{
+    double start = json_number(run, "accelerators.startup_seconds");
+    if (json_length(doubts) > 0 || json_type(json_get(run, "loader")) != JSON_OBJECT ||
+        !(json_number(run, "summary.cache_hit_ratio") < 1 - CACHED_RATIO) ||
+        !(start > HEAD_START_SHARE * json_number(run, "summary.seconds")))
+        return;
+    double needed = ceil(NEEDED_MARGIN * start / HEAD_START_SHARE);
+    Json *doubt = doubt_add(doubts, "too-short", needed);
+    json_put_bool(doubt, "starved", true); /* a head start can only have flattered it */
+    json_put_format(doubt, "reason",
+                    "The run was too short: the loader had %s to read ahead before the first "
+                    "step, which can hide slow storage. Run for %s.",
+                    units_seconds(start).text, units_seconds(needed).text);
+}
+
 static void checkpoint_doubt(Json *doubts, const Json *run)
 {
     if (json_number(run, "checkpoints.count") != 0)
@@ -137,8 +156,10 @@ static void cache_doubt(Json *doubts, const Json *run)
         !json_equals(run, "cache.method", "memory"))
         json_put_format(doubt_add(doubts, "cached", NAN), "reason",
                         "The page cache served %s of %s that was to be cold, so its figures are "
-                        "not the storage's. Use a larger dataset, or --cache direct.",
-                        units_percent(hit_ratio).text, asked ? "a first epoch" : "a run");
+                        "not the storage's. Use a larger dataset%s.",
+                        units_percent(hit_ratio).text, asked ? "a first epoch" : "a run",
+                        json_type(json_get(run, "loader")) == JSON_OBJECT ? ""
+                                                                          : ", or --cache direct");
 }
 
 static void restore_doubt(Json *doubts, const Json *result)
@@ -159,6 +180,7 @@ Json *soundness_doubts(const Json *result)
         steps_doubt(doubts, result);
         filling_doubt(doubts, result);
         turns_doubt(doubts, result);
+        head_start_doubt(doubts, result);
         checkpoint_doubt(doubts, result);
         cache_doubt(doubts, result);
     } else if (json_equals(json_probe(result, "kind"), "", "checkpoint")) {

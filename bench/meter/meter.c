@@ -36,6 +36,7 @@ static void segment_release(Meter *meter)
     run_threads_join(run);
     free(meter->accelerators);
     meter->accelerators = NULL;
+    assert(meter->loads.count <= LOADS_MOST);
     LOADS_FOR_EACH (load, &meter->loads) {
         if (load->type->release)
             load->type->release(load->state);

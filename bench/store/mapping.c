@@ -39,6 +39,7 @@ static bool bytes_copy(void *buffer, const uint8_t *mapped, size_t size)
     sigjmp_buf here;
     if (sigsetjmp(here, 0) != 0) {
         escape = NULL;
+        mapping_catch_faults(); /* a sanitizer blocks signals in a handler, despite SA_NODEFER */
         return false;
     }
     escape = &here;

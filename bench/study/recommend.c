@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "measure/predict.h"
+#include "measure/soundness.h"
 #include "model/result.h"
 #include "model/workload.h"
 #include "study/grid.h"
@@ -204,6 +205,8 @@ static void noise_explain(Json *answer, const Json *points)
 
 static void limit_explain(Json *answer, const Json *sweep, const Json *best)
 {
+    if (!result_is_sound(sweep))
+        return;
     const Json *summary = json_get(best, "summary");
     bool cpus_are_full =
         json_equals(summary, "bottleneck", "cpu") && point_workers(best) >= usable_cpus(sweep);

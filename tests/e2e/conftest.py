@@ -1,6 +1,7 @@
 """Fixtures that end-to-end tests share, and the mark `retaken`."""
 
 import inspect
+import os
 import shutil
 import time
 import warnings
@@ -45,3 +46,10 @@ def thumbnails(tmp_path_factory):
     """The same with 24 shards of small pictures, about 3 MB in all, which decode in no time."""
     return generate(tmp_path_factory.mktemp("thumbnails"), "--records", 601, "--record-size", "5kB",
                     "--shards", 24)
+
+
+@pytest.fixture
+def no_leak_check(monkeypatch):
+    """LeakSanitizer would wait for a hung thread for ever, and that thread is never joined."""
+    for name, option in ("ASAN_OPTIONS", "detect_leaks"), ("TSAN_OPTIONS", "report_thread_leaks"):
+        monkeypatch.setenv(name, f"{os.environ.get(name, '')}:{option}=0")

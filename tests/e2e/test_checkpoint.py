@@ -161,7 +161,7 @@ def test_a_pause_is_not_taken_for_slow_storage(folder):
     assert [finding["id"] for finding in done["findings"]] == ["paused"]
 
 
-def test_a_restore_that_hangs_is_a_stall(tmp_path):
+def test_a_restore_that_hangs_is_a_stall(tmp_path, no_leak_check):
     with fuse_bed(tmp_path) as bed:
         bed.fault("hang", "*/__0_0.distcp")
         failed = feedbench("checkpoint", bed.path, "--size", "1MB", "--saves", 1,

@@ -12,7 +12,7 @@ import pytest
 import beds
 from packing import (PNG, SAMPLES, TALL, by_class, example, members, record, record_header, sharded,
                      tar, tar_header, tfrecord, write)
-from product import DATA, feedbench, result, run
+from product import BUILD, DATA, feedbench, result, run
 
 COUNT, LABEL_SUM = len(SAMPLES), sum(label for _, label in SAMPLES)
 # Nothing in it is random, so the checksum depends on the images alone.
@@ -22,7 +22,8 @@ CLEAN = {"tfrecord": TFRECORDS, "webdataset": TARS, "files": by_class()}
 CONTAINERS = pytest.mark.parametrize("container", CLEAN)
 MODES = [("--engine", engine, "--cache", cache) for engine in ("auto", "threads")
          for cache in ("cold", "warm", "direct", "keep")]
-ENOUGH_BYTES = 100e6  # for a process that has refused what it was given
+# For a process that has refused what it was given. TSan's shadow memory takes as much again.
+ENOUGH_BYTES = 200e6 if "tsan" in BUILD.name else 100e6
 
 
 def answer(outcome):

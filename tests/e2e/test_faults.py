@@ -1,7 +1,6 @@
 """Damaged records and failing storage are named, and what they cost is counted."""
 
 import json
-import os
 import signal
 import subprocess
 
@@ -14,12 +13,6 @@ SAMPLES = DATA / "tfrecord"
 VICTIM = "train-00003-of-00024"
 ENGINES = pytest.mark.parametrize("engine", ["uring", "threads"])
 PARSE = ("--until", "parse", "--read-size", "16KiB")
-
-
-@pytest.fixture
-def no_leak_check(monkeypatch):
-    """LeakSanitizer stops every thread at exit, and would wait for the hung one for ever."""
-    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
 
 
 @pytest.mark.parametrize("name, sound, cause", [

@@ -1,7 +1,6 @@
 """`verify` finds all damage, holds data against its manifest, and describes it."""
 
 import json
-import os
 import random
 import shutil
 import signal
@@ -198,10 +197,7 @@ def test_an_interrupted_check_never_says_intact(thumbnails, tmp_path):
 
 
 @pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.heavy)])
-def test_a_read_for_a_checksum_that_never_returns_ends_the_check(thumbnails, monkeypatch, ranks):
-    # LeakSanitizer would wait for the hung thread, and the threads behind it are never joined.
-    for name, option in (("ASAN_OPTIONS", "detect_leaks"), ("TSAN_OPTIONS", "report_thread_leaks")):
-        monkeypatch.setenv(name, f"{os.environ.get(name, '')}:{option}=0")
+def test_a_read_for_a_checksum_that_never_returns_ends_the_check(thumbnails, no_leak_check, ranks):
     victim, offset = "train-00003-of-00024", 70_000
     prefix = mpirun(ranks) if ranks > 1 else ()
     with fuse_bed(thumbnails, keep_cache=False, log=True) as bed:

@@ -140,6 +140,8 @@ static Json *flat_out_run(Session *session, Workload workload, unsigned ranks, c
     return run;
 }
 
+/* The most that can be said for the storage. Only a miss may rest on it: over a few seconds of
+ * bursts, the steady rate can lie above what the storage gives. */
 static double flat_out_rate(const Json *run)
 {
     return fmax(estimate_trial_rates(run).bytes_per_second,
@@ -245,6 +247,7 @@ void demand_check(Session *session, Json *check, Demand demand, double seconds, 
         check_attribute_miss(check, run);
         run_keep(session, json_copy(run), check);
     } else if (run) {
+        flat_out = isnan(flat_out) ? NAN : json_number(run, "summary.bytes_per_second");
         paced_measure(session, check, demand, &workload, flat_out, &reason, error);
     }
     if (reason.kind != ERROR_NONE)
@@ -262,8 +265,8 @@ void demand_check_bandwidth(Session *session, Json *check, bool all, double seco
                              fmax(PACED_SHARE * seconds, PACED_SECONDS_LEAST), &reason, error);
     Json *doubts = soundness_doubts(run);
     if (run) {
-        check_judge(check, flat_out_rate(run), all ? signoff_clients() : 1,
-                    all ? (double)session->request->target->nodes : 1);
+        check_judge(check, json_number(run, "summary.bytes_per_second"),
+                    all ? signoff_clients() : 1, all ? (double)session->request->target->nodes : 1);
         check_attribute_miss(check, run);
         recipe_put_reading(check, signoff_site(session, all), &workload, session->whole);
         if (json_string(session_measurement(session, "read_cold"), "reason", NULL))

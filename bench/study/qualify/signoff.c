@@ -241,6 +241,10 @@ void signoff_conclude(Session *session)
     if (target->job_count + (target->checkpoint.bytes > 0) > 1)
         json_put_string(spots, NULL,
                         "Each check had the storage to itself. Jobs that run together share it.");
+    if (target->checkpoint.bytes > 0)
+        json_put_string(spots, NULL,
+                        "A server's write cache may hold a few checkpoints and not drain in time "
+                        "for more; `feedbench checkpoint --saves 20` shows whether it does.");
     if (signoff_clients() < target->nodes)
         json_put_string(spots, NULL,
                         "The nodes that took no part may have a slower path to the storage.");
