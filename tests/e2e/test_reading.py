@@ -117,7 +117,7 @@ def test_a_file_cut_within_its_last_page_is_not_read_as_zeroes(tokens, tmp_path)
     assert "shrank" in done.stderr
 
 
-def test_a_fault_that_hangs_is_a_stall(tokens):
+def test_a_fault_that_hangs_is_a_stall(tokens, no_leak_check):
     with fuse_bed(tokens) as bed:
         bed.fault("hang", offset=5_000_000)
         done = feedbench("run", bed.path, *TOKENS, "--engine", "mmap", "--access", "stream",

@@ -168,6 +168,7 @@ def test_a_sweep_of_workers_needs_a_function_that_takes_them(files):
     assert "takes no `workers`" in told
 
 
+@pytest.mark.heavy
 def test_ranks_share_the_dataset_and_their_figures_add_up(files):
     job = run(files, *using("plain", cpu_ms=2), "--batch-size", 10, "--accelerators", 1,
               "--step-time", "1ms", prefix=mpirun(2))
