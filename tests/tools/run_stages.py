@@ -106,9 +106,11 @@ class Stage:
 
     def pytest(self, markers):
         report = LOGS / f"{self.name}.xml"
+        # Most tests wait for a bed or a timeout, so two share a core.
+        processes = ["-n", "2"] if "not measured" in markers else []
         self._suite(report, self._count_pytest, sys.executable, "-m", "pytest", "tests/e2e", "-q",
                     "-m", markers, "--tb=short", "--durations=5", f"--junitxml={report}",
-                    good=(0, PYTEST_NONE_SELECTED))
+                    *processes, good=(0, PYTEST_NONE_SELECTED))
 
     def clang(self, *options):
         self.folder = ROOT / f"build-{self.name}"
