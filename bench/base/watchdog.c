@@ -301,6 +301,16 @@ bool watchdog_has_given_up(void)
     return watchdog.given_up;
 }
 
+void watchdog_abandon_threads(void)
+{
+    watchdog.has_abandoned = true;
+}
+
+bool watchdog_has_abandoned(void)
+{
+    return watchdog.has_abandoned;
+}
+
 void watchdog_free(void *buffer)
 {
     if (!watchdog.has_abandoned)

@@ -70,3 +70,8 @@ uint64_t watchdog_now_ns(void);
 void watchdog_add_slot(WatchSlot *slot);
 void watchdog_remove_slot(WatchSlot *slot);
 void watchdog_show(WatchSlot *slot, const WatchedCall *call);
+
+/* For a caller that leaves threads of its own behind in a call. Once any thread was abandoned, the
+ * process must end without its exit handlers, which would free what that thread may still use. */
+void watchdog_abandon_threads(void);
+bool watchdog_has_abandoned(void);

@@ -16,6 +16,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define MAIN_STACK_BYTES_LEAST MIB
 
@@ -90,7 +91,10 @@ static int program_run(int count, char **words)
     int status = (int)error.kind + (error.kind == ERROR_INTERRUPTED ? signal : 0);
     exchange_close(status);
     /* Launchers pass on any rank's failure, and remark on each. */
-    return cluster_is_leader() ? status : 0;
+    status = cluster_is_leader() ? status : 0;
+    if (watchdog_has_abandoned())
+        _exit(status);
+    return status;
 }
 
 typedef struct {

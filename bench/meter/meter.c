@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/watchdog.h"
 #include "console/console.h"
 #include "meter/machine.h"
 #include "meter/prepare.h"
@@ -227,6 +228,8 @@ static void meter_close(Meter *meter)
         recorder_destroy(meter->run->recorder);
         free(meter->run);
     }
+    if (meter->hung)
+        watchdog_abandon_threads();
     free(meter->measurement);
 }
 
