@@ -4,7 +4,6 @@
 #include "base/affix.h"
 #include "model/workload.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,10 +32,10 @@ void proposal_drop_met(Json *finding, const Json *run)
         bool negated = starts_with(flag, "--no-");
         size_t offset;
         const Option *option = workload_option(flag + strlen(negated ? "--no-" : "--"), &offset);
-        assert(option);
-        const char *value = option->type == OPTION_SWITCH ? NULL : strtok_r(NULL, " ", &rest);
+        bool is_switch = option && option->type == OPTION_SWITCH; /* --set is no workload's */
+        const char *value = is_switch ? NULL : strtok_r(NULL, " ", &rest);
         const char *state = negated ? "false" : "true";
-        if (!run_has_value(run, option, offset, value ? value : state))
+        if (!option || !run_has_value(run, option, offset, value ? value : state))
             text_format(&left, "%s%s%s%s", left.length ? " " : "", flag, value ? " " : "",
                         value ? value : "");
     }

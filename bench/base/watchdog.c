@@ -11,9 +11,11 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#define STALL_ENDING ", so the work was ended as stalled (--stall-timeout)"
 #define TICK_NS (50 * NS_PER_MS)
 #define WARNING_NS (5 * NS_PER_SECOND)
 #define REMINDER_NS (15 * NS_PER_SECOND)
@@ -183,7 +185,7 @@ static void tick_take(uint64_t *warning_due_ns)
     if (ages.oldest_ns > 0 && !watchdog.stalled) {
         if (timeout_ns > 0 && ages.oldest_ns >= timeout_ns) {
             watchdog.stall = ages.oldest;
-            error_append(&watchdog.stall, ", so the work was ended as stalled (--stall-timeout)");
+            error_append(&watchdog.stall, STALL_ENDING);
             watchdog.stalled = true;
         } else if (watchdog_now_ns() >= *warning_due_ns) {
             watchdog.warn("storage is stalled: %s", ages.oldest.message);
@@ -299,6 +301,11 @@ bool watchdog_run(void (*task)(void *context), void *context)
 bool watchdog_has_given_up(void)
 {
     return watchdog.given_up;
+}
+
+bool watchdog_caused(const Error *error)
+{
+    return error->kind == ERROR_DATA && strstr(error->message, STALL_ENDING);
 }
 
 void watchdog_abandon_threads(void)

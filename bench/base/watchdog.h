@@ -75,3 +75,6 @@ void watchdog_show(WatchSlot *slot, const WatchedCall *call);
  * process must end without its exit handlers, which would free what that thread may still use. */
 void watchdog_abandon_threads(void);
 bool watchdog_has_abandoned(void);
+
+/* Whether ERROR tells of a stall, on this rank or another. */
+bool watchdog_caused(const Error *error);

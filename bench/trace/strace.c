@@ -76,7 +76,7 @@ static bool line_next(Strace *strace, Input *input, StraceLine *line, Error *err
 bool strace_read(TracedJob *job, Input *input, Error *error)
 {
     Strace strace = {.job = job};
-    for (StraceLine line; line_next(&strace, input, &line, error);)
+    for (StraceLine line = {0}; line_next(&strace, input, &line, error);)
         strace_take(&strace, line);
     strace_end(&strace);
     return !error->kind;

@@ -147,14 +147,13 @@ static void checksum_check(Audit *audit, uint32_t shard, Checksum found)
                found.crc32c, written);
 }
 
-static bool contents_check(Audit *audit, const Workload *workload, Json *json, bool *stalled,
-                           Error *error)
+static bool contents_check(Audit *audit, const Workload *workload, Json *json, Error *error)
 {
     uint32_t *shards = calloc(audit->dataset->shard_count, sizeof *shards);
     if (!shards)
         return error_no_memory(error);
     size_t count = amounts_check(audit, shards);
-    Checksum *checksums = checksums_read(audit->dataset, shards, count, workload, stalled, error);
+    Checksum *checksums = checksums_read(audit->dataset, shards, count, workload, error);
     bool done = checksums != NULL;
     for (size_t i = 0; done && i < count; i++)
         checksum_check(audit, shards[i], checksums[i]);
@@ -184,7 +183,7 @@ static void labels_check(Audit *audit, const Workload *workload)
 }
 
 Json *audit_manifests(const Dataset *dataset, const Census *census, const Workload *workload,
-                      bool *stalled, Error *error)
+                      Error *error)
 {
     Json *json = json_new_object();
     Audit audit = {dataset, census, json_put_array(json, "differences"), 0};
@@ -194,7 +193,7 @@ Json *audit_manifests(const Dataset *dataset, const Census *census, const Worklo
         whole &= dataset_manifest_is_whole(dataset, i);
         done = folder_check(&audit, i, error);
     }
-    if (!done || !contents_check(&audit, workload, json, stalled, error)) {
+    if (!done || !contents_check(&audit, workload, json, error)) {
         json_free(json);
         return NULL;
     }

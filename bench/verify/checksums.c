@@ -63,18 +63,8 @@ static bool shard_checksum(void *context, size_t index, unsigned thread, Error *
     return watchdog_check(error) && interrupt_check(error);
 }
 
-static bool any_rank_says(bool own)
-{
-    ClusterPart *parts = cluster_gather(&own, sizeof own, &(Error){0});
-    bool any = own;
-    for (unsigned rank = 0; parts && rank < cluster_size(); rank++)
-        any |= *(const bool *)parts[rank].bytes;
-    free(parts);
-    return any;
-}
-
 Checksum *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
-                         const Workload *workload, bool *stalled, Error *error)
+                         const Workload *workload, Error *error)
 {
     unsigned ranks = cluster_size();
     Checksum *checksums = calloc(count + 1, sizeof *checksums);
@@ -89,7 +79,7 @@ Checksum *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t 
     else
         (void)error_no_memory(error);
     console_progress_clear();
-    *stalled = any_rank_says(!watchdog_check(error));
+    watchdog_check(error);
     ClusterPart *parts = cluster_agree(error) && checksums
                              ? cluster_gather(checksums, pass.count * sizeof *checksums, error)
                              : NULL;

@@ -10,6 +10,6 @@ typedef struct {
 } Checksum;
 
 /* Collective: the ranks share the reading. One for each of SHARDS; the caller frees them.
- * It fails and sets *STALLED when a call on any rank outlasts the workload's stall timeout. */
+ * It fails when a call on any rank outlasts the workload's stall timeout. */
 Checksum *checksums_read(const Dataset *dataset, const uint32_t *shards, size_t count,
-                         const Workload *workload, bool *stalled, Error *error);
+                         const Workload *workload, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "base/watchdog.h"
 #include "cluster/cluster.h"
 #include "measure/run_result.h"
 #include "model/result.h"
@@ -133,12 +134,10 @@ static bool verdict_give(const Json *result, const Census *census, Error *error)
 /* After a pass that came to its end. */
 static void judge(Json *result, const Census *census, const JobRun *pass, Error *error)
 {
-    bool stalled = false;
     if (dataset_manifest_count(pass->dataset) > 0)
-        json_put(result, "manifest",
-                 audit_manifests(pass->dataset, census, pass->workload, &stalled, error));
+        json_put(result, "manifest", audit_manifests(pass->dataset, census, pass->workload, error));
     result_put_status(result, error); /* a check that finds damage is complete too */
-    if (stalled)
+    if (watchdog_caused(error))
         json_put_string(result, "status", "stalled");
     if (error->kind == ERROR_NONE)
         verdict_give(result, census, error);

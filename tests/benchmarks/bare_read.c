@@ -23,8 +23,10 @@ int main(int count, char **words)
     do {
         for (int i = 3; i < count; i++) {
             int file = open(words[i], O_RDONLY | O_CLOEXEC);
-            for (ssize_t got; (got = read(file, buffer, size)) > 0; bytes += (double)got)
+            for (ssize_t got; (got = read(file, buffer, size)) > 0;) {
                 crc = crc32c_update(crc, buffer, (size_t)got);
+                bytes += (double)got;
+            }
             close(file);
         }
         seconds = clock_seconds(clock_now_ns() - start_ns);
