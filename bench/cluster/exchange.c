@@ -129,7 +129,7 @@ static Header poll_conclude(const Poll *poll)
     header.ranks_lost = heartbeat_has_losses(world.heartbeat);
     Failure *failure = &header.failure;
     if (heartbeat_failure(world.heartbeat, failure)) {
-        if (poll->errors_differ || header.ranks_lost)
+        if (poll->errors_differ || header.ranks_lost || poll->own.failure.error.kind == ERROR_NONE)
             failure_name_rank(failure, world.transport);
         else if (poll->own.failure.error.kind == ERROR_DATA)
             *failure = poll->own.failure; /* agreed on already; a stall's alarm can come late */

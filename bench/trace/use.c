@@ -139,7 +139,9 @@ static void visit_extend(Use *use, const TracedTransfer *read)
         use->jumps += read_jumps(use, read);
     else
         *visit = (FileVisit){read->start, read->end, 0};
-    visit->start = MIN(visit->start, read->start);
+    /* A look at a header, long before, is not where the pass began. */
+    bool was_peek = use->reopened && visit->bytes < read->bytes;
+    visit->start = was_peek ? read->start : MIN(visit->start, read->start);
     visit->end = MAX(visit->end, read->end);
     visit->bytes += read->bytes;
     use->reopened = false;

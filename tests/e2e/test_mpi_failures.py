@@ -80,7 +80,8 @@ def test_bad_storage_on_one_rank_ends_the_job(shards, fault, status, words):
             wait_for_reading(bed)
             bed.fault(fault)
             exit_status, errors, result = job.finish()
-    assert exit_status == 1 and f"rank 3 on {HOST_NAMES[1]}: " in errors and words in errors
+    assert exit_status == 1 and f"rank 3 on {HOST_NAMES[1]}: " in errors and words in errors, \
+        errors
     assert result["status"] == status and result["partial"] and "rank 3" in result["error"]
     assert [rank["status"] for rank in ranks_of(result)] == ["interrupted"] * 3 + [status]
 
