@@ -143,11 +143,12 @@ static void alarms_check(Watch *watch)
     Control *control = &watch->run->control;
     const RunHooks *hooks = &watch->run->request.hooks;
     Error error = {0};
-    if (!interrupt_check(&error) || (hooks->tick && !hooks->tick(hooks->context, &error)))
+    /* A stall comes first, since this rank also hears the alarm that it raises. */
+    if (!watchdog_check(&error))
+        control_abort(control, RUN_STALLED, &error);
+    else if (!interrupt_check(&error) || (hooks->tick && !hooks->tick(hooks->context, &error)))
         control_abort(control, error.kind == ERROR_INTERRUPTED ? RUN_INTERRUPTED : RUN_FAILED,
                       &error);
-    else if (!watchdog_check(&error))
-        control_abort(control, RUN_STALLED, &error);
 }
 
 static void tick_take(Watch *watch)
