@@ -20,7 +20,8 @@ TEST(the_table_knows_paths_through_arrays_shapes_and_workloads)
     assert_false(members_include("summary.images.count"));
     assert_false(members_include("hosts.name"));
     assert_false(members_include("workload.read-size"));
-    assert_false(members_include("points.0.settings.wrokers"));
+    assert_false(members_include("run.workload.wrokers"));
+    assert_true(members_include("points.0.settings.any_name_given_to_set"));
 }
 
 static bool lookup_aborts(const Json *json, const char *path)
