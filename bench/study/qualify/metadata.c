@@ -86,8 +86,11 @@ static bool name_count(void *context, const char *name, const StoreStatus *statu
 
 static uint64_t operations_most(const MetadataTest *test, size_t writer)
 {
-    const uint64_t counts[PHASE_COUNT] = {FILES_EACH_MOST, test->peer_files[writer], 1,
-                                          test->created[writer]};
+    /* One folder lets writers create unequal numbers, and the last would open its files alone. */
+    uint64_t opens = UINT64_MAX;
+    for (size_t each = 0; each < WRITERS; each++)
+        opens = MIN(opens, test->peer_files[each]);
+    const uint64_t counts[PHASE_COUNT] = {FILES_EACH_MOST, opens, 1, test->created[writer]};
     return counts[test->phase];
 }
 
