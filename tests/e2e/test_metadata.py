@@ -9,12 +9,12 @@ from product import result
 
 pytestmark = [pytest.mark.heavy, pytest.mark.measured]
 
-QUICK = ("--duration", "12s", "--size", "2MB", "--until", "read")
+QUICK = ("--duration", "18s", "--size", "2MB", "--until", "read")
 
 
 @pytest.mark.retaken
 def test_eight_writers_see_the_beds_latency_in_both_layouts():
-    with tmpfs(64 << 20) as folder, fuse_bed(folder, open_latency=0.05) as bed:
+    with tmpfs(64 << 20) as folder, fuse_bed(folder, open_latency=0.02) as bed:
         metadata = result("qualify", bed.path, *QUICK)["metadata"]
         assert list(folder.iterdir()) == []
     assert not metadata["cold"]
@@ -24,10 +24,10 @@ def test_eight_writers_see_the_beds_latency_in_both_layouts():
         assert tests["create", shared]["operations"] == tests["delete", shared]["operations"]
     with by_the_clock():
         for key in ("create", False), ("open", False), ("open", True):
-            assert tests[key]["operations_per_second"] == pytest.approx(8 / 0.05, rel=0.15)
-            assert 0.049 < tests[key]["p99_seconds"] < 0.1
+            assert tests[key]["operations_per_second"] == pytest.approx(8 / 0.02, rel=0.15)
+            assert 0.0195 < tests[key]["p99_seconds"] < 0.04
         # The kernel creates one file at a time in a folder.
-        assert tests["create", True]["operations_per_second"] == pytest.approx(1 / 0.05, rel=0.15)
+        assert tests["create", True]["operations_per_second"] == pytest.approx(1 / 0.02, rel=0.15)
 
 
 def test_two_hosts_open_each_others_files(tmp_path):
