@@ -148,6 +148,7 @@ def test_a_derived_workload_repeats_the_jobs_opens_and_bytes(tmp_path, name):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
 @pytest.mark.parametrize("shuffle", [True, False])
 def test_tracing_a_run_gives_its_shape_back(tmp_path, shuffle):
     require_program("strace")
@@ -165,7 +166,9 @@ def test_tracing_a_run_gives_its_shape_back(tmp_path, shuffle):
     assert 0 <= traced["summary"]["bytes"] - original["summary"]["bytes"] < 100_000
     assert traced["summary"]["opens"] >= original["storage"]["opens"]
     derived = json.loads(workload.read_text())
-    assert {key: derived[key] for key in shape} == shape
+    assert all(derived[key] == shape[key] for key in shape if key != "interleave"), derived
+    with by_the_clock():  # files count as read at once where their times overlap
+        assert derived["interleave"] == shape["interleave"]
     assert (derived["format"], derived["shards"]) == ("tfrecord", 24)
     assert derived["size"] == original["dataset"]["bytes"]
 

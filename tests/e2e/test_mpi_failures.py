@@ -21,8 +21,8 @@ def errors_of(*arguments, **options):
     return " ".join(feedbench(*arguments, **options).stderr.split())
 
 
-def wait_for_reading(bed):
-    wait_until(lambda: bed.counts().read_bytes > 20e6, "the run to be under way")
+def wait_for_reading(bed, size=20e6):
+    wait_until(lambda: bed.counts().read_bytes > size, "the run to be under way")
 
 
 def test_ranks_with_different_workloads_do_not_start(shards):
@@ -114,7 +114,7 @@ def test_a_killed_rank_leaves_a_partial_result(shards, options):
     with fuse_bed(shards) as bed:
         with running_job(mpirun(3, *options), "run", bed.path, *ENDLESS,
                          "--rank-timeout", "2s") as job:
-            wait_for_reading(bed)
+            wait_for_reading(bed, 90e6)  # more than the ranks read ahead, so steps were taken
             os.kill(job.pid(1), signal.SIGKILL)
             _, errors, result = job.finish()
     assert "feedbench: rank 1 on" in errors
