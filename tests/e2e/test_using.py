@@ -241,3 +241,18 @@ def test_a_sweep_goes_past_the_cores_only_while_workers_wait(files):
         # On a crowded host, workers that queue for the core do gain by more of them.
         if "crowded-host" not in finding_ids(busy):
             assert [point["settings"]["workers"] for point in busy["points"]] == [1]
+
+
+@pytest.mark.measured
+def test_what_a_loader_read_before_its_first_batch_cannot_pass_for_fast_storage(thumbnails,
+                                                                                tmp_path):
+    (tmp_path / "train.py").write_text(
+        "import glob\n"
+        "def loader(paths):\n"
+        "    held = [open(name, 'rb').read() for name in glob.glob(paths[0] + '/train-*')]\n"
+        "    yield from ([each] * 8 for each in held)\n")
+    with fuse_bed(thumbnails, bandwidth=3e6) as bed:
+        done = feedbench("run", bed.path, "--using", f"{tmp_path}/train.py:loader", "--batch-size",
+                         8, "--accelerators", 1, "--step-time", "20ms", "--min-utilization", "90%",
+                         status=3)
+    assert "read ahead before the first step" in " ".join(done.stdout.split())
