@@ -1,4 +1,5 @@
-/* Findings: pure rules over a result, or over the view of a traced job. docs/advice.md lists them.
+/* Findings: pure rules over a result, or over the view of a traced job. docs/reference/advice.md
+ * lists them.
  */
 #pragma once
 

@@ -30,7 +30,7 @@ static const struct {
     [MEMBER_NUMBER] = {"number", "number"},
     [MEMBER_OBJECT] = {"object", "object"},
     [MEMBER_SHAPE] = {NULL, NULL},
-    [MEMBER_SETTINGS] = {"object", "[workload keys](../workloads.md)"},
+    [MEMBER_SETTINGS] = {"object", "[workload keys](workloads.md)"},
     [MEMBER_FREE] = {"object", "object"},
     [MEMBER_ANY] = {NULL, "any"},
     [MEMBER_INCLUDED] = {NULL, NULL},

@@ -27,6 +27,6 @@ if not mpi.found()
     mpi_package == '' ? 'mpich' : mpi_package,
     include_type: 'system',
     required: get_option('mpi'),
-    not_found_message: 'No MPI was found, so feedbench-mpi is not built; see docs/clusters.md',
+    not_found_message: 'No MPI was found, so feedbench-mpi is not built; see docs/reference/clusters.md',
   )
 endif

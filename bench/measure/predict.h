@@ -1,5 +1,5 @@
 /* What the stock loaders of TensorFlow and PyTorch would spend on the data and host of a run.
- * docs/peers.md describes the model and its errors. */
+ * docs/internals/peers.md describes the model and its errors. */
 #pragma once
 
 #include "base/units.h"

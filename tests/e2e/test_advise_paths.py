@@ -97,7 +97,7 @@ def test_a_run_on_nfs_has_what_the_rules_read_and_gets_their_findings(data):
 
 
 def test_the_manual_lists_every_rule_and_threshold():
-    manual = (ROOT / "docs" / "advice.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "advice.md").read_text()
     folder = ROOT / "bench" / "advice"
     rules = re.findall(r'\{"([a-z-]+)", "', (folder / "advice.c").read_text())
     thresholds = re.findall(r'\{"(advise-[a-z-]+)".*?\.initial = "(.*?)"',

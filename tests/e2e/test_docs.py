@@ -1,4 +1,4 @@
-"""The examples and links of the manual hold. docs/testing.md gives the convention."""
+"""The examples and links of the manual hold. docs/internals/testing.md gives the convention."""
 
 import os
 import re

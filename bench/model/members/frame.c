@@ -30,7 +30,7 @@ MEMBERS(frame, "Every result",
         "A result is one JSON document. `--json FILE` names its file, and `--json -` prints it; "
         "otherwise it goes under `results/` in the current folder. It is written atomically. A "
         "figure that could not be measured is `null`. Later versions may add members, and keep "
-        "those listed here. [Metrics](../metrics.md) defines the figures.");
+        "those listed here. [Metrics](../internals/metrics.md) defines the figures.");
 
 static const Member measured_rows[] = {
     CHOICE("status", "How it ended", WORDS("complete", "interrupted", "stalled", "failed"),
@@ -45,7 +45,7 @@ static const Member measured_rows[] = {
 MEMBERS(measured, "Every measurement", NULL);
 
 static const Member finding_rows[] = {
-    TEXT("id", "The [rule](../advice.md)", NEVER_NULL),
+    TEXT("id", "The [rule](advice.md)", NEVER_NULL),
     CHOICE("level",
            "`high`: accelerators starve, the figures mislead, or much is wasted. `warn`: it costs "
            "speed or trust. `info`: true, but no reason to act. `ok`: done well",

@@ -23,4 +23,4 @@ static const Member loader_rows[] = {
     SHARE("main_busy_share", "The time in which the main thread was not waiting for them"),
     NUMBER("meter_cores", "What feedbench itself used, which no other figure includes"),
 };
-MEMBERS(loader, "A real loader", "See [Your own loader](../loaders.md).");
+MEMBERS(loader, "A real loader", "See [Your own loader](loaders.md).");

@@ -138,4 +138,4 @@ static const Member run_rows[] = {
             "Five columns: when 0, 1/4, 1/2, 3/4 and all of it was read"),
 };
 MEMBERS(run, "A run",
-        "[Clusters](../clusters.md#the-result) says how the figures of several ranks are joined.");
+        "[Clusters](clusters.md#the-result) says how the figures of several ranks are joined.");

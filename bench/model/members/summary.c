@@ -4,7 +4,7 @@ static const Member basis_rows[] = {
     CHOICE("source", "Of the figure", WORDS("model", "user", "none")),
     TEXT("detail", "What was assumed, or why there is none"),
 };
-static MEMBERS(basis, "The basis of a prediction", "See [Peers](../peers.md).");
+static MEMBERS(basis, "The basis of a prediction", "See [Peers](../internals/peers.md).");
 
 static const Member summary_rows[] = {
     COUNT("images", "Samples delivered, of any kind", REQUIRED),
@@ -67,7 +67,7 @@ static const Member summary_rows[] = {
     NUMBER("mean_image.window_pixels", "Pixels in the crop"),
     NUMBER("mean_image.large_pixels", "Pixels in images of over 2²²"),
     OBJECT("new_memory_ns_per_byte", "What this host's CPU spends on memory that is used once; see "
-                                     "[the model](../peers.md#the-model)"),
+                                     "[the model](../internals/peers.md#the-model)"),
     NUMBER("new_memory_ns_per_byte.heap", "From the heap"),
     NUMBER("new_memory_ns_per_byte.block", "Mapped as one block"),
     NUMBER("new_memory_ns_per_byte.shared", "Shared between processes"),

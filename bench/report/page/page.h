@@ -1,5 +1,5 @@
 /* Results and analysed traces as one self-contained HTML page, as Markdown or as CSV. Any member of
- * a document may be missing or null. docs/reports.md describes the output. */
+ * a document may be missing or null. docs/reference/reports.md describes the output. */
 #pragma once
 
 #include "json/json.h"
