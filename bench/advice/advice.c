@@ -2,128 +2,300 @@
 #include "advice/proposal.h"
 #include "advice/rules.h"
 
-typedef enum {
-    ABOUT_RUN,      /* a run, alone or inside a study */
-    ABOUT_WORKERS,  /* the same, unless a sweep has measured what other counts do */
-    ABOUT_LONE_RUN, /* never inside a study, which shortens its runs and batches on purpose */
-    ABOUT_LOADER,   /* a run of a real loader */
-    ABOUT_STUDY,    /* a sweep or a qualification */
-    ABOUT_RESULT,   /* a run, a study or a test of checkpoints, whole */
-    ABOUT_SAVES,    /* a test of checkpoints */
-    ABOUT_JOB,      /* traces */
-    ABOUT_COUNT,
-} About;
-
-typedef struct {
-    const char *id;
-    const char *title;
-    About about;
-    Check *check;
-} Rule;
-
-/* The rules whose remedy can only shorten I/O. */
-static Check *const io_checks[] = {
-    check_storage_bound,   check_small_files,       check_small_files_job,
-    check_slow_opens,      check_slow_metadata_job, check_small_reads,
-    check_small_reads_job, check_random_reads_job,  check_slow_shards,
-    check_tail_latency,    check_shallow_queue,     check_nfs_retransmissions,
-    check_nfs_read_size,   check_nfs_connections,   check_nfs_read_ahead,
-    check_small_objects,   check_small_ranges,      check_few_connections,
-};
-
-/* The rules that rest on what only feedbench's own readers and workers show. */
-static Check *const own_checks[] = {
-    check_storage_bound,
-    check_cpu_bound,
-    check_too_few_cores,
-    check_waiting_workers,
-    check_small_reads,
-    check_too_few_workers,
-    check_too_many_workers,
-    check_shallow_prefetch,
-    check_large_batches,
-    check_small_batches,
-    check_numa,
-    check_shallow_queue,
-};
-
 /* In order of importance: whether the figures can be believed, what limits them, and why. */
 static const Rule rules[] = {
-    {"io-not-the-limit", "I/O is not what limits this job", ABOUT_JOB, check_io_minor_job},
-    {"incomplete-run", "The run did not finish", ABOUT_RUN, check_incomplete},
-    {"paused", "The run was paused", ABOUT_RESULT, check_paused},
-    {"too-short", "Too short to judge by", ABOUT_RESULT, check_too_short},
-    {"served-from-cache", "Served from the page cache", ABOUT_RUN, check_served_from_cache},
-    {"served-from-cache", "Restored from the page cache", ABOUT_SAVES, check_cached_restores},
-    {"write-cache", "A write cache flattered the first save", ABOUT_SAVES, check_write_cache_saves},
-    {"checkpoint-pause", "Checkpoints stop the GPUs for long", ABOUT_SAVES, check_pause_saves},
-    {"straggler", "One host is slow", ABOUT_SAVES, check_slow_host_saves},
+    {"io-not-the-limit", "I/O is not what limits this job", ABOUT_JOB, check_io_minor_job,
+     .when = "No worker of the job spends {IO_MINOR_SHARE} of its time in I/O calls. No I/O "
+             "remedy is then above `warn`",
+     .level = "`ok`", .remedy = "Look at decoding and at the count of workers first"},
+    {"incomplete-run", "The run did not finish", ABOUT_RUN, check_incomplete,
+     .when = "The run stalled or failed", .level = "`high`",
+     .remedy = "Mend the cause that it names, and run again"},
+    {"paused", "The run was paused", ABOUT_RESULT, check_paused,
+     .when = "The process was stopped, as by Ctrl-Z or a scheduler", .level = "`high`",
+     .remedy = "Run again, undisturbed"},
+    {"too-short", "Too short to judge by", ABOUT_RESULT, check_too_short,
+     .when = "An accelerator took under {SOUND_STEPS_LEAST} steps, buffers were still filling, "
+             "your loader made too few batches or had a long head start, or no checkpoint was "
+             "written",
+     .level = "`high`", .remedy = "Run for as long as it says"},
+    {"served-from-cache", "Served from the page cache", ABOUT_RUN, check_served_from_cache,
+     .when = "The page cache served {cached} of the bytes",
+     .level = "`high` from {MOSTLY_CACHED}, else `warn`; one lower with `--cache warm` or "
+              "`--cache-limit`; `warn` on tmpfs",
+     .remedy = "Evict before every epoch, read with `--cache direct`, or use a dataset larger "
+               "than memory"},
+    {"served-from-cache", "Restored from the page cache", ABOUT_SAVES, check_cached_restores,
+     .when = "The page cache kept {cached} of a checkpoint", .level = "`high`",
+     .remedy = "Save to storage rather than tmpfs, or restore on a second host"},
+    {"write-cache", "A write cache flattered the first save", ABOUT_SAVES, check_write_cache_saves,
+     .when = "The first saves were much quicker than all later ones", .level = "`warn`",
+     .remedy = "Plan with the later ones"},
+    {"checkpoint-pause", "Checkpoints stop the GPUs for long", ABOUT_SAVES, check_pause_saves,
+     .when = "Saves take {0.5 lost-time} of the time",
+     .level = "`warn`; `high` from {2 lost-time}. With less, `ok` for a whole checkpoint of the "
+              "size asked for",
+     .remedy = "Save in the background, less often, or to faster storage"},
+    {"straggler", "One host is slow", ABOUT_SAVES, check_slow_host_saves,
+     .when = "In every save the slowest writer is on the same host, and takes {SLOW_WRITER_TIMES} "
+             "times the median",
+     .level = "`warn`", .remedy = "Run on that host alone, and compare it with another"},
     {"host-served-from-cache", "One host read from its cache", ABOUT_RUN,
-     check_host_served_from_cache},
+     check_host_served_from_cache,
+     .when = "The hosts' shares of bytes from the page cache differ by {cached}", .level = "`high`",
+     .remedy = "Start every host cold"},
     {"hidden-cache", "A cache that cannot be seen may have served it", ABOUT_RUN,
-     check_hidden_cache},
-    {"skipped-records", "Damaged records were skipped", ABOUT_RUN, check_skipped_records},
-    {"incomplete-trace", "The trace is incomplete", ABOUT_JOB, check_incomplete_job},
-    {"crowded-host", "Other programs took the CPUs", ABOUT_RUN, check_crowded_host},
-    {"cpu-steal", "The hypervisor took the CPUs", ABOUT_RUN, check_cpu_steal},
-    {"memory-pressure", "Memory ran short", ABOUT_RUN, check_memory_pressure},
-    {"overfetch", "Far more was fetched than used", ABOUT_RUN, check_overfetch},
-    {"serial-faults", "A round trip for every page", ABOUT_RUN, check_serial_faults},
-    {"waiting-workers", "Workers wait for their own reads", ABOUT_WORKERS, check_waiting_workers},
-    {"reads-out-of-order", "Reads out of order hold this mount up", ABOUT_RUN, check_disorder},
-    {"checkpoint-pause", "Checkpoints stop the accelerators", ABOUT_RUN, check_pause},
-    {"storage-bound", "Storage is the limit", ABOUT_RUN, check_storage_bound},
-    {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound},
-    {"storage-bound", "The loader waits for storage", ABOUT_LOADER, check_loader_storage_bound},
-    {"cpu-bound", "The CPUs are the limit", ABOUT_LOADER, check_loader_cpu_bound},
-    {"loader-main", "The loader's main process is the limit", ABOUT_LOADER, check_loader_main},
-    {"workers-restarted", "Workers restart each epoch", ABOUT_LOADER, check_loader_restarts},
-    {"shared-memory", "Shared memory is nearly full", ABOUT_LOADER, check_loader_shared_memory},
-    {"too-few-cores", "Your own loader needs more cores", ABOUT_RUN, check_too_few_cores},
-    {"harness-bound", "The reader threads are the limit", ABOUT_RUN, check_harness_bound},
-    {"cpu-throttled", "Throttled by the CPU quota", ABOUT_RUN, check_throttled},
-    {"straggler", "One rank is slow", ABOUT_RUN, check_straggler},
-    {"duplicate-reads", "Every worker reads everything", ABOUT_JOB, check_duplicate_reads_job},
-    {"small-files", "Many small files", ABOUT_RUN, check_small_files},
-    {"small-files", "Many small files", ABOUT_JOB, check_small_files_job},
-    {"slow-opens", "Slow opens", ABOUT_RUN, check_slow_opens},
-    {"slow-metadata", "Slow metadata calls", ABOUT_JOB, check_slow_metadata_job},
-    {"small-reads", "Small reads", ABOUT_RUN, check_small_reads},
-    {"small-reads", "Small reads", ABOUT_JOB, check_small_reads_job},
-    {"random-reads", "Random reads inside files", ABOUT_JOB, check_random_reads_job},
-    {"single-reader", "A single reader", ABOUT_JOB, check_single_reader_job},
-    {"slow-shards", "Some shards are slow", ABOUT_RUN, check_slow_shards},
-    {"tail-latency", "A long tail of slow reads", ABOUT_RUN, check_tail_latency},
-    {"shallow-queue", "Too few reads in flight", ABOUT_RUN, check_shallow_queue},
-    {"retried-requests", "Requests for objects were made again", ABOUT_RUN, check_retried_requests},
-    {"small-objects", "Many small objects", ABOUT_RUN, check_small_objects},
-    {"small-ranges", "Small ranges of objects", ABOUT_RUN, check_small_ranges},
-    {"few-connections", "Too few connections", ABOUT_RUN, check_few_connections},
-    {"nfs-retransmissions", "NFS requests were sent again", ABOUT_RUN, check_nfs_retransmissions},
-    {"nfs-read-size", "A small NFS read size", ABOUT_RUN, check_nfs_read_size},
-    {"nfs-connections", "One NFS connection", ABOUT_RUN, check_nfs_connections},
-    {"nfs-read-ahead", "Little NFS read-ahead", ABOUT_RUN, check_nfs_read_ahead},
-    {"read-tuning", "Other read settings are faster", ABOUT_STUDY, check_read_tuning_study},
-    {"imbalance", "Work is shared unevenly", ABOUT_RUN, check_imbalance},
-    {"imbalance", "Work is shared unevenly", ABOUT_JOB, check_imbalance_job},
-    {"too-few-workers", "Too few workers", ABOUT_WORKERS, check_too_few_workers},
-    {"too-few-workers", "More workers would help", ABOUT_STUDY, check_too_few_workers_study},
-    {"too-many-workers", "Too many workers", ABOUT_WORKERS, check_too_many_workers},
-    {"too-many-workers", "More workers do not help", ABOUT_STUDY, check_too_many_workers_study},
-    {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_RUN, check_checkpoints},
-    {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_JOB, check_checkpoints_job},
-    {"shallow-prefetch", "Too few batches are kept ready", ABOUT_RUN, check_shallow_prefetch},
-    {"large-batches", "Batches take much of the memory", ABOUT_RUN, check_large_batches},
-    {"small-batches", "Very small batches", ABOUT_LONE_RUN, check_small_batches},
-    {"numa-placement", "Workers roam across NUMA nodes", ABOUT_RUN, check_numa},
-    {"no-reshuffle", "The same order in every epoch", ABOUT_JOB, check_no_reshuffle_job},
-    {"workers-restarted", "Workers restart each epoch", ABOUT_JOB, check_workers_restarted_job},
-    {"duplicate-reads", "Every loader reads everything", ABOUT_RUN, check_duplicate_reads},
-    {"small-dataset", "The dataset is small against memory", ABOUT_RUN, check_small_dataset},
-    {"short-run", "A short run", ABOUT_LONE_RUN, check_short_run},
-    {"accelerators-fed", "The accelerators are fed", ABOUT_RUN, check_accelerators_fed},
-    {"streaming-reads", "Large sequential reads", ABOUT_JOB, check_streaming_job},
+     check_hidden_cache,
+     .when = "A cold or direct run is on a mount that [can have a cache of its "
+             "own](../internals/metrics.md#cache-effects)",
+     .level = "`warn`; `info` for a dataset of {memory-times} times the memory, except on FUSE",
+     .remedy = "Turn that cache off, empty it with `--flush-command`, or outgrow it"},
+    {"skipped-records", "Damaged records were skipped", ABOUT_RUN, check_skipped_records,
+     .when = "Any record was skipped",
+     .level = "`warn`; `high` from {GRAVE_DAMAGE_SHARE}, or if part of a file was lost",
+     .remedy = "List them with `feedbench verify`, and restore the files"},
+    {"incomplete-trace", "The trace is incomplete", ABOUT_JOB, check_incomplete_job,
+     .when = "The job may have read more than the traces show, so totals may be low",
+     .level = "`warn`", .remedy = "Mend what the warnings name, and trace again"},
+    {"crowded-host", "Other programs took the CPUs", ABOUT_RUN, check_crowded_host,
+     .when = "The host is {CROWDED_LOAD} busy, and other work takes {2 lost-time} of it",
+     .level = "`warn`; `info` when storage is the limit or the accelerators are fed",
+     .remedy = "Measure when the host is quiet"},
+    {"cpu-steal", "The hypervisor took the CPUs", ABOUT_RUN, check_cpu_steal,
+     .when = "The hypervisor takes {lost-time} of the CPU time",
+     .level = "`warn`; `info` when storage is the limit or the accelerators are fed",
+     .remedy = "Use dedicated cores, or repeat the run"},
+    {"memory-pressure", "Memory ran short", ABOUT_RUN, check_memory_pressure,
+     .when = "{SWAPPED_BYTES_LEAST} was swapped, or available memory fell under {free-memory}",
+     .level = "`high` with swapping, else `warn`",
+     .remedy = "Use a smaller shuffle buffer and smaller tensors, or free memory"},
+    {"overfetch", "Far more was fetched than used", ABOUT_RUN, check_overfetch,
+     .when = "Random reads fetched {OVERFETCH_TIMES_LEAST} times the bytes that they used",
+     .remedy = "Tell the kernel that access is random, or read longer samples"},
+    {"serial-faults", "A round trip for every page", ABOUT_RUN, check_serial_faults,
+     .when = "Storage is the limit, through a mapping, with {SERIAL_FAULTS_LEAST} major faults a "
+             "sample",
+     .remedy = "Ask for a sample's pages all at once, or pack the samples into shards"},
+    {"waiting-workers", "Workers wait for their own reads", ABOUT_WORKERS, check_waiting_workers,
+     RULE_OWN, .when = "Storage is the limit, with [blocking reads](reading.md)",
+     .remedy = "Start more workers than there are cores"},
+    {"reads-out-of-order", "Reads out of order hold this mount up", ABOUT_RUN, check_disorder,
+     .when = "Several reads were in flight in a file, on a mount that streams",
+     .remedy = "Keep one read in flight in each file, and read more files at once"},
+    {"checkpoint-pause", "Checkpoints stop the accelerators", ABOUT_RUN, check_pause,
+     .when = "Saves with `--checkpoint-mode blocking` take {0.5 lost-time} of the accelerators' "
+             "time",
+     .level = "`warn`; `high` from {2 lost-time}",
+     .remedy = "Save in the background, less often, or to faster storage"},
+    {"storage-bound", "Storage is the limit", ABOUT_RUN, check_storage_bound, RULE_IO | RULE_OWN,
+     .when = "Storage is the limit. One run cannot prove why: `cause` is `latency` when under "
+             "{DEEP_QUEUE_BYTES} was in flight, or when the histogram of reads shows no queue "
+             "building up, and `bandwidth` otherwise",
+     .level = "Graded; `info` for a run that neither decodes nor feeds accelerators",
+     .remedy = "Try the deeper queue that it proposes, which helps only against latency; else use "
+               "faster storage. From {4 queue-depth} reads in flight it proposes none. On "
+               "rclone, gcsfuse and Mountpoint it proposes one read in each of more files"},
+    {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound, RULE_OWN,
+     .when = "The CPUs are the limit", .level = "`high` when accelerators starve, else `info`",
+     .remedy = "Add cores, or make the costliest stage cheaper; the advice is for that stage"},
+    {"storage-bound", "The loader waits for storage", ABOUT_LOADER, check_loader_storage_bound,
+     .when = "Storage is your loader's limit",
+     .remedy = "Start more of its workers, even past the cores. If the rate then stays, use "
+               "faster storage"},
+    {"cpu-bound", "The CPUs are the limit", ABOUT_LOADER, check_loader_cpu_bound,
+     .when = "The CPUs are your loader's limit",
+     .level = "`high` when accelerators starve, else `info`",
+     .remedy = "Give each core a worker; then add cores, or make preprocessing cheaper"},
+    {"loader-main", "The loader's main process is the limit", ABOUT_LOADER, check_loader_main,
+     .when = "Your loader's main process is the limit",
+     .remedy = "Move the work into its workers, or run a loader for each accelerator"},
+    {"workers-restarted", "Workers restart each epoch", ABOUT_LOADER, check_loader_restarts,
+     .when = "Each epoch has new worker processes, and the pauses take {0.5 lost-time} of the run",
+     .level = "Graded from {lost-time}, else `info`",
+     .remedy = "Keep the workers from one epoch to the next"},
+    {"shared-memory", "Shared memory is nearly full", ABOUT_LOADER, check_loader_shared_memory,
+     .when = "Your loader filled {SHARED_MEMORY_FULL_SHARE} of `/dev/shm`", .level = "`warn`",
+     .remedy = "Allow more shared memory, or prefetch less"},
+    {"too-few-cores", "Your own loader needs more cores", ABOUT_RUN, check_too_few_cores, RULE_OWN,
+     .when = "By `--pytorch-cpu-ms` or `--tensorflow-cpu-ms`, your loader needs more cores than "
+             "the run had. Where `cpu-bound` fires, that says so instead",
+     .level = "`warn`", .remedy = "Give the job the cores that it names"},
+    {"harness-bound", "The reader threads are the limit", ABOUT_RUN, check_harness_bound,
+     .when = "feedbench's reader threads are the limit",
+     .level = "Graded; `info` for a run that neither decodes nor feeds accelerators",
+     .remedy = "Raise `--readers`"},
+    {"cpu-throttled", "Throttled by the CPU quota", ABOUT_RUN, check_throttled,
+     .when = "The cgroup's quota stopped the run in {lost-time} of the scheduler's periods",
+     .level = "Graded; `info` if the workers match the quota and no accelerator starves",
+     .remedy = "Raise the quota, or start no more workers than it allows"},
+    {"straggler", "One rank is slow", ABOUT_RUN, check_straggler,
+     .when = "A rank gets its input {imbalance} more slowly than the others",
+     .remedy = "Run on that host alone, and compare it with another"},
+    {"duplicate-reads", "Every worker reads everything", ABOUT_JOB, check_duplicate_reads_job,
+     .when = "{copies} readers each read everything at the same time; a second epoch does not "
+             "count",
+     .level = "`high`", .remedy = "Give each worker its own share of the files"},
+    {"small-files", "Many small files", ABOUT_RUN, check_small_files, RULE_IO,
+     .when = "{MANY} or more loose files average under {small-file}",
+     .remedy = "Pack the samples into shards of 100 MB or more"},
+    {"small-files", "Many small files", ABOUT_JOB, check_small_files_job, RULE_IO,
+     .when = "The job read {MANY} or more files, with a median under {small-file}",
+     .level = "`warn`; `high` if metadata calls take {2 lost-time} of a worker's time",
+     .remedy = "Pack the samples into shards of 100 MB or more"},
+    {"slow-opens", "Slow opens", ABOUT_RUN, check_slow_opens, RULE_IO,
+     .when = "Storage is the limit; opens take {slow-open}, and {2 lost-time} of the time in I/O",
+     .remedy = "Open more files at once and further ahead, or have fewer files"},
+    {"slow-metadata", "Slow metadata calls", ABOUT_JOB, check_slow_metadata_job, RULE_IO,
+     .when = "Metadata calls take {slow-open} for each open, and {lost-time} of a worker's time",
+     .level = "`warn`; `high` from {3 lost-time}",
+     .remedy = "Open more files at once and further ahead, or have fewer files"},
+    {"small-reads", "Small reads", ABOUT_RUN, check_small_reads, RULE_IO | RULE_OWN,
+     .when = "`--read-size` is under {small-read} and at most half a file, in {MANY} or more "
+             "reads",
+     .remedy = "Read 256 KiB or more at a time"},
+    {"small-reads", "Small reads", ABOUT_JOB, check_small_reads_job, RULE_IO,
+     .when = "Of {MANY} or more reads, most bytes come in those under {small-read} and at most "
+             "half a file",
+     .level = "`warn`; `high` up to {TINY_READ_BYTES}", .remedy = "Read 256 KiB or more at a time"},
+    {"random-reads", "Random reads inside files", ABOUT_JOB, check_random_reads_job, RULE_IO,
+     .when = "{random} of the bytes come from files that are read out of order, in {MANY} or more "
+             "jumps",
+     .level = "`warn`; `info` for reads of {LARGE_READ_BYTES}",
+     .remedy = "Read each shard from front to back, and shuffle in a buffer"},
+    {"single-reader", "A single reader", ABOUT_JOB, check_single_reader_job,
+     .when = "One thread reads one file at a time",
+     .level = "`high` if it is in I/O for {BUSY_READER_SHARE} of the time; `warn` from "
+              "{lost-time}, or in PyTorch; else `info`",
+     .remedy = "Read several files at once"},
+    {"slow-shards", "Some shards are slow", ABOUT_RUN, check_slow_shards, RULE_IO,
+     .when = "One file's reads take {slow-read}, and {tail} times those of another among the "
+             "slowest",
+     .remedy = "Take samples from whichever file is ready, and look for a cold tier or a failing "
+               "disk"},
+    {"tail-latency", "A long tail of slow reads", ABOUT_RUN, check_tail_latency, RULE_IO,
+     .when = "Storage is the limit; the reads' p99 is {slow-read}, and {tail} times their mean; "
+             "and no one file is to blame",
+     .remedy = "Take samples from whichever file is ready, and look for a busy server or a "
+               "failing disk"},
+    {"shallow-queue", "Too few reads in flight", ABOUT_RUN, check_shallow_queue, RULE_IO | RULE_OWN,
+     .when = "Storage is the limit, with fewer than {queue-depth} reads and {DEEP_QUEUE_BYTES} "
+             "allowed in flight",
+     .remedy = "Keep more reads in flight"},
+    {"retried-requests", "Requests for objects were made again", ABOUT_RUN, check_retried_requests,
+     .when = "{retransmissions} of the requests for objects were made again",
+     .level = "`warn`; `high` when accelerators starve",
+     .remedy = "If the server throttles, make fewer and larger requests; else look at the network"},
+    {"small-objects", "Many small objects", ABOUT_RUN, check_small_objects, RULE_IO,
+     .when = "{MANY} or more objects average under {small-file}",
+     .remedy = "Pack the samples into shards of 100 MB or more"},
+    {"small-ranges", "Small ranges of objects", ABOUT_RUN, check_small_ranges, RULE_IO,
+     .when = "{MANY} or more ranges are under {SMALL_RANGE_BYTES} and at most half an object",
+     .remedy = "Ask for 8 MiB or more at a time"},
+    {"few-connections", "Too few connections", ABOUT_RUN, check_few_connections, RULE_IO,
+     .when = "A bucket is the limit, with fewer than {queue-depth} connections in use",
+     .remedy = "Keep more requests in flight"},
+    {"nfs-retransmissions", "NFS requests were sent again", ABOUT_RUN, check_nfs_retransmissions,
+     RULE_IO, .when = "{retransmissions} of the NFS reads were sent again",
+     .level = "`warn`; `high` when accelerators starve",
+     .remedy = "Look for packet loss, a mismatched MTU or an overloaded server"},
+    {"nfs-read-size", "A small NFS read size", ABOUT_RUN, check_nfs_read_size, RULE_IO,
+     .when = "`rsize` is under {nfs-read}", .remedy = "Mount with `rsize=1048576`"},
+    {"nfs-connections", "One NFS connection", ABOUT_RUN, check_nfs_connections, RULE_IO,
+     .when = "Storage is the limit, with `nconnect` 1",
+     .level = "Graded from {CONNECTION_BYTES_PER_SECOND}, or if requests queue longer than they "
+              "travel; else `info`",
+     .remedy = "Mount with `nconnect=8`"},
+    {"nfs-read-ahead", "Little NFS read-ahead", ABOUT_RUN, check_nfs_read_ahead, RULE_IO,
+     .when = "Read-ahead is under {4 nfs-read}, for buffered reads of shards",
+     .remedy = "Raise the mount's `read_ahead_kb`"},
+    {"read-tuning", "Other read settings are faster", ABOUT_STUDY, check_read_tuning_study,
+     .when = "A qualification's best read settings beat the workload's by {2 lost-time}",
+     .level = "`warn` when storage is the limit, else `info`",
+     .remedy = "Keep as much data in flight in the real job"},
+    {"imbalance", "Work is shared unevenly", ABOUT_RUN, check_imbalance,
+     .when = "A rank's or loader's share of the bytes is {imbalance} below the largest",
+     .level = "`high` if the busiest reads twice the mean; `warn` from {lost-time} above the "
+              "mean; else `info`. Never above the graded level",
+     .remedy = "Make the shards equal in size, and their count a multiple of the readers"},
+    {"imbalance", "Work is shared unevenly", ABOUT_JOB, check_imbalance_job,
+     .when = "A worker of the job reads {imbalance} less than the busiest",
+     .level = "`high` if the busiest reads twice the mean; `warn` from {lost-time} above the "
+              "mean; else `info`",
+     .remedy = "Make the shards equal in size, and their count a multiple of the readers"},
+    {"too-few-workers", "Too few workers", ABOUT_WORKERS, check_too_few_workers, RULE_OWN,
+     .when = "The CPUs are the limit while decoding, and feedbench has fewer workers than CPUs",
+     .level = "Graded; `info` within {imbalance} of the CPUs", .remedy = "Give each core a worker"},
+    {"too-few-workers", "More workers would help", ABOUT_STUDY, check_too_few_workers_study,
+     .when = "The most workers tried are recommended, limited by the CPUs, and clearly faster "
+             "than the next fewer",
+     .level = "`info`; `warn` if the target was missed",
+     .remedy = "Try more workers, or add cores"},
+    {"too-many-workers", "Too many workers", ABOUT_WORKERS, check_too_many_workers, RULE_OWN,
+     .when = "feedbench has twice as many workers as keep the CPUs busy; or {IDLE_WORKERS_LEAST} "
+             "or more, under a quarter busy, for fed accelerators",
+     .level = "`warn`; `info` when the accelerators are fed", .remedy = "Use fewer workers"},
+    {"too-many-workers", "More workers do not help", ABOUT_STUDY, check_too_many_workers_study,
+     .when = "The most workers tried gain less than {lost-time} over the recommended count",
+     .level = "`info`; `warn` if they lose that much", .remedy = "Use the recommended count"},
+    {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_RUN, check_checkpoints,
+     .when = "Input slows by {2 lost-time} while checkpoints are written, and {0.5 lost-time} of "
+             "all the time is lost",
+     .level = "`high` from {3 lost-time} lost; `warn` from {lost-time}; else `info`. Never above "
+              "the graded level",
+     .remedy = "Save less often, or to other storage than the dataset's"},
+    {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_JOB, check_checkpoints_job,
+     .when = "Input slows by {2 lost-time} while checkpoints are written, and {0.5 lost-time} of "
+             "all the time is lost",
+     .level = "`high` from {3 lost-time} lost; `warn` from {lost-time}; else `info`",
+     .remedy = "Save in the background, less often, or to faster storage"},
+    {"shallow-prefetch", "Too few batches are kept ready", ABOUT_RUN, check_shallow_prefetch,
+     RULE_OWN,
+     .when = "Accelerators starve in every epoch, yet the workers of their one loader wait for a "
+             "free batch for {lost-time} of their time",
+     .level = "`high`", .remedy = "Keep more batches ready"},
+    {"large-batches", "Batches take much of the memory", ABOUT_RUN, check_large_batches, RULE_OWN,
+     .when = "The batches in hand take {BATCH_MEMORY_SHARE} of the memory",
+     .level = "`info`; `warn` from twice that", .remedy = "Use smaller batches or a smaller type"},
+    {"small-batches", "Very small batches", ABOUT_LONE_RUN, check_small_batches, RULE_OWN,
+     .when = "Batches hold under {SMALL_BATCH} samples, at {SMALL_BATCHES_PER_SECOND} batches a "
+             "second",
+     .remedy = "Use larger batches"},
+    {"numa-placement", "Workers roam across NUMA nodes", ABOUT_RUN, check_numa, RULE_OWN,
+     .when = "`--pinning none` on several NUMA nodes",
+     .level = "`warn` when the CPUs are the limit, else `info`",
+     .remedy = "Keep each loader on the node nearest to its GPU"},
+    {"no-reshuffle", "The same order in every epoch", ABOUT_JOB, check_no_reshuffle_job,
+     .when = "The second epoch repeats the order of the first", .level = "`warn`",
+     .remedy = "Shuffle the files anew each epoch"},
+    {"workers-restarted", "Workers restart each epoch", ABOUT_JOB, check_workers_restarted_job,
+     .when = "Each epoch has new worker processes",
+     .level = "`warn` if the gaps take {0.5 lost-time} of the time, else `info`",
+     .remedy = "Keep the workers from one epoch to the next"},
+    {"duplicate-reads", "Every loader reads everything", ABOUT_RUN, check_duplicate_reads,
+     .when = "`--sharding all`, with {copies} loaders", .level = "`info`",
+     .remedy = "Give each loader its own share of the files"},
+    {"small-dataset", "The dataset is small against memory", ABOUT_RUN, check_small_dataset,
+     .when = "The dataset is under {memory-times} times the memory, and the page cache served it, "
+             "a server's cache could, or it was read again where hits cannot be measured",
+     .level = "`info`; `warn` in the last case",
+     .remedy = "Test with a larger dataset, if the real one is larger than memory"},
+    {"short-run", "A short run", ABOUT_LONE_RUN, check_short_run,
+     .when = "It lasted under {short-run}, or its rate never became steady", .level = "`info`",
+     .remedy = "Run for longer"},
+    {"accelerators-fed", "The accelerators are fed", ABOUT_RUN, check_accelerators_fed,
+     .when = "The accelerators are busy for {utilization} of the time, or for the workload's "
+             "`least_utilization`, in a [sound](qualify.md#acceptance-tests) run",
+     .level = "`ok`", .remedy = "Nothing. More accelerators show the reserve"},
+    {"streaming-reads", "Large sequential reads", ABOUT_JOB, check_streaming_job,
+     .when = "Files of {small-file} or more are read in order, in reads of {small-read} or more, "
+             "as tf.data's 256 KiB are",
+     .level = "`ok`", .remedy = "Nothing"},
 };
+
+const Rule *rule_at(size_t index)
+{
+    return index < COUNT_OF(rules) ? &rules[index] : NULL;
+}
 
 static const Json *object_or_null(const Json *json)
 {
@@ -149,20 +321,6 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     return subjects[ABOUT_RESULT] || subjects[ABOUT_JOB];
 }
 
-static bool rule_is_among(const Rule *rule, Check *const *checks, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (rule->check == checks[i])
-            return true;
-    }
-    return false;
-}
-
-static bool rule_is_about_io(const Rule *rule)
-{
-    return rule_is_among(rule, io_checks, COUNT_OF(io_checks));
-}
-
 /* NULL where the rule is silent. */
 static Json *rule_apply(const Rule *rule, const Json *subject, const AdviceSettings *settings)
 {
@@ -172,9 +330,9 @@ static Json *rule_apply(const Rule *rule, const Json *subject, const AdviceSetti
         json_free(finding);
         return NULL;
     }
-    if (rule->about == ABOUT_JOB && rule_is_about_io(rule))
+    if (rule->about == ABOUT_JOB && (rule->traits & RULE_IO))
         grade = proposal_bound_job(finding, subject, grade);
-    else if (rule_is_about_io(rule))
+    else if (rule->traits & RULE_IO)
         proposal_bound_run(finding, subject);
     if (rule->about != ABOUT_JOB && rule->about != ABOUT_STUDY)
         proposal_drop_met(finding, subject);
@@ -186,8 +344,7 @@ static Json *findings_make(const Json *const *subjects, const AdviceSettings *se
 {
     Json *found[COUNT_OF(rules)];
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        bool blind =
-            subjects[ABOUT_LOADER] && rule_is_among(&rules[i], own_checks, COUNT_OF(own_checks));
+        bool blind = subjects[ABOUT_LOADER] && (rules[i].traits & RULE_OWN);
         found[i] = rule_apply(&rules[i], blind ? NULL : subjects[rules[i].about], settings);
     }
     Json *findings = json_new_array();

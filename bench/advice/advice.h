@@ -1,6 +1,5 @@
-/* Findings: pure rules over a result, or over the view of a traced job. docs/reference/advice.md
- * lists them.
- */
+/* Findings: pure rules over a result, or over the view of a traced job. The table in advice.c
+ * describes them. */
 #pragma once
 
 #include "model/option.h"

@@ -1,6 +1,7 @@
 #include "advice/proposal.h"
 
 #include "advice/run_state.h"
+#include "advice/thresholds.h"
 #include "base/affix.h"
 #include "model/workload.h"
 

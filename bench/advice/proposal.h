@@ -14,6 +14,3 @@ Grade proposal_bound_job(Json *finding, const Json *trace, Grade grade);
 /* The share of its time that the job's worst-hit process spent in I/O calls, or NAN. The calls of
  * several threads add up, so it is never too low. */
 double job_io_share(const Json *trace);
-
-/* Under this share, I/O is not what limits a job. */
-#define IO_MINOR_SHARE 0.25

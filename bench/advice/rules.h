@@ -2,6 +2,39 @@
 #pragma once
 
 #include "advice/run_state.h"
+#include "advice/thresholds.h"
+
+typedef enum {
+    ABOUT_RUN,      /* a run, alone or inside a study */
+    ABOUT_WORKERS,  /* the same, unless a sweep has measured what other counts do */
+    ABOUT_LONE_RUN, /* never inside a study, which shortens its runs and batches on purpose */
+    ABOUT_LOADER,   /* a run of a real loader */
+    ABOUT_STUDY,    /* a sweep or a qualification */
+    ABOUT_RESULT,   /* a run, a study or a test of checkpoints, whole */
+    ABOUT_SAVES,    /* a test of checkpoints */
+    ABOUT_JOB,      /* traces */
+    ABOUT_COUNT,
+} About;
+
+enum {
+    RULE_IO = 1,  /* its remedy can only shorten I/O */
+    RULE_OWN = 2, /* it rests on what only feedbench's own readers and workers show */
+};
+
+typedef struct {
+    const char *id;
+    const char *title;
+    About about;
+    Check *check;
+    unsigned traits;
+    /* For the reference: Markdown, with the placeholders of thresholds_fill. */
+    const char *when;
+    const char *level; /* NULL where run_grade gives it */
+    const char *remedy;
+} Rule;
+
+/* NULL after the last. */
+const Rule *rule_at(size_t index);
 
 /* rules_balance.c */
 Check check_duplicate_reads, check_duplicate_reads_job, check_imbalance, check_imbalance_job,

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define MOSTLY_CACHED 0.45 /* the second of two epochs counts, whatever the rounding */
-
 static const char cold_flags[] = "--cache cold --evict-each-epoch";
 
 static void cold_propose(const Json *run, Json *finding)

@@ -3,8 +3,6 @@
 
 #include "measure/soundness.h"
 
-#define SLOW_WRITER_TIMES 1.3
-
 const Remedy background_save_remedy = {
     .advice = "Save in the background or less often, or use faster storage.",
     .tensorflow = "tf.train.CheckpointOptions(enable_async=True)",

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define IDLE_WORKERS_LEAST 8
-
 const Remedy more_workers_remedy = {
     .advice = "Give preprocessing a worker for each core.",
     .tensorflow = "map(..., num_parallel_calls=tf.data.AUTOTUNE)",

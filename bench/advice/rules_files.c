@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-/* Fewer files or reads than this cost nothing, however small they are. */
-#define MANY 100
-#define TINY_READ_BYTES (16.0 * KIB)
-
 static const Remedy larger_reads_remedy = {
     .advice = "Read 256 KiB or more at a time: each call has a fixed cost, and on a network "
               "filesystem it may be a round trip.",

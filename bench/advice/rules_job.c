@@ -2,11 +2,6 @@
 #include "advice/proposal.h"
 #include "advice/rules.h"
 
-#define JUMPS_LEAST 100
-/* A read this large pays for the seek before it. */
-#define LARGE_READ_BYTES (4.0 * MIB)
-#define BUSY_READER_SHARE 0.5
-
 Grade check_io_minor_job(const Json *trace, const AdviceSettings *limits, Json *finding)
 {
     (void)limits;
@@ -34,7 +29,7 @@ Grade check_random_reads_job(const Json *trace, const AdviceSettings *limits, Js
     double jumps = json_number(trace, "job.evidence.random_reads.reads");
     double share = json_number(trace, "job.evidence.random_reads.share_of_bytes");
     double size = json_number(trace, "job.requests.mean_bytes");
-    if (!(jumps >= JUMPS_LEAST && share > 0 && share >= limits->random_share && size > 0))
+    if (!(jumps >= MANY && share > 0 && share >= limits->random_share && size > 0))
         return GRADE_SILENT;
     finding_message(
         finding,

@@ -1,8 +1,6 @@
 /* Runs of a real loader, whose workers and main process were watched from outside. */
 #include "advice/rules.h"
 
-#define SHARED_MEMORY_FULL_SHARE 0.7
-
 static double workers_each(const Json *run)
 {
     return json_number(run, "pipeline.workers") / fmax(json_number(run, "cluster.ranks"), 1);

@@ -1,11 +1,6 @@
 /* Memory, and the size of batches. */
 #include "advice/rules.h"
 
-#define SWAPPED_BYTES_LEAST (64.0 * MIB)
-#define BATCH_MEMORY_SHARE 0.25
-#define SMALL_BATCH 8
-#define SMALL_BATCHES_PER_SECOND 1000
-
 Grade check_memory_pressure(const Json *run, const AdviceSettings *limits, Json *finding)
 {
     double swapped = json_number(run, "host_load.swapped_bytes");

@@ -4,9 +4,6 @@
 #include "base/affix.h"
 #include "format/format.h"
 
-/* Over half of 10 Gbit/s, where one TCP connection begins to be the limit. */
-#define CONNECTION_BYTES_PER_SECOND 700e6
-
 static const Json *nfs_mount_find(const Json *run)
 {
     JSON_FOR_EACH (mount, json_get(run, "hosts.0.mounts")) {

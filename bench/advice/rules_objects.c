@@ -1,9 +1,6 @@
 /* A run on an object store, where a request costs as much as megabytes of data. */
 #include "advice/rules.h"
 
-#define MANY_REQUESTS 100
-#define SMALL_RANGE_BYTES (4.0 * MIB)
-
 static double object_bytes(const Json *run)
 {
     return json_number(run, "dataset.bytes") / json_number(run, "dataset.shards");
@@ -42,7 +39,7 @@ Grade check_small_objects(const Json *run, const AdviceSettings *limits, Json *f
 {
     double count = json_number(run, "dataset.shards");
     if (!run_reads_objects(run) ||
-        !(count >= MANY_REQUESTS && object_bytes(run) < (double)limits->small_file_bytes))
+        !(count >= MANY && object_bytes(run) < (double)limits->small_file_bytes))
         return GRADE_SILENT;
     finding_message(finding,
                     "The dataset is %s objects of %s on average. Each takes a request of its own, "
@@ -60,7 +57,7 @@ Grade check_small_ranges(const Json *run, const AdviceSettings *limits, Json *fi
     double size = json_number(run, "storage.mean_read_bytes");
     double reads = json_number(run, "storage.reads");
     bool by_sample = json_equals(run, "dataset.access", "random");
-    if (!run_reads_objects(run) || !(reads >= MANY_REQUESTS && size < SMALL_RANGE_BYTES) ||
+    if (!run_reads_objects(run) || !(reads >= MANY && size < SMALL_RANGE_BYTES) ||
         !(object_bytes(run) >= 2 * size) ||
         (!by_sample && !(json_number(run, "workload.read_size") < SMALL_RANGE_BYTES)))
         return GRADE_SILENT;

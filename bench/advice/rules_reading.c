@@ -3,9 +3,6 @@
 
 #include "format/format.h"
 
-/* Whole pages alone make it 3 for a sample of 2 kB. */
-#define OVERFETCH_TIMES_LEAST 4
-#define SERIAL_FAULTS_LEAST 4
 #define WORKERS_TIMES_MOST 8
 
 static const Remedy read_around_remedy = {

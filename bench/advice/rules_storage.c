@@ -3,8 +3,6 @@
 
 #include "format/format.h"
 
-/* Enough to fill 10 Gbit/s over a round trip of 3 ms. */
-#define DEEP_QUEUE_BYTES (4.0 * MIB)
 /* With this many times --advise-queue-depth in flight, a deeper queue is no remedy. */
 #define AMPLE_QUEUES 4
 

@@ -3,10 +3,8 @@
 
 #include "measure/soundness.h"
 
-#define CROWDED_LOAD 0.8
 /* The host's counters move in ticks of 10 ms. */
 #define LOAD_SECONDS_LEAST 0.5
-#define GRAVE_DAMAGE_SHARE 0.01
 
 /* Takes its message from the doubts of RESULT that have one of two ids. */
 static bool doubts_tell(const Json *result, const char *id, const char *other_id, Json *finding)

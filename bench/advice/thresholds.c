@@ -1,6 +1,13 @@
-#include "advice/advice.h"
+#include "advice/thresholds.h"
 
+#include "advice/advice.h"
 #include "base/array.h"
+#include "measure/soundness.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define LIMIT(field) OPTION_FIELD(AdviceSettings, field)
 
@@ -36,9 +43,84 @@ static const Option options[] = {
     {"advise-nfs-read", .type = OPTION_SIZE, LIMIT(nfs_read_bytes), .initial = "256KiB",
      .help = "An NFS rsize under this, or read-ahead under four times it, is small"},
     {"advise-retransmissions", .type = OPTION_SHARE, LIMIT(retransmit_share), .initial = "0.1%",
-     .help = "The share of NFS reads sent again that is worth an alarm"},
+     .help = "The share of NFS reads or object requests sent again that is worth an alarm"},
     {"advise-short-run", .type = OPTION_TIME, LIMIT(short_run_ns), .initial = "10s",
      .help = "A shorter run is too short to trust"},
 };
 
 const OptionGroup advice_options = {"Thresholds of findings", options, COUNT_OF(options)};
+
+#define QUOTED(constant, format)                                                                   \
+    {                                                                                              \
+#constant, constant, format                                                                \
+    }
+
+static const struct {
+    const char *name;
+    double value;
+    Quantity (*format)(double);
+} constants[] = {
+    QUOTED(BATCH_MEMORY_SHARE, units_percent),
+    QUOTED(BUSY_READER_SHARE, units_percent),
+    QUOTED(CONNECTION_BYTES_PER_SECOND, units_byte_rate),
+    QUOTED(CROWDED_LOAD, units_percent),
+    QUOTED(DEEP_QUEUE_BYTES, units_bytes_binary),
+    QUOTED(GRAVE_DAMAGE_SHARE, units_percent),
+    QUOTED(IDLE_WORKERS_LEAST, units_count),
+    QUOTED(IO_MINOR_SHARE, units_percent),
+    QUOTED(LARGE_READ_BYTES, units_bytes_binary),
+    QUOTED(MANY, units_count),
+    QUOTED(MOSTLY_CACHED, units_percent),
+    QUOTED(OVERFETCH_TIMES_LEAST, units_count),
+    QUOTED(SERIAL_FAULTS_LEAST, units_count),
+    QUOTED(SHARED_MEMORY_FULL_SHARE, units_percent),
+    QUOTED(SLOW_WRITER_TIMES, units_number),
+    QUOTED(SMALL_BATCH, units_count),
+    QUOTED(SMALL_BATCHES_PER_SECOND, units_count),
+    QUOTED(SMALL_RANGE_BYTES, units_bytes_binary),
+    QUOTED(SOUND_STEPS_LEAST, units_count),
+    QUOTED(SWAPPED_BYTES_LEAST, units_bytes_binary),
+    QUOTED(TINY_READ_BYTES, units_bytes_binary),
+};
+
+static void placeholder_fill(const char *name, Text *text)
+{
+    for (size_t i = 0; i < COUNT_OF(constants); i++) {
+        if (strcmp(name, constants[i].name) == 0) {
+            text_append(text, constants[i].format(constants[i].value).text);
+            return;
+        }
+    }
+    const char *space = strchr(name, ' ');
+    double times = space ? strtod(name, NULL) : 1;
+    name = space ? space + 1 : name;
+    const Option *option = options;
+    while (strcmp(option->name + strlen("advise-"), name) != 0) {
+        option++;
+        assert(option < options + COUNT_OF(options));
+    }
+    double value = 0;
+    option_quantity_parse(option, option->initial, &value, &(Error){0});
+    if (option->type == OPTION_SHARE)
+        text_format(text, "%g%%", 100 * times * value);
+    else
+        option_quantity_format(option, times * value, text);
+    if (space)
+        text_format(text, " (%g × *%s*)", times, name);
+    else
+        text_format(text, " (*%s*)", name);
+}
+
+void thresholds_fill(const char *pattern, Text *text)
+{
+    for (const char *open; (open = strchr(pattern, '{'));) {
+        const char *close = strchr(open, '}');
+        assert(close);
+        char name[OPTION_KEY_BYTES];
+        snprintf(name, sizeof name, "%.*s", (int)(close - open - 1), open + 1);
+        text_append_bytes(text, pattern, (size_t)(open - pattern));
+        placeholder_fill(name, text);
+        pattern = close + 1;
+    }
+    text_append(text, pattern);
+}

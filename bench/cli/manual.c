@@ -112,15 +112,16 @@ static void man_page_write(Text *page)
 
 static bool manual_execute(const Invocation *invocation, Error *error)
 {
-    static void (*const writers[])(Text *) = {
-        man_page_write,          completion_write_bash, completion_write_zsh,
-        completion_write_fish,   schema_write_workload, schema_write_result,
-        reference_write_results, reference_write_flags, reference_write_keys};
+    static void (*const writers[])(Text *) = {man_page_write,          completion_write_bash,
+                                              completion_write_zsh,    completion_write_fish,
+                                              schema_write_workload,   schema_write_result,
+                                              reference_write_results, reference_write_flags,
+                                              reference_write_keys,    reference_write_findings};
     unsigned kind = 0;
     const Option kinds = {.type = OPTION_CHOICE,
                           .size = sizeof kind,
                           OPTION_WORDS("man", "bash", "zsh", "fish", "schema", "result-schema",
-                                       "results", "flags", "workload-keys")};
+                                       "results", "flags", "workload-keys", "findings")};
     if (!option_parse(&kinds, invocation->operands[0], &kind, error))
         return false;
     Text text = {0};
@@ -134,7 +135,7 @@ static bool manual_execute(const Invocation *invocation, Error *error)
 
 const Command manual_command = {
     .name = "manual",
-    .operands = "man|bash|zsh|fish|schema|result-schema|results|flags|workload-keys",
+    .operands = "man|bash|zsh|fish|schema|result-schema|results|flags|workload-keys|findings",
     .least_operands = 1,
     .most_operands = 1,
     .description = "Prints the man page, the completions for a shell, the JSON Schema of a "

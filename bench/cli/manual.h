@@ -14,3 +14,4 @@ void schema_write_result(Text *text);
 void reference_write_results(Text *page);
 void reference_write_flags(Text *page);
 void reference_write_keys(Text *page);
+void reference_write_findings(Text *page);

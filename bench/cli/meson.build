@@ -16,6 +16,7 @@ sources += files(
   'output.c',
   'qualify.c',
   'reference.c',
+  'reference_findings.c',
   'reference_flags.c',
   'report.c',
   'run.c',

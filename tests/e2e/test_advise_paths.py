@@ -6,7 +6,7 @@ import re
 import pytest
 
 from nfs_bed import nfs_run
-from product import ROOT, TRACES, generate, result, run
+from product import ROOT, TRACES, feedbench, generate, result, run
 
 SOURCES = "\n".join(path.read_text() for path in (ROOT / "bench" / "advice").glob("[pr][ru]*.c"))
 READS = set(re.findall(
@@ -96,12 +96,10 @@ def test_a_run_on_nfs_has_what_the_rules_read_and_gets_their_findings(data):
     assert found["nfs-read-ahead"]["read_ahead_bytes"] == 131072
 
 
-def test_the_manual_lists_every_rule_and_threshold():
-    manual = (ROOT / "docs" / "reference" / "advice.md").read_text()
-    folder = ROOT / "bench" / "advice"
-    rules = re.findall(r'\{"([a-z-]+)", "', (folder / "advice.c").read_text())
-    thresholds = re.findall(r'\{"(advise-[a-z-]+)".*?\.initial = "(.*?)"',
-                            (folder / "thresholds.c").read_text(), re.DOTALL)
-    assert rules and thresholds
-    assert [rule for rule in rules if f"| `{rule}` |" not in manual] == []
-    assert [flag for flag, value in thresholds if f"| `--{flag}` | {value} |" not in manual] == []
+def test_the_manual_has_a_row_for_every_rule_and_quotes_every_threshold():
+    page = feedbench("manual", "findings").stdout
+    rules = re.findall(r'\{"([a-z-]+)", "', (ROOT / "bench" / "advice" / "advice.c").read_text())
+    assert sorted(re.findall(r"^\| `([a-z-]+)`:", page, re.MULTILINE)) == sorted(rules)
+    thresholds = re.findall(r"^\| `--advise-([a-z-]+)`", page, re.MULTILINE)
+    assert thresholds and [name for name in thresholds if f"*{name}*)" not in page] == []
+    assert "20% (2 × *lost-time*)" in page and "{" not in page

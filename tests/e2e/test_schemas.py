@@ -13,6 +13,7 @@ from product import (DATA, PROGRAM, ROOT, STORED, TRACES, feedbench, generate, m
 from schemas import schema, violations
 
 DAMAGED = DATA / "tfrecord" / "flipped-payload-00000-of-00001"
+PAGES = "results", "flags", "workload-keys", "findings"
 
 
 def check(document, kind):
@@ -30,7 +31,7 @@ def test_a_schema_is_valid(name):
 @pytest.mark.parametrize("kind, path", [("schema", "docs/schemas/workload.schema.json"),
                                         ("result-schema", "docs/schemas/result.schema.json"),
                                         *((page, f"docs/reference/{page}.md")
-                                          for page in ("results", "flags", "workload-keys"))])
+                                          for page in PAGES)])
 def test_a_written_file_is_that_of_its_table(kind, path):
     assert (ROOT / path).read_text() == feedbench("manual", kind).stdout, \
         f"run: build/feedbench manual {kind} >{path}"
