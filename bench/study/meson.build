@@ -22,6 +22,7 @@ sources += files(
   'qualify/signoff.c',
   'recommend.c',
   'repeat.c',
+  'resume.c',
   'spill.c',
   'sweep.c',
   'threshold.c',

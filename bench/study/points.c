@@ -176,3 +176,11 @@ Choice points_choose(const Json *points, Target target)
         choice.point = choice.best;
     return choice;
 }
+
+size_t points_find(Json *const *points, size_t count, const Json *wanted)
+{
+    size_t index = 0;
+    while (index + 1 < count && !points_match(points[index], wanted, "", ""))
+        index++;
+    return index;
+}

@@ -32,3 +32,6 @@ Estimate point_rate(const Json *point);
 
 /* Whether the two have the same settings, leaving aside KEY and OTHER_KEY, which may be "". */
 bool points_match(const Json *point, const Json *other, const char *key, const char *other_key);
+
+/* The index of the one among COUNT POINTS that has the settings of WANTED, or else of the last. */
+size_t points_find(Json *const *points, size_t count, const Json *wanted);

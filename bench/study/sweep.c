@@ -10,6 +10,7 @@
 #include "study/differences.h"
 #include "study/paste.h"
 #include "study/recommend.h"
+#include "study/resume.h"
 #include "study/spill.h"
 
 #include <math.h>
@@ -242,69 +243,7 @@ static bool result_begin(Sweep *sweep, Error *error)
 
 static size_t index_of(const Sweep *sweep, const Json *point)
 {
-    size_t index = 0;
-    while (index + 1 < grid_size(sweep->request->grid) &&
-           !points_match(sweep->points[index], point, "", ""))
-        index++;
-    return index;
-}
-
-/* The part of a sweep's RESULT that gives KEY for one of its points. */
-static const Json *setting_holder(const Json *result, const Json *point, const char *key)
-{
-    const Json *overrides = json_get(point, "overrides");
-    return json_get(overrides, key) ? overrides : json_get(result, "workload");
-}
-
-static void overrides_compare(const Sweep *sweep, const Json *then, Json *differences)
-{
-    const Json *now = sweep->points[index_of(sweep, then)];
-    JSON_FOR_EACH (member, json_get(sweep->result, "workload")) {
-        const char *key = json_key(member);
-        if (json_get(json_get(then, "overrides"), key) || json_get(json_get(now, "overrides"), key))
-            differences_add(differences, "workload", key,
-                            setting_holder(sweep->request->earlier, then, key),
-                            setting_holder(sweep->result, now, key));
-    }
-}
-
-static void methods_compare(const Sweep *sweep, Json *differences)
-{
-    const Json *earlier = sweep->request->earlier;
-    if (!json_get(earlier, "conditions")) {
-        json_put_string(json_get(sweep->result, "notes"), NULL,
-                        "The resumed result records only its first point's settings, so those of "
-                        "its other points were not checked against this command.");
-        return;
-    }
-    JSON_FOR_EACH (point, json_get(earlier, "points"))
-        overrides_compare(sweep, point, differences);
-    const Json *conditions = json_get(sweep->result, "conditions");
-    JSON_FOR_EACH (condition, conditions)
-        differences_add(differences, "workload", json_key(condition),
-                        json_get(earlier, "conditions"), conditions);
-}
-
-/* Only the number of repeats may change, so that more can be added. */
-static bool earlier_check(const Sweep *sweep, Error *error)
-{
-    const Json *earlier = sweep->request->earlier;
-    Json *differences = differences_list(earlier, sweep->result);
-    differences_add(differences, "workload", "axes", earlier, sweep->result);
-    methods_compare(sweep, differences);
-    JSON_FOR_EACH (difference, differences) {
-        if (!json_equals(difference, "key", "repeat") &&
-            (json_equals(difference, "area", "workload") ||
-             json_equals(difference, "area", "dataset")))
-            error_record(error, ERROR_USAGE, 0,
-                         "--resume: that sweep had %s %.200s, and this one has %.200s; repeat its "
-                         "command, which was: %.500s",
-                         json_string(difference, "key", ""), json_string(difference, "first", ""),
-                         json_string(difference, "other", ""),
-                         json_string(earlier, "command_line", ""));
-    }
-    json_free(differences);
-    return error->kind == ERROR_NONE;
+    return points_find(sweep->points, grid_size(sweep->request->grid), point);
 }
 
 static size_t sample_count(const Sweep *sweep, size_t index)
@@ -315,17 +254,13 @@ static size_t sample_count(const Sweep *sweep, size_t index)
 static bool runs_plan(Sweep *sweep, Error *error)
 {
     const SweepRequest *request = sweep->request;
-    if (request->earlier && !earlier_check(sweep, error))
-        return false;
     size_t count = grid_size(request->grid);
+    if (request->earlier &&
+        !resume_begin(request->earlier, sweep->result, sweep->points, count, error))
+        return false;
     uint64_t repeats = request->workload->run.repeat;
     double seconds = 0;
     for (size_t i = 0; i < count; i++) {
-        JSON_FOR_EACH (point, json_get(request->earlier, "points")) {
-            if (points_match(sweep->points[i], point, "", "") &&
-                json_type(json_get(point, "samples")) == JSON_ARRAY)
-                json_put_copy(sweep->points[i], "samples", point, "samples");
-        }
         GridPoint point;
         point_make(sweep, i, &point, error);
         size_t left = repeats - MIN(sample_count(sweep, i), repeats);
@@ -362,17 +297,6 @@ static void label_make(const Sweep *sweep, size_t index, Text *label)
     text_format(label, "[%s]", json_string(sweep->points[index], "label", ""));
 }
 
-/* A scheduler may well resume a sweep on another node, so that is not refused. */
-static void move_note(const Sweep *sweep, const Json *run)
-{
-    const char *before = json_string(sweep->request->earlier, "hosts.0.name", NULL);
-    if (before && !json_equals(run, "hosts.0.name", before))
-        json_put_format(json_get(sweep->result, "notes"), NULL,
-                        "This sweep began on %s and was resumed on %s, so its points may differ "
-                        "by their host.",
-                        before, json_string(run, "hosts.0.name", "another host"));
-}
-
 /* A flag that the function does not take would give points that differ by noise alone. */
 static bool keywords_check(const Sweep *sweep, const Json *run, Error *error)
 {
@@ -404,7 +328,7 @@ static bool point_measure(Sweep *sweep, size_t index, Error *error)
     if (error->kind == ERROR_NONE && keywords_check(sweep, run, error)) {
         json_put(json_get(sweep->points[index], "samples"), NULL, trial_sample(run));
         if (sweep->runs_done == 0)
-            move_note(sweep, run);
+            resume_note_move(sweep->request->earlier, sweep->result, run);
         trial_merge_notes(sweep->result, run);
         trial_put_hosts(sweep->result, run);
         if (cluster_is_leader())
@@ -499,13 +423,7 @@ static Json *run_recall(Sweep *sweep, const Json *point)
     Json *run = spill_get(&sweep->runs, run_key(index, point_median_sample(point)));
     if (!run)
         run = spill_get(&sweep->runs, run_key(index, sample_count(sweep, index) - 1));
-    const Json *earlier = sweep->request->earlier;
-    Json *then = json_new_object();
-    json_put_copy(then, "settings", earlier, "recommended");
-    if (!run && points_match(point, then, "", ""))
-        run = json_copy(json_get(earlier, "run"));
-    json_free(then);
-    return run;
+    return run ? run : resume_recall_run(sweep->request->earlier, point);
 }
 
 static void waits_explain(Json *result)
