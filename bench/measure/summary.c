@@ -11,6 +11,7 @@
 /* A steady part shorter than this share of the run does not speak for it. */
 #define STEADY_SHARE_LEAST 0.3
 #define NEGLIGIBLE_SHARE 0.01
+#define COLD_SHARE_LEAST 0.2
 #define REFETCHED_TIMES_LEAST 1.05
 
 /* A stretch of a run. */
@@ -299,6 +300,16 @@ static Snapshot epochs_end(const Measurement *measurement, size_t count)
     return *measurement_end(measurement);
 }
 
+/* A shuffle buffer takes in later epochs while the first is used. If the cache serves those, they
+ * would thin out the first one's wait for storage, and it would pass for fed. */
+static void first_epoch_wait_restore(Snapshot *span, const EpochRecord *record)
+{
+    double missed = record->fetched_bytes / record->bytes;
+    double times = missed / snapshot_ratio(span, COUNTER_FETCHED_BYTES, COUNTER_BYTES);
+    if (missed >= COLD_SHARE_LEAST && times > 1 && isfinite(times))
+        span->of[COUNTER_READER_STORAGE] *= times;
+}
+
 Json *summary_of_epoch(const Measurement *measurement, const Workload *workload, size_t epoch)
 {
     const EpochRecord *record = &measurement->epochs[epoch];
@@ -320,6 +331,8 @@ Json *summary_of_epoch(const Measurement *measurement, const Workload *workload,
         if (counter_info(counter).kind == KIND_TOTAL && counter_info(counter).scope != OF_PROCESS)
             stretch.span.of[counter] = host_end.of[counter] - host_start.of[counter];
     }
+    if (epoch == 0 && measurement->setup.accelerators)
+        first_epoch_wait_restore(&stretch.span, record);
     stretch.span.of[COUNTER_BYTES] = record->bytes;
     stretch.span.of[COUNTER_FETCHED_BYTES] = record->fetched_bytes;
     Json *summary = stretch_describe(measurement, workload, &stretch);

@@ -114,3 +114,17 @@ def test_a_well_fed_run_gets_no_alarm(measure, shards):
     with by_the_clock():
         assert "accelerators-fed" in findings
         assert {finding["level"] for finding in findings.values()} <= {"info", "ok"}
+
+
+@pytest.mark.parametrize("bandwidth, busy, limit", [(8e6, 0.5, "storage"),
+                                                    (32e6, 1, "accelerator")])
+def test_cached_epochs_in_the_shuffle_buffer_do_not_hide_a_starved_first(bandwidth, busy, limit,
+                                                                         tmp_path):
+    """The accelerator takes 16 MB/s, and the buffer holds all three epochs."""
+    data = generate(tmp_path, "--size", "16MB", "--shards", 8, "--record-size", "20kB")
+    with fuse_bed(data, bandwidth=bandwidth) as bed:
+        first, *later = result("run", bed.path, "--until", "parse", "--epochs", 3, "--batch-size",
+                               16, "--accelerators", 1, "--step-time", "20ms")["epochs"]
+    with by_the_clock():
+        assert first["accelerator_utilization"] == pytest.approx(busy, abs=0.15)
+        assert [epoch["bottleneck"] for epoch in (first, *later)] == [limit, *["accelerator"] * 2]
