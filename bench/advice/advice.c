@@ -226,8 +226,9 @@ static const Rule rules[] = {
      .when = "The CPUs are the limit while decoding, and feedbench has fewer workers than CPUs",
      .level = "Graded; `info` within {imbalance} of the CPUs", .remedy = "Give each core a worker"},
     {"too-few-workers", "More workers would help", ABOUT_STUDY, check_too_few_workers_study,
-     .when = "The most workers tried are recommended, limited by the CPUs, and clearly faster "
-             "than the next fewer",
+     .when =
+         "The most workers tried are recommended, and clearly faster than the next fewer. The CPUs "
+         "are their limit, or they wait for their own reads and the rate has not levelled off",
      .level = "`info`; `warn` if the target was missed",
      .remedy = "Try more workers, or add cores"},
     {"too-many-workers", "Too many workers", ABOUT_WORKERS, check_too_many_workers, RULE_OWN,
@@ -235,7 +236,9 @@ static const Rule rules[] = {
              "or more, under a quarter busy, for fed accelerators",
      .level = "`warn`; `info` when the accelerators are fed", .remedy = "Use fewer workers"},
     {"too-many-workers", "More workers do not help", ABOUT_STUDY, check_too_many_workers_study,
-     .when = "The most workers tried gain less than {lost-time} over the recommended count",
+     .when = "The most workers tried gain less than {lost-time} over the recommended count, and "
+             "the rate has levelled off: {WORKERS_STEP_SHARE} more workers gained under "
+             "{WORKERS_GAIN_SHARE}",
      .level = "`info`; `warn` if they lose that much", .remedy = "Use the recommended count"},
     {"checkpoint-interference", "Checkpoints hold up reading", ABOUT_RUN, check_checkpoints,
      .when = "Input slows by {2 lost-time} while checkpoints are written, and {0.5 lost-time} of "
@@ -346,6 +349,9 @@ static Json *findings_make(const Json *const *subjects, const AdviceSettings *se
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         bool blind = subjects[ABOUT_LOADER] && (rules[i].traits & RULE_OWN);
         found[i] = rule_apply(&rules[i], blind ? NULL : subjects[rules[i].about], settings);
+        if (found[i] && rules[i].about != ABOUT_STUDY &&
+            study_varies_workers(subjects[ABOUT_STUDY]))
+            study_overrule_workers(subjects[ABOUT_STUDY], found[i]);
     }
     Json *findings = json_new_array();
     for (size_t rank = 0; rank < FINDING_RANK_COUNT; rank++) {

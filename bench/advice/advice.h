@@ -44,3 +44,7 @@ bool finding_is_alarm(const Json *finding);
  * judged by its own members and by its `run`. A document that no rule is about keeps the findings
  * that it has. With NULL for SETTINGS, the defaults apply. */
 void advice_apply(Json *document, const AdviceSettings *settings);
+
+/* Whether a sweep showed that more workers gain next to nothing, among the points that differ from
+ * LIKE in workers alone. Its answer and its findings both ask here, so that they agree. */
+bool study_workers_level_off(const Json *sweep, const Json *like);

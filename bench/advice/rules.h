@@ -94,6 +94,10 @@ Check check_paused, check_too_short, check_skipped_records, check_crowded_host, 
 
 bool study_varies_workers(const Json *sweep);
 
+/* For a FINDING about the run inside a sweep of workers. What that one run suggests about more
+ * workers gives way to what the sweep measured. */
+void study_overrule_workers(const Json *sweep, Json *finding);
+
 /* Remedies that rules in more than one file give. */
 extern const Remedy background_save_remedy, more_workers_remedy, fewer_workers_remedy,
     deeper_queue_remedy, packing_remedy;

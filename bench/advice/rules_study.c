@@ -1,6 +1,8 @@
 /* What only several measurements can show. */
 #include "advice/rules.h"
 
+#include "base/affix.h"
+
 #include <string.h>
 
 bool study_varies_workers(const Json *sweep)
@@ -59,6 +61,45 @@ static const Json *point_with_most_workers(const Json *sweep, const Json *chosen
     return found;
 }
 
+bool study_workers_level_off(const Json *sweep, const Json *like)
+{
+    const Json *point = point_with_most_workers(sweep, like, INFINITY);
+    double most = json_number(point, "settings.workers");
+    double rate = json_number(point, "rate.mean");
+    for (point = json_first(json_get(sweep, "points")); point; point = json_next(point)) {
+        if ((1 + WORKERS_STEP_SHARE) * json_number(point, "settings.workers") <= most &&
+            rate < (1 + WORKERS_GAIN_SHARE) * json_number(point, "rate.mean") &&
+            differs_only_in_workers(point, like))
+            return true;
+    }
+    return false;
+}
+
+static bool workers_wait(const Json *run)
+{
+    return run_blocks(run) || json_type(json_get(run, "loader")) == JSON_OBJECT;
+}
+
+void study_overrule_workers(const Json *sweep, Json *finding)
+{
+    const char *flags = json_string(finding, "try", "");
+    bool asks_for_more = starts_with(flags, "--workers ") && !strstr(flags, "cpus");
+    if (asks_for_more)
+        json_put(finding, "try", NULL);
+    if (!study_workers_level_off(sweep, point_recommended(sweep)))
+        return;
+    if (json_equals(finding, "id", "storage-bound") && workers_wait(json_get(sweep, "run")))
+        finding_remedy(
+            finding,
+            &(Remedy){.advice = "The sweep shows where more workers stop helping. Past that, use "
+                                "faster or local storage, or store fewer bytes for each sample."});
+    else if (json_equals(finding, "id", "cpu-bound") && asks_for_more)
+        finding_remedy(
+            finding,
+            &(Remedy){.advice = "The sweep shows where more workers stop helping. Past that, make "
+                                "preprocessing cheaper, or move it to the GPU."});
+}
+
 /* Sets the evidence that both rules give, and returns POINT's rate over CHOSEN's. */
 static double points_contrast(const Json *point, const Json *chosen, Json *finding)
 {
@@ -86,7 +127,8 @@ Grade check_too_many_workers_study(const Json *sweep, const AdviceSettings *limi
     double enough = json_number(chosen, "settings.workers");
     double most = json_number(point, "settings.workers");
     double ratio = points_contrast(point, chosen, finding);
-    if (!(most > enough && ratio < 1 + limits->lost_share))
+    if (!(most > enough && ratio < 1 + limits->lost_share) ||
+        !study_workers_level_off(sweep, chosen))
         return GRADE_SILENT;
     finding_message(finding, "%s of %s workers made %s images/s, and %s already made %s.",
                     units_count(most).text, workers_owner(sweep),
@@ -106,8 +148,10 @@ Grade check_too_few_workers_study(const Json *sweep, const AdviceSettings *limit
     const Json *chosen = point_recommended(sweep);
     double most = json_number(chosen, "settings.workers");
     const Json *point = point_with_most_workers(sweep, chosen, most);
+    bool waiting = json_equals(chosen, "summary.bottleneck", "storage") &&
+                   workers_wait(json_get(sweep, "run")) && !study_workers_level_off(sweep, chosen);
     if (point_with_most_workers(sweep, chosen, INFINITY) != chosen ||
-        !json_equals(chosen, "summary.bottleneck", "cpu") ||
+        !(waiting || json_equals(chosen, "summary.bottleneck", "cpu")) ||
         !(json_number(chosen, "rate.low") > json_number(point, "rate.high")))
         return GRADE_SILENT;
     finding_message(finding,
@@ -118,10 +162,9 @@ Grade check_too_few_workers_study(const Json *sweep, const AdviceSettings *limit
                     units_count(json_number(point, "settings.workers")).text);
     finding_remedy(finding, &more_workers_remedy);
     double cpus = floor(json_number(sweep, "run.pipeline.cpus"));
-    if (run_blocks(json_get(sweep, "run")) &&
-        json_equals(chosen, "summary.bottleneck", "storage")) {
+    if (waiting) {
         finding_remedy(finding, &deeper_queue_remedy);
-        finding_try(finding, "--workers %.0f", fmin(4 * most, 4096));
+        finding_try(finding, "--workers %.0f", fmin(2 * most, 4096));
     } else if (cpus > most) {
         finding_try(finding, "--workers %.0f", cpus);
         finding_gain(finding, cpus / most,

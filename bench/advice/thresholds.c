@@ -81,6 +81,8 @@ static const struct {
     QUOTED(SOUND_STEPS_LEAST, units_count),
     QUOTED(SWAPPED_BYTES_LEAST, units_bytes_binary),
     QUOTED(TINY_READ_BYTES, units_bytes_binary),
+    QUOTED(WORKERS_GAIN_SHARE, units_percent),
+    QUOTED(WORKERS_STEP_SHARE, units_percent),
 };
 
 static void placeholder_fill(const char *name, Text *text)

@@ -26,6 +26,10 @@
 #define BUSY_READER_SHARE 0.5
 #define SLOW_WRITER_TIMES 1.3
 
+/* More workers do not help if this share more of them gains less than that share. */
+#define WORKERS_STEP_SHARE 0.25
+#define WORKERS_GAIN_SHARE 0.1
+
 #define IDLE_WORKERS_LEAST 8
 #define SHARED_MEMORY_FULL_SHARE 0.7
 #define SWAPPED_BYTES_LEAST (64.0 * MIB)

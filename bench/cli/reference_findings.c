@@ -17,7 +17,8 @@ static const struct {
 } sections[] = {
     {ABOUT_RESULT, ABOUT_RESULT, "Any measurement"},
     {ABOUT_RUN, ABOUT_LONE_RUN,
-     "Runs\n\nThese also judge the `run` inside a sweep or a qualification."},
+     "Runs\n\nThese also judge the `run` inside a sweep or a qualification. In a sweep of "
+     "`--workers` they propose no count of workers, since the sweep has measured that."},
     {ABOUT_LOADER, ABOUT_LOADER, "Runs of your own loader\n\nThese are added with `--using`."},
     {ABOUT_STUDY, ABOUT_STUDY, "Sweeps and qualifications"},
     {ABOUT_SAVES, ABOUT_SAVES, "Checkpoints"},

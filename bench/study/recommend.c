@@ -1,5 +1,6 @@
 #include "study/recommend.h"
 
+#include "advice/advice.h"
 #include "base/array.h"
 #include "base/units.h"
 #include "measure/predict.h"
@@ -43,7 +44,16 @@ static bool is_still_rising(const Json *sweep, const Json *best)
 {
     const Json *fewer = most_workers(sweep, best, point_workers(best) - 1);
     return fewer && most_workers(sweep, best, INFINITY) == best &&
-           !estimate_is_near(point_rate(fewer), point_rate(best));
+           !estimate_is_near(point_rate(fewer), point_rate(best)) &&
+           !study_workers_level_off(sweep, best);
+}
+
+/* Workers that wait for their own reads overlap their waits, until the sweep shows otherwise. */
+static bool more_workers_may_help(const Json *sweep, const Json *best)
+{
+    return (json_string(sweep, "conditions.using", NULL) ||
+            json_number(best, "summary.storage_wait_ms_per_image") > 0) &&
+           !study_workers_level_off(sweep, best);
 }
 
 bool sweep_can_extrapolate(const Json *sweep, Choice choice)
@@ -217,6 +227,11 @@ static void limit_explain(Json *answer, const Json *sweep, const Json *best)
                         "The rate was still rising at %g workers, the most that were tried, so "
                         "they may be too few: try --workers %g,%g.",
                         point_workers(best), 2 * point_workers(best), 4 * point_workers(best));
+    else if (json_equals(summary, "bottleneck", "storage") && more_workers_may_help(sweep, best))
+        json_put_format(answer, NULL,
+                        "Storage is the limit, at %s, but each worker waits for its own reads, so "
+                        "more may help: sweep a wider range of --workers.",
+                        units_byte_rate(json_number(best, "bytes_per_second")).text);
     else if (json_equals(summary, "bottleneck", "storage"))
         json_put_format(answer, NULL, "Storage is the limit, at %s: more workers will not help.",
                         units_byte_rate(json_number(best, "bytes_per_second")).text);

@@ -244,6 +244,23 @@ def test_a_sweep_goes_past_the_cores_only_while_workers_wait(files):
 
 
 @pytest.mark.measured
+@pytest.mark.retaken
+@pytest.mark.parametrize("limit, helps", [({"open_latency": 0.04}, True),
+                                          ({"bandwidth": 4e6}, False)],
+                         ids=["latency", "bandwidth"])
+def test_a_sweep_and_its_findings_agree_on_whether_more_workers_help(files, limit, helps):
+    with fuse_bed(files, **limit) as bed:
+        swept = result("sweep", bed.path, *using("Pool"), "--batch-size", 2, "--workers", "2,4",
+                       "--duration", "2s", "--repeat", 1)
+    proposed = [int(finding["try"].split()[1]) for finding in swept["findings"]
+                if (finding["try"] or "").startswith("--workers")]
+    with by_the_clock():
+        assert "storage-bound" in finding_ids(swept)
+        assert ("will not help" in " ".join(swept["answer"])) != helps
+        assert any(count > swept["recommended"]["workers"] for count in proposed) == helps
+
+
+@pytest.mark.measured
 def test_what_a_loader_read_before_its_first_batch_cannot_pass_for_fast_storage(thumbnails,
                                                                                 tmp_path):
     (tmp_path / "train.py").write_text(

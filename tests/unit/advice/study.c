@@ -34,6 +34,25 @@ TEST(a_sweep_shows_what_other_worker_counts_do)
     cases_check(sweep, cases, COUNT_OF(cases));
 }
 
+#define WAITING                                                                                    \
+    "run.loader={'worker_time':{'storage':0.9}} run.summary.bottleneck='storage' "                 \
+    "points.1.summary.bottleneck='storage' "
+
+TEST(advice_on_a_waiting_loaders_workers_follows_what_the_sweep_measured)
+{
+    static const Case cases[] = {
+        {"storage-bound", "warn", WAITING, "stop helping"},
+        {"storage-bound", "warn", WAITING, "\"try\":null"},
+        {"too-few-workers", NULL, WAITING, NULL},
+        {"storage-bound", "warn", WAITING LAST_IS_OTHER, "Start more"},
+        {"too-few-workers", "info", WAITING LAST_IS_OTHER, "--workers 4"},
+        {"storage-bound", "warn", WAITING "axes=[] points=[]", "--workers 4"},
+        {"too-many-workers", NULL,
+         WAITING "points.1.settings.workers=15 points.2.settings.workers=16", NULL},
+    };
+    cases_check(sweep, cases, COUNT_OF(cases));
+}
+
 TEST(the_run_inside_a_study_is_judged_too)
 {
     static const Case cases[] = {
@@ -60,6 +79,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sweep_shows_what_other_worker_counts_do),
+        cmocka_unit_test(advice_on_a_waiting_loaders_workers_follows_what_the_sweep_measured),
         cmocka_unit_test(the_run_inside_a_study_is_judged_too),
         cmocka_unit_test(a_qualification_names_faster_read_settings),
     };

@@ -195,6 +195,24 @@ TEST(the_default_workers_reach_past_the_cpus)
     }
 }
 
+static void assert_waiting_loader_is_told(double most_workers, double rate, const char *words)
+{
+    Json *sweep = sweep_begin();
+    json_put_string(json_put_object(sweep, "conditions"), "using", "pytorch");
+    point_add(sweep, "workers", 32, 1000, "storage", NULL);
+    point_add(sweep, "workers", most_workers, rate, "storage", NULL);
+    sweep_recommend(sweep, (Target){0});
+    assert_contains(json_string(sweep, "answer.1", ""), words);
+    json_free(sweep);
+}
+
+TEST(more_of_a_waiting_loaders_workers_are_ruled_out_only_by_measurement)
+{
+    assert_waiting_loader_is_told(64, 2000, "still rising");
+    assert_waiting_loader_is_told(64, 1070, "will not help");
+    assert_waiting_loader_is_told(33, 1030, "more may help");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +227,7 @@ int main(void)
         cmocka_unit_test(no_cache_limit_is_the_largest_cache),
         cmocka_unit_test(stock_loaders_need_their_cost_times_the_rate),
         cmocka_unit_test(the_default_workers_reach_past_the_cpus),
+        cmocka_unit_test(more_of_a_waiting_loaders_workers_are_ruled_out_only_by_measurement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
