@@ -83,6 +83,17 @@ void text_append_shell_word(Text *text, const char *string)
     text_append(text, "'");
 }
 
+const char *text_append_unquoted(Text *text, const char *at)
+{
+    for (char quote = 0; *at && (quote || *at != ' '); at++) {
+        if (quote ? *at == quote : *at == '\'' || *at == '"')
+            quote = (char)(quote ? 0 : *at);
+        else
+            text_append_bytes(text, !quote && *at == '\\' && at[1] ? ++at : at, 1);
+    }
+    return at;
+}
+
 const char *text_string(const Text *text)
 {
     return text->data ? text->data : "";

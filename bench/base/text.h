@@ -28,6 +28,9 @@ void text_append_printable(Text *text, const char *string);
 /* Appends STRING as one word of a POSIX shell command, quoted where it must be. */
 void text_append_shell_word(Text *text, const char *string);
 
+/* The reverse: appends the word of a shell command that begins at AT, and gives its end. */
+const char *text_append_unquoted(Text *text, const char *at);
+
 /* Never NULL. */
 const char *text_string(const Text *text);
 void text_free(Text *text);

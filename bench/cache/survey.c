@@ -216,7 +216,7 @@ static const char *obstacle_name(FilesystemKind kind, Specimen file, bool direct
     if (kind == FILESYSTEM_BUFFERED && direct)
         return "may serve O_DIRECT reads from the page cache, for compressed or journalled files";
     if (!file.handle->is_open)
-        return "would not open the shard that was chosen for a trial";
+        return "would not open the file that was chosen for a trial";
     if (!specimen_shows_pages(file))
         return "reads are not counted by this kernel, which shows cached pages only to a user who "
                "owns the files or may write them";

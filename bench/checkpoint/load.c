@@ -162,7 +162,7 @@ static void checkpointer_finish(void *load, Measurement *measurement)
     const Workload *workload = &checkpointer->run->workload;
     if (workload->checkpoint.mode == CHECKPOINT_BLOCKING && workload->checkpoint.bytes > 0 &&
         workload->accelerators.count == 0)
-        measurement_note(measurement, "Blocking checkpoints had no accelerators to stop.");
+        measurement_note(measurement, "Blocking checkpoints had no emulated GPUs to stop.");
     if (checkpointer->checkpoint.bytes > 0 && measurement->checkpoints.count == 0)
         measurement_note(measurement,
                          "The run ended before a checkpoint was complete. Run for longer, "

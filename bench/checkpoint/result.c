@@ -230,7 +230,7 @@ static void pause_explain(Json *answer, const Json *result)
                 share_describe(json_number(result, "cost.pause_share")).text);
     period_describe(json_number(result, "cost.interval_seconds"), &text);
     if (restore > 0)
-        text_format(&text, ". A restore takes %s%s", bound, units_seconds(restore).text);
+        text_format(&text, "; a restore takes %s%s", bound, units_seconds(restore).text);
     if (json_number(result, "summary.restore.cache_hit_ratio") >= 0.2)
         text_append(&text, ", but that was from memory");
     json_put_format(answer, NULL, "%s.", text_string(&text));

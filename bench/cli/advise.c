@@ -50,14 +50,12 @@ static bool json_destination_check(const AdviseFiles *files, Error *error)
 
 static void document_print(FILE *stream, const Json *document)
 {
+    terminal_print_opening(stream, document);
     if (json_get(document, "job")) {
         job_view_print(stream, document);
     } else {
-        console_wrap(stream, STYLE_BOLD, 0, "%s", json_string(document, "path", ""));
+        console_wrap(stream, STYLE_DIM, 0, "%s", json_string(document, "path", ""));
         console_wrap(stream, STYLE_DIM, 0, "%s", json_string(document, "command_line", ""));
-        if (json_is_true(document, "partial"))
-            console_wrap(stream, STYLE_WARN, 0, "A partial result (%s).",
-                         json_string(document, "status", ""));
     }
     console_blank(stream);
     if (json_equals(document, "kind", "verify") || json_equals(document, "kind", "compare"))

@@ -67,7 +67,8 @@ const Command compare_command = {
     .least_operands = 2,
     .most_operands = SIZE_MAX,
     .summary = "Say which result is better, by how much, and what differed",
-    .description = "Compares runs, sweeps or qualifications, each later file against the first. It "
+    .description = "Compares runs, sweeps, qualifications or checkpoint tests, each later file "
+                   "against the first. It "
                    "gives ratios with 95% intervals, calls a difference inside the noise \"same\", "
                    "or says that it cannot tell, and lists what differed in workload, host, kernel "
                    "and mount. Qualifications are judged by their storage alone. The verdict and "

@@ -94,8 +94,7 @@ static void size_advise(const GenerateReport *report)
     console_blank(stdout);
     console_wrap(stdout, STYLE_PLAIN, 0,
                  "This size is for trying things out. A storage test on this host needs --size "
-                 "%.0fGB or more, twice its memory, and more than the storage's own cache. The "
-                 "Isilon study's dataset is --size 1.448TB.",
+                 "%.0fGB or more, twice its memory, and more than the storage's own cache.",
                  enough_gigabytes);
 }
 
@@ -125,9 +124,12 @@ static void summary_show(const Invocation *invocation, const GenerateRequest *re
                          const GenerateReport *report)
 {
     const DatasetShape *shape = &request->shape;
-    console_line(stdout, STYLE_BOLD,
-                 report->found == FOUND_FINISHED ? "%s already holds this dataset" : "Generated %s",
-                 request->folder);
+    if (report->found == FOUND_FINISHED)
+        console_line(stdout, STYLE_BOLD, "%s already holds this dataset.", request->folder);
+    else
+        console_line(stdout, STYLE_BOLD, "Generated a dataset of %s in %s.",
+                     units_bytes((double)report->bytes).text, request->folder);
+    console_blank(stdout);
     console_field(stdout, "Dataset", "%s in %s %s%s (%s)", units_bytes((double)report->bytes).text,
                   units_count((double)report->files).text, file_noun(shape),
                   units_plural((double)report->files), format_get(shape->format)->name);
@@ -246,7 +248,7 @@ const Command generate_command = {
     .examples =
         (const char *const[]){
             "feedbench generate /mnt/data/shards",
-            "feedbench generate /mnt/data/study --size 1.448TB",
+            "feedbench generate /mnt/data/large --size 1.448TB",
             "feedbench generate small --format files --records 100000 --record-size 5kB",
             "feedbench generate /mnt/data/packed --from /mnt/data/photos --format webdataset",
             NULL,

@@ -1,7 +1,9 @@
 #include "cli/operands.h"
 
+#include "base/array.h"
 #include "base/file.h"
 #include "base/watchdog.h"
+#include "console/console.h"
 #include "dataset/manifest.h"
 #include "model/result.h"
 
@@ -52,4 +54,23 @@ bool operands_check_no_dataset(const Invocation *invocation, Error *error)
                              invocation->operands[i]);
     }
     return true;
+}
+
+void operands_suggest_workload(const Invocation *invocation, const char *format)
+{
+    static const char *const fits[][3] = {
+        {"files", "torchvision-folders", "PyTorch reads a folder of images"},
+        {"webdataset", "torchvision-webdataset", "PyTorch reads WebDataset tars"},
+        {"parquet", "torchvision-webdataset", "PyTorch streams shards of images"},
+        {"lmdb", "torchvision-folders", "PyTorch reads images one by one"},
+        {"tokens", "llm", "Megatron-LM reads tokens"},
+    };
+    if (*invocation->workload_name || invocation->workload.input.loose_files)
+        return;
+    for (size_t i = 0; i < COUNT_OF(fits); i++) {
+        if (strcmp(format, fits[i][0]) == 0)
+            console_note("The default workload imitates TensorFlow; -w %s reads as %s (see "
+                         "`feedbench workloads`).",
+                         fits[i][1], fits[i][2]);
+    }
 }

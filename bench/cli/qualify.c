@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "cli/deliver.h"
+#include "cli/operands.h"
 #include "cli/site.h"
 #include "cli/target.h"
 #include "cli/typed.h"
@@ -64,7 +65,10 @@ static uint64_t size_typed(const Invocation *invocation)
 
 static void result_deliver(const void *context, Json *result, Error *error)
 {
-    const DeliveryOptions *options = context;
+    const Invocation *invocation = context;
+    const DeliveryOptions *options = &((const QualifyOptions *)invocation->options)->delivery;
+    if (!json_is_true(result, "generated") && !json_get(result, "checks"))
+        operands_suggest_workload(invocation, json_string(result, "dataset.format", ""));
     Delivery delivery = {.options = options,
                          .stream = output_stream(&options->output),
                          .print = terminal_print_qualification,
@@ -119,7 +123,7 @@ static bool qualify_execute(const Invocation *invocation, Error *error)
         .keep_dataset = options->keep,
         .pace = options->delivery.thresholds.least_utilization > 0,
         .deliver = result_deliver,
-        .context = &options->delivery,
+        .context = invocation,
     };
     sigset_t signals = output_hold_sigpipe(); /* or its dataset would be left behind */
     qualify_run(&job, &request, error);
@@ -139,7 +143,7 @@ const Command qualify_command = {
         "so are the checkpoints. The exit status is 3 unless every check passes. Without, it uses "
         "the dataset in DIR or generates one, measures writing, reading, small files and "
         "decoding, and counts the GPUs that are fed; --min-utilization is then about the "
-        "workload's accelerators, or one V100. It removes what it made, also after Ctrl-C, and "
+        "workload's emulated GPUs, or one V100. It removes what it made, also after Ctrl-C, and "
         "touches nothing else.",
     .examples =
         (const char *const[]){

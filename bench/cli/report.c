@@ -145,7 +145,7 @@ static Json *documents_compare(const ReportDocument *documents, size_t count, bo
 }
 
 static bool report_write(const ReportWriter *writer, const Json *loaded, bool by_date, Text *text,
-                         Error *error)
+                         Text *answer, Error *error)
 {
     ReportDocument *documents = calloc(json_length(loaded) + 1, sizeof *documents);
     if (!documents)
@@ -158,6 +158,7 @@ static bool report_write(const ReportWriter *writer, const Json *loaded, bool by
     Json *compared = documents_compare(documents, count, by_date);
     Report report = {documents, count, by_date ? NULL : compared, by_date ? compared : NULL};
     bool written = writer->write(&report, text, error);
+    page_describe_answer(&report, answer);
     json_free(compared);
     free(documents);
     return written;
@@ -189,14 +190,20 @@ static bool report_execute(const Invocation *invocation, Error *error)
     Json *loaded = advice_load(invocation->operands, invocation->operand_count, &options->traces,
                                &options->advice, invocation->command_line, error);
     Text text = {0};
+    Text answer = {0};
     if (loaded && (!options->redact || page_redact(loaded, error)) &&
-        report_write(writer, loaded, goes_by_date(invocation, loaded), &text, error)) {
-        if (to_stdout)
+        report_write(writer, loaded, goes_by_date(invocation, loaded), &text, &answer, error)) {
+        if (to_stdout) {
             fputs(text_string(&text), stdout);
-        else if (output_write_file(options->output, writer->signature, &text, error))
+        } else if (output_write_file(options->output, writer->signature, &text, error)) {
+            /* A report that went to a device or a pipe may have gone to standard output. */
+            if (output_is_kept(options->output))
+                console_wrap(stdout, STYLE_BOLD, 0, "%s", text_string(&answer));
             output_announce("Report", options->output);
+        }
     }
     text_free(&text);
+    text_free(&answer);
     json_free(loaded);
     return error->kind == ERROR_NONE;
 }

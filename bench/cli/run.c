@@ -49,13 +49,15 @@ static bool run_execute(const Invocation *invocation, Error *error)
     if (options->delivery.thresholds.least_utilization > 0 &&
         invocation->workload.accelerators.count == 0)
         return error_set(error, ERROR_USAGE,
-                         "--min-utilization needs accelerators, as in --accelerators 4 "
+                         "--min-utilization needs emulated GPUs, as in --accelerators 4 "
                          "--step-time 350ms");
     Job job;
     if (!delivery_check(&options->delivery, error) ||
         !job_open(&job, &options->site, invocation->command_line, error))
         return false;
     Dataset *dataset = operands_find_dataset(&job, invocation, error);
+    if (dataset && !job.site.loader.using[0])
+        operands_suggest_workload(invocation, format_get(dataset->container.kind)->name);
     if (dataset) {
         Workload workload = workload_settle(invocation, dataset);
         JobRun run = {.workload = &workload,
@@ -77,9 +79,10 @@ const Command run_command = {
     .operands = "PATH...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .summary = "Measure one configuration",
-    .description = "Reads a dataset as a training job's input pipeline would, and reports images "
-                   "per second, cache effects, CPU cost and the bottleneck. A PATH is a folder, a "
+    .summary = "Measure how fast a dataset is loaded, and what limits it",
+    .description = "Reads a dataset as a training job's input pipeline would, and says how many "
+                   "samples a second it delivers and what limits that. With --accelerators it says "
+                   "whether that many emulated GPUs stay fed. A PATH is a folder, a "
                    "file, a glob or a brace range. Ctrl-C ends the run with a partial result.",
     .examples =
         (const char *const[]){

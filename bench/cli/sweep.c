@@ -24,15 +24,15 @@ typedef struct {
 
 static const Option sweep_rows[] = {
     {"target-rate", .type = OPTION_NUMBER, FIELD(target.images_per_second), .greatest = 1e12,
-     .help = "Recommend the smallest setting that delivers this many images per second"},
+     .help = "Recommend the smallest setting that delivers this many samples per second"},
     {"target-utilization", .type = OPTION_SHARE, FIELD(target.utilization),
-     .help = "Recommend the smallest setting that keeps the accelerators this busy"},
+     .help = "Recommend the smallest setting that keeps the emulated GPUs this busy"},
     {"ranks", .type = OPTION_TEXT, FIELD(ranks), .value_name = "LIST",
      .help = "Under mpirun or srun, vary how many ranks take part, as in 1,2,4"},
     {"csv", .type = OPTION_TEXT, FIELD(csv), .value_name = "FILE|-",
-     .help = "Also write the points as CSV"},
+     .help = "Also write a row for each setting, as CSV"},
     {"resume", .type = OPTION_TEXT, FIELD(resume), .value_name = "FILE",
-     .help = "Keep the points of this earlier result of the same command, and run the rest"},
+     .help = "Keep what this earlier result of the same command measured, and run the rest"},
 };
 
 static const OptionGroup sweep_options = {"The sweep", sweep_rows, COUNT_OF(sweep_rows)};
@@ -91,7 +91,7 @@ static bool grid_fill(Grid *grid, const Invocation *invocation, const Job *job, 
         if (!list_recognize(flag->option, flag->text))
             continue;
         if (option_is_named(flag->option, "repeat"))
-            return error_set(error, ERROR_USAGE, "--repeat takes one number, for every point");
+            return error_set(error, ERROR_USAGE, "--repeat takes one number, for every setting");
         if (!grid_add(grid, flag->option, flag->text, error))
             return false;
     }
@@ -109,7 +109,7 @@ static bool target_resolve(SweepRequest *request, Error *error)
                          "give --target-rate or --target-utilization, not both");
     if (target->utilization > 0 && !varied && request->workload->accelerators.count == 0)
         return error_set(error, ERROR_USAGE,
-                         "--target-utilization needs accelerators, as in --accelerators 4 "
+                         "--target-utilization needs emulated GPUs, as in --accelerators 4 "
                          "--step-time 350ms");
     double least = request->workload->label.least_utilization;
     if (varied && target->images_per_second == 0 && target->utilization == 0)
@@ -144,7 +144,7 @@ static void result_deliver(Json *result, const SweepOptions *options, Error *err
     delivery_make(&delivery, result, error);
     if (options->csv[0] && !output_is_stdout(options->csv) &&
         output_write_file(options->csv, SWEEP_CSV_SIGNATURE, &csv, error))
-        output_announce("Points", options->csv);
+        output_announce("Table", options->csv);
     text_free(&csv);
     output_release_sigpipe(&signals);
 }
@@ -165,6 +165,8 @@ static void grid_measure(Job *job, const Grid *grid, const Invocation *invocatio
     Json *earlier = options->resume[0] ? earlier_load(options->resume, error) : NULL;
     Dataset *dataset =
         error->kind != ERROR_NONE ? NULL : operands_find_dataset(job, invocation, error);
+    if (dataset && !job->site.loader.using[0])
+        operands_suggest_workload(invocation, format_get(dataset->container.kind)->name);
     request.earlier = earlier;
     request.dataset = dataset;
     Json *result = dataset ? sweep_run(job, &request, error) : NULL;
@@ -195,12 +197,13 @@ const Command sweep_command = {
     .operands = "PATH...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .summary = "Measure a grid of settings, and recommend one",
-    .description = "Any flag of a run takes a list or a range, as in 1,2,4 or 1..16x2; with none, "
-                   "the workers vary. Each point runs for --duration, or 3 s, with a small "
-                   "shuffle buffer; with --epochs it runs exactly as `run` would. The smallest "
-                   "setting within noise of the best is recommended. Ctrl-C keeps the finished "
-                   "points for --resume.",
+    .summary = "Try several settings, such as workers, and recommend one",
+    .description =
+        "Finds the smallest setting that meets your target or, without one, is within noise of the "
+        "best. It varies the workers: feedbench's own, or with --using your loader's. To vary "
+        "another flag, give it a list or a range, as in 1,2,4 or 1..16x2. Each setting runs for "
+        "--duration, or 3 s, with a small shuffle buffer; with --epochs it runs exactly as `run` "
+        "would. Ctrl-C keeps the finished settings for --resume.",
     .examples =
         (const char *const[]){
             "feedbench sweep /mnt/nas/data",

@@ -111,7 +111,7 @@ const Command verify_command = {
     .description =
         "Reads and decodes everything. Lists each damaged record by file, index and offset, holds "
         "a generated dataset against its manifest, and describes sizes, dimensions, chroma, "
-        "classes and shards. The status is 1 if anything is wrong. For records that are not "
+        "classes and files. The status is 1 if anything is wrong. For records that are not "
         "images, add --until parse or --until read.",
     .examples =
         (const char *const[]){

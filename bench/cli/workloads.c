@@ -8,6 +8,12 @@ enum { DESCRIPTION_COLUMN = 26 };
 
 static bool builtins_list(Error *error)
 {
+    size_t count = 0;
+    while (workload_builtin_name(count))
+        count++;
+    console_wrap(stdout, STYLE_BOLD, 0, "%zu workloads are built in, and the default is %s.", count,
+                 WORKLOAD_DEFAULT);
+    console_blank(stdout);
     const char *name;
     for (size_t i = 0; (name = workload_builtin_name(i)); i++) {
         Workload workload;

@@ -110,7 +110,7 @@ static bool shards_check(ManifestCheck *check, const Manifest *manifest, const F
         listing->listed[at] = shard;
     }
     if (missing > 0 && folder->origin == ORIGIN_WALKED)
-        listing_note(listing, "Missing %s of the %s shards that `generate` wrote in %s, first %s.",
+        listing_note(listing, "Missing %s of the %s files that `generate` wrote in %s, first %s.",
                      units_count((double)missing).text,
                      units_count((double)manifest->shard_count).text, folder->path, first_missing);
     check->intact &= missing == 0;

@@ -146,7 +146,7 @@ void listing_note_empty_shards(DatasetListing *listing)
         if (listing->entries[i].bytes == 0 && count++ == 0)
             first = &listing->entries[i];
     if (first)
-        listing_note(listing, "%s shard%s no bytes (%s%s%s), as after a failed copy.",
+        listing_note(listing, "%s file%s no bytes (%s%s%s), as after a failed copy.",
                      units_count(count).text, count == 1 ? " has" : "s have",
                      folder_rest(entry_folder(listing, first), 0), first->name,
                      count == 1 ? "" : ", ...");

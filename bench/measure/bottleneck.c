@@ -1,5 +1,6 @@
 #include "measure/bottleneck.h"
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "measure/loader.h"
@@ -7,6 +8,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #define SECONDS_LEAST 0.05
 #define FRUITLESS_SECONDS_LEAST 0.9 /* even fast storage takes a moment to fill the shuffle */
@@ -19,11 +21,30 @@
 #define MAIN_BOUND_SHARE 0.8
 #define CACHED_HIT_RATIO 0.99
 
+static const struct {
+    const char *name;
+    const char *title;
+} bottlenecks[] = {
+    [BOTTLENECK_STORAGE] = {"storage", "storage"},
+    [BOTTLENECK_CPU] = {"cpu", "CPU"},
+    [BOTTLENECK_ACCELERATOR] = {"accelerator", "GPUs"},
+    [BOTTLENECK_HARNESS] = {"harness", "feedbench itself"},
+    [BOTTLENECK_LOADER_MAIN] = {"loader-main", "the loader's main process"},
+    [BOTTLENECK_INCONCLUSIVE] = {"inconclusive", "unclear"},
+};
+
 const char *bottleneck_name(Bottleneck bottleneck)
 {
-    static const char *const names[] = {"storage", "cpu",         "accelerator",
-                                        "harness", "loader-main", "inconclusive"};
-    return names[bottleneck];
+    return bottlenecks[bottleneck].name;
+}
+
+const char *bottleneck_title(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(bottlenecks); i++) {
+        if (strcmp(bottlenecks[i].name, name) == 0)
+            return bottlenecks[i].title;
+    }
+    return name;
 }
 
 PRINTF_LIKE(3, 4)
@@ -122,7 +143,7 @@ BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overl
     double fed_share = snapshot_fed_share(span);
     bool stalled = stalls_tell(span);
     BottleneckVerdict verdict = shares_measure(span, cpus, stalled);
-    const char *whose = stalled ? "the accelerators' stalls" : "their time";
+    const char *whose = stalled ? "the GPUs' idle time" : "their time";
     double wait_least = overlapped ? OVERLAPPED_WAIT_SHARE : LARGER_PART_SHARE;
     double busy_least = overlapped ? OVERLAPPED_BUSY_SHARE : LARGER_PART_SHARE;
     double host_load = snapshot_ratio(span, COUNTER_HOST_CPU_BUSY, COUNTER_HOST_CPU_TOTAL);
@@ -137,33 +158,36 @@ BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overl
                             units_seconds(span->of[COUNTER_PAUSED]).text);
     if (fed_share >= ACCELERATOR_BOUND_UTILIZATION)
         return verdict_give(verdict, BOTTLENECK_ACCELERATOR,
-                            "the accelerators had a batch to work on for %s of the time",
+                            "the GPUs had a batch to work on for %s of the time",
                             units_percent(fed_share).text);
     if (span->of[LEVEL_MAIN_PROCESSES] > 0)
         return real_loader_judge(verdict, span);
     if (isnan(verdict.cpu_share))
-        return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE, "the workers had nothing to do");
+        return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE,
+                            "feedbench's workers had nothing to do");
     if (verdict.cpu_load >= SATURATED_LOAD)
         return verdict_give(verdict, BOTTLENECK_CPU, "the run used %s of the CPU time allowed",
                             units_percent(fmin(verdict.cpu_load, 1)).text);
     if (verdict.storage_share >= fmax(wait_least, verdict.reader_share))
-        return verdict_give(verdict, BOTTLENECK_STORAGE, "workers waited for storage for %s of %s",
+        return verdict_give(verdict, BOTTLENECK_STORAGE,
+                            "feedbench's workers waited for storage for %s of %s",
                             units_percent(verdict.storage_share).text, whose);
     if (host_load >= SATURATED_LOAD && others_load >= CROWDED_LOAD)
         return verdict_give(verdict, BOTTLENECK_CPU,
                             "the host's CPUs were %s busy, and other programs took %s of them",
                             units_percent(host_load).text, units_percent(others_load).text);
     if (verdict.reader_share >= wait_least)
-        return verdict_give(verdict, BOTTLENECK_HARNESS,
-                            "workers waited for the reader threads, not for storage, for %s of %s",
-                            units_percent(verdict.reader_share).text, whose);
+        return verdict_give(
+            verdict, BOTTLENECK_HARNESS,
+            "feedbench's workers waited for its reader threads, not for storage, for %s of %s",
+            units_percent(verdict.reader_share).text, whose);
     if (verdict.cpu_share >= busy_least)
-        return verdict_give(verdict, BOTTLENECK_CPU, "workers were busy for %s of %s",
+        return verdict_give(verdict, BOTTLENECK_CPU, "feedbench's workers were busy for %s of %s",
                             units_percent(verdict.cpu_share).text, whose);
-    return verdict_give(verdict, BOTTLENECK_INCONCLUSIVE,
-                        "workers were busy for %s of %s, and waited for storage for %s and for the "
-                        "reader threads for %s",
-                        units_percent(verdict.cpu_share).text, whose,
-                        units_percent(verdict.storage_share).text,
-                        units_percent(verdict.reader_share).text);
+    return verdict_give(
+        verdict, BOTTLENECK_INCONCLUSIVE,
+        "feedbench's workers were busy for %s of %s, and waited for storage for %s and for the "
+        "reader threads for %s",
+        units_percent(verdict.cpu_share).text, whose, units_percent(verdict.storage_share).text,
+        units_percent(verdict.reader_share).text);
 }

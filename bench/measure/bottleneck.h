@@ -26,4 +26,8 @@ typedef struct {
  * SPAN; where they took turns, as while a shuffle buffer fills and drains, the larger part wins. */
 BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overlapped);
 
+/* As a result has it. */
 const char *bottleneck_name(Bottleneck bottleneck);
+
+/* What people are shown for such a NAME; or NAME, if it is none. */
+const char *bottleneck_title(const char *name);

@@ -26,12 +26,12 @@ static void shuffle_notes_put(Json *notes, const Snapshot *end)
         json_put_format(
             notes, NULL,
             "%s of the records read were still in the shuffle buffer at the end, so the "
-            "whole run's images/s is low. Use the steady rate, run for longer, or lower "
+            "whole run's rate is low. Use the steady rate, run for longer, or lower "
             "--shuffle-buffer.",
             units_percent(undelivered).text);
     if (snapshot_busy_share(end) - snapshot_utilization(end) > NOTABLE_SHARE)
         json_put_format(notes, NULL,
-                        "The accelerators were %s busy only by using up the shuffle buffer. The "
+                        "The GPUs were %s busy only by using up the shuffle buffer. The "
                         "utilization given is what reading could sustain.",
                         units_percent(snapshot_busy_share(end)).text);
 }

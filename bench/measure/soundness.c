@@ -80,7 +80,7 @@ static void steps_doubt(Json *doubts, const Json *run)
                   working >= SOUND_STEPS_LEAST * json_number(run, "accelerators.step_seconds") &&
                       !was_still_filling(run));
     json_put_format(doubt, "reason",
-                    "The run was too short: each accelerator took %s step%s, and it takes %d to "
+                    "The run was too short: each GPU took %s step%s, and it takes %d to "
                     "tell whether they are fed. Run for %s.",
                     units_count(steps).text, units_plural(steps), SOUND_STEPS_LEAST,
                     isfinite(needed) ? units_seconds(needed).text : "longer");
@@ -95,7 +95,7 @@ static void filling_doubt(Json *doubts, const Json *run)
     double needed = ceil(SOUND_STEPS_LEAST * (read - json_number(run, "summary.images")) /
                          json_number(run, "accelerators.demand_images_per_second"));
     json_put_format(doubt_add(doubts, "too-short", needed), "reason",
-                    "The run was too short: storage brought more than the accelerators want, but "
+                    "The run was too short: storage brought more than the GPUs want, but "
                     "much of it was still on its way to them. Run for %s.",
                     units_seconds(needed).text);
 }

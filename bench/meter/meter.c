@@ -137,7 +137,7 @@ bool meter_found_records(const Measurement *measurement, const Dataset *dataset,
         char path[PATH_MAX];
         dataset_shard_path(dataset, 0, path);
         return error_set(error, ERROR_DATA, "%s%s no records", path,
-                         dataset->shard_count > 1 ? " and the other shards hold" : " holds");
+                         dataset->shard_count > 1 ? " and the other files hold" : " holds");
     }
     Text first = {0};
     damage_describe(&measurement->damage[0], dataset, &first);

@@ -37,16 +37,16 @@ void progress_show(const RunContext *run, const Timeline *timeline, const Snapsh
                     units_count(now->of[LEVEL_SHUFFLED_RECORDS]).text, byte_rate.text);
     } else {
         text_format(
-            &line, "%s images/s  %s",
+            &line, "%s %ss/s  %s",
             units_count(snapshot_ratio(&recent, COUNTER_DELIVERED_IMAGES, COUNTER_SECONDS)).text,
-            byte_rate.text);
+            run->workload.run.until == UNTIL_DECODE ? "image" : "sample", byte_rate.text);
         double hit_ratio =
             snapshot_hit_ratio(recent.of[COUNTER_BYTES] < RECENT_BYTES_LEAST ? now : &recent);
         if (!isnan(hit_ratio))
             text_format(&line, "  %s cached", units_percent(hit_ratio).text);
         Bottleneck bottleneck = bottleneck_judge(&recent, cpus, true).bottleneck;
         if (bottleneck != BOTTLENECK_INCONCLUSIVE)
-            text_format(&line, "  limit: %s", bottleneck_name(bottleneck));
+            text_format(&line, "  bottleneck: %s", bottleneck_title(bottleneck_name(bottleneck)));
     }
     console_progress("%s", text_string(&line));
     text_free(&line);

@@ -1,5 +1,6 @@
 #include "model/result.h"
 
+#include "format/format.h"
 #include "model/version.h"
 
 #include <math.h>
@@ -27,6 +28,16 @@ void result_put_status(Json *result, const Error *error)
     json_put_string(result, "status", ended_early ? cause : "complete");
     json_put_bool(result, "partial", ended_early);
     json_put_string(result, "error", ended_early ? error->message : NULL);
+}
+
+const char *result_noun(const Json *result)
+{
+    if (json_equals(result, "kind", "compare"))
+        return json_equals(result, "counted", "sample") ? "sample" : "image";
+    bool decoded = json_equals(result, "workload.until", "decode") &&
+                   !format_named(json_string(result, "dataset.format", ""))->imageless &&
+                   !json_probe(result, "points.0.settings.until");
+    return decoded ? "image" : "sample";
 }
 
 void result_describe_threshold(const Json *threshold, Text *text)

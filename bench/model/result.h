@@ -20,6 +20,9 @@ void result_put_status(Json *result, const Error *error);
 /* Appends "--min-utilization is 90%, and the result is 62%" for an item of thresholds[]. */
 void result_describe_threshold(const Json *threshold, Text *text);
 
+/* What a result's rates count: "image" where images were decoded, and otherwise "sample". */
+const char *result_noun(const Json *result);
+
 /* Refuses, with ERROR_DATA, a document that is no result or has a newer schema. */
 bool result_check(const Json *json, Error *error);
 

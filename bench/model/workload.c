@@ -123,10 +123,11 @@ static bool transform_validate(const Workload *workload, Error *error)
 
 static bool accelerators_validate(const AcceleratorSettings *accelerators, Error *error)
 {
-    return require(!accelerators->count || accelerators->step_ns,
-                   "--accelerators needs --step-time, the time that one spends on a batch, as in "
-                   "--step-time 350ms",
-                   error) &&
+    return require(
+               !accelerators->count || accelerators->step_ns,
+               "--accelerators needs --step-time, the time that one GPU spends on a batch, as in "
+               "--step-time 350ms",
+               error) &&
            require(accelerators->count || !accelerators->step_ns,
                    "--step-time needs --accelerators, as in --accelerators 4", error);
 }

@@ -18,7 +18,7 @@ static const Option label_options[] = {
     {"description", .type = OPTION_TEXT, LABEL(description), .help = "What it models"},
     {"source", .type = OPTION_TEXT, LABEL(source), .help = "Where its figures come from"},
     {"least-utilization", .type = OPTION_SHARE, LABEL(least_utilization),
-     .help = "The accelerator utilization that counts as a pass"},
+     .help = "How busy the emulated GPUs must be to count as fed"},
     {"mlperf-rules", .type = OPTION_SWITCH, LABEL(mlperf_rules),
      .help = "Report against MLPerf Storage's rules (unofficial)"},
 };
@@ -30,7 +30,7 @@ static const Option input_options[] = {
      .help = "Take each file of no known format as one record"},
     {"access", .type = OPTION_CHOICE, INPUT(access), .initial = "auto",
      OPTION_WORDS("auto", "stream", "random"),
-     .help = "Shards front to back, or samples in a random order; auto is random for tokens and "
+     .help = "Files front to back, or samples in a random order; auto is random for tokens and "
              "LMDB"},
     {"image-key", .type = OPTION_TEXT, INPUT(format.image_key), .value_name = "KEY",
      .help = "The feature, tar extension or column that holds the image"},
@@ -53,7 +53,8 @@ static const Option run_options[] = {
     {"duration", .type = OPTION_TIME, RUN(duration_ns),
      .help = "Stop after this long, or after --epochs if that comes first"},
     {"until", .type = OPTION_CHOICE, RUN(until), .initial = "decode",
-     OPTION_WORDS("fetch", "read", "parse", "decode"), .help = "The last stage"},
+     OPTION_WORDS("fetch", "read", "parse", "decode"),
+     .help = "The last stage that samples go through"},
     {"seed", .type = OPTION_COUNT, RUN(seed), .initial = "0", .help = "Decides all that is random"},
     {"repeat", .type = OPTION_COUNT, RUN(repeat), .initial = "1", .least = 1, .greatest = 1000,
      .help = "Measure this many times"},
@@ -64,7 +65,7 @@ static const Option run_options[] = {
     {"stall-timeout", .type = OPTION_TIME, RUN(stall_timeout_ns), .initial = "2m",
      .help = "Give up on storage that hangs this long; 0 never does"},
     {"cost-per-hour", .type = OPTION_NUMBER, RUN(cost_per_hour), .greatest = 1e12,
-     .help = "The host's price, to give a cost per thousand images"},
+     .help = "The host's price, to give a cost per thousand samples"},
 };
 
 static const Option read_options[] = {
@@ -77,7 +78,8 @@ static const Option read_options[] = {
      .help = "Evict the data before every epoch"},
     {"reading", .type = OPTION_CHOICE, READ(reading), .initial = "auto",
      OPTION_WORDS("auto", "ahead", "blocking"),
-     .help = "Readers prefetch for the workers, or each worker reads for itself and waits, as in "
+     .help = "feedbench's readers prefetch for its workers, or each worker reads for itself and "
+             "waits, as in "
              "PyTorch; auto is blocking only for mmap"},
     {"loader-reads", .type = OPTION_SWITCH, READ(loader_reads), .initial = "true",
      .help = "Blocking reads have the sizes that Pillow and WebDataset use, unless --read-size is "
@@ -93,15 +95,15 @@ static const Option read_options[] = {
     {"read-size", .type = OPTION_SIZE, READ(read_bytes), .initial = "256KiB", .least = 512,
      .greatest = 0x1p30, .help = "The size of one read"},
     {"queue-depth", .type = OPTION_COUNT, READ(queue_depth), .initial = "4", .least = 1,
-     .greatest = 1024, .help = "Reads in flight for each interleaved shard"},
+     .greatest = 1024, .help = "Reads in flight for each file being read"},
     {"interleave", .type = OPTION_COUNT, READ(interleave), .initial = "10", .least = 1,
-     .greatest = 4096, .help = "Shards read at once"},
+     .greatest = 4096, .help = "Files read at once"},
     {"interleave-order", .type = OPTION_CHOICE, READ(interleave_order), .initial = "strict",
      OPTION_WORDS("strict", "ready"), .help = "Take records in turn, or as they come"},
     {"open-ahead", .type = OPTION_COUNT, READ(open_ahead), .initial = "20", .greatest = 16384,
-     .help = "Shards opened before their turn"},
+     .help = "Files opened before their turn"},
     {"shuffle-shards", .type = OPTION_SWITCH, READ(shuffle_shards), .initial = "true",
-     .help = "Read the shards in a new order each epoch"},
+     .help = "Read the files in a new order each epoch"},
     {"shuffle-buffer", .type = OPTION_COUNT, READ(shuffle_buffer), .initial = "10000",
      .greatest = 1e8, .help = "Records held for shuffling; 0 for none"},
 };
@@ -148,29 +150,30 @@ static const Option transform_options[] = {
 static const Option batch_options[] = {
     {"workers", .type = OPTION_COUNT, BATCH(workers), .initial = "cpus", .least = 1,
      .greatest = 4096, OPTION_WORDS("auto", "cpus"),
-     .help = "Preprocessing threads; auto adjusts them during the run, and cpus is as many as "
-             "affinity and the cgroup's quota allow"},
+     .help = "feedbench's worker threads, or with --using the loader's workers; auto adjusts them "
+             "during the run, and cpus is one for each usable CPU"},
     {"pinning", .type = OPTION_CHOICE, BATCH(pinning), .initial = "core",
-     OPTION_WORDS("core", "node", "none"), .help = "Bind each worker to a core or a NUMA node"},
+     OPTION_WORDS("core", "node", "none"),
+     .help = "Bind each of feedbench's workers to a core or a NUMA node"},
     {"batch-size", .type = OPTION_COUNT, BATCH(batch_size), .initial = "256", .least = 1,
-     .greatest = 0x1p20, .help = "Images in a batch"},
+     .greatest = 0x1p20, .help = "Samples in a batch"},
     {"batch-memory", .type = OPTION_SIZE, BATCH(batch_memory_bytes), .greatest = 0x1p40,
      .help = "End a batch early when its tensors fill this much"},
     {"prefetch-batches", .type = OPTION_COUNT, BATCH(prefetch_batches), .initial = "1",
-     .greatest = 1024, .help = "Finished batches that may wait, for each accelerator"},
+     .greatest = 1024, .help = "Finished batches that may wait, for each GPU"},
 };
 
 static const Option accelerator_options[] = {
     {"accelerators", .type = OPTION_COUNT, ACCELERATOR(count), .initial = "0", .greatest = 1024,
-     .help = "Emulated consumers; with 0 it runs as fast as it goes"},
+     .help = "How many GPUs to emulate; with 0 it runs as fast as it goes"},
     {"step-time", .type = OPTION_TIME, ACCELERATOR(step_ns), .greatest = 3600,
-     .help = "The time that an accelerator spends on a batch"},
+     .help = "The time that a GPU spends on a batch"},
     {"synchronize", .type = OPTION_SWITCH, ACCELERATOR(synchronize), .initial = "true",
-     .help = "The accelerators meet at every step"},
+     .help = "The GPUs meet at every step"},
     {"loaders", .type = OPTION_CHOICE, ACCELERATOR(loaders), .initial = "one",
-     OPTION_WORDS("one", "each"), .help = "One loader for all accelerators, or one each"},
+     OPTION_WORDS("one", "each"), .help = "One loader for all GPUs, or one each"},
     {"sharding", .type = OPTION_CHOICE, ACCELERATOR(sharding), .initial = "split",
-     OPTION_WORDS("split", "all"), .help = "Loaders split the shards, or each reads all"},
+     OPTION_WORDS("split", "all"), .help = "Loaders split the files, or each reads all"},
 };
 
 static const Option checkpoint_options[] = {
@@ -180,7 +183,7 @@ static const Option checkpoint_options[] = {
      .help = "The time between checkpoints"},
     {"checkpoint-mode", .type = OPTION_CHOICE, CHECKPOINT(mode), .initial = "background",
      OPTION_WORDS("background", "blocking"),
-     .help = "Whether the accelerators work on during a checkpoint, or stop for it"},
+     .help = "Whether the GPUs work on during a checkpoint, or stop for it"},
 };
 
 static const Option stock_options[] = {
@@ -205,6 +208,6 @@ const WorkloadPart workload_parts[] = {
     PART("Accelerators", accelerator_options, accelerators),
     PART("Preprocessing", transform_options, transform),
     PART("Checkpoints", checkpoint_options, checkpoint),
-    PART("Stock loaders", stock_options, stock),
+    PART("Predictions", stock_options, stock),
     {0},
 };

@@ -262,7 +262,7 @@ static void pipeline_finish(void *load, Measurement *measurement)
     const Snapshot *end = measurement_end(measurement);
     if (measurement->tally.images == 0 && end->of[LEVEL_SHUFFLED_RECORDS] > 0)
         measurement_note(measurement,
-                         "The run ended while the shuffle buffer was still filling, so no image "
+                         "The run ended while the shuffle buffer was still filling, so no sample "
                          "was delivered. Run for longer, or lower --shuffle-buffer.");
     if (end->of[COUNTER_SHORT_READS] > 0)
         measurement_note(

@@ -98,10 +98,11 @@ static void lanes_plan(const RunRequest *request, Plan *plan, Measurement *notes
     if (plan->blocking) {
         plan->readers = plan->interleave = (unsigned)divide_up(plan->workers, plan->loaders);
         if (extents < plan->readers && !plan->order.of_samples)
-            measurement_note(notes,
-                             "With blocking reads each worker reads shards of its own, so only "
-                             "%" PRIu64 " of a loader's %u workers had any work.",
-                             extents, plan->readers);
+            measurement_note(
+                notes,
+                "With blocking reads each of feedbench's workers reads files of its own, so only "
+                "%" PRIu64 " of a loader's %u workers had any work.",
+                extents, plan->readers);
         return;
     }
     uint64_t ahead = read->open_ahead;
@@ -133,7 +134,7 @@ static bool files_plan(const Dataset *dataset, const Allowance *allowance, Plan 
         plan->interleave = (unsigned)MIN(plan->interleave, files);
         plan->open_ahead = (unsigned)(files - plan->interleave);
         measurement_note(notes,
-                         "The limit on open files (ulimit -n) allowed only %u shards interleaved "
+                         "The limit on open files (ulimit -n) allowed only %u files interleaved "
                          "and %u opened ahead.",
                          plan->interleave, plan->open_ahead);
     }

@@ -221,10 +221,11 @@ bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement,
                          "one read was in flight in each file, whatever --queue-depth says; "
                          "--interleave reads more files at once.");
     if (plan->blocking && workload->batch.workers == WORKERS_AUTO)
-        measurement_note(measurement,
-                         "With blocking reads, workers cannot come and go, so --workers auto ran "
-                         "%u. `feedbench sweep` finds how many are needed.",
-                         plan->workers);
+        measurement_note(
+            measurement,
+            "With blocking reads, feedbench's workers cannot come and go, so --workers auto ran "
+            "%u. `feedbench sweep` finds how many are needed.",
+            plan->workers);
     plan->io.remote = mounts->habits.opens_wait;
     plan->io.reads_wait = mounts->habits.reads_wait;
     Json *host = machine_describe(request->topology, request->dataset);

@@ -3,6 +3,7 @@
 #include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/bottleneck.h"
 #include "model/result.h"
 #include "study/differences.h"
 #include "study/points.h"
@@ -66,7 +67,7 @@ bool compare_check(const Json *result, Error *error)
            json_number(result, "measurements.read_cold.bytes_per_second") > 0 ||
            json_number(result, "measurements.save.bytes_per_second") > 0 ||
            error_set(error, ERROR_DATA,
-                     "this result holds no rate to compare: it is incomplete, or no image was "
+                     "this result holds no rate to compare: it is incomplete, or no sample was "
                      "delivered; measure again");
 }
 
@@ -298,10 +299,12 @@ static Json *setups_compare(const Json *first, const Json *other)
 static void headline_describe(const Json *result, Text *text)
 {
     if (json_equals(result, "kind", "sweep"))
-        text_format(text, "a sweep's best point (%s), without its start-up",
+        text_format(text, "a sweep's best setting (%s), without its start-up",
                     json_string(best_point(result), "label", ""));
     else if (json_equals(result, "kind", "qualify"))
         text_append(text, "a qualification's whole pipeline, without its start-up");
+    else if (json_equals(result, "kind", "checkpoint"))
+        text_append(text, "a test of checkpoints");
     else
         text_append(text, "a run, from its first open to its last batch");
 }
@@ -366,16 +369,16 @@ static void metric_explain(Json *answer, const Json *metric, bool storage,
                 units_number(json_number(metric, "ratio")).text,
                 units_number(json_number(metric, "low")).text,
                 units_number(json_number(metric, "high")).text);
-    if (metric_is_open(metric) && json_get(inputs[0], "summary.save"))
-        text_format(&text, " About %g times the --saves would settle it.",
-                    json_number(metric, "repeats_needed"));
-    else if (metric_is_open(metric))
-        text_format(&text,
-                    storage ? " About %g times the --duration would settle it."
-                            : " Measuring both with --repeat %g would settle it.",
-                    json_number(metric, "repeats_needed"));
     json_put_string(answer, NULL, text_string(&text));
     text_free(&text);
+    if (metric_is_open(metric) && json_get(inputs[0], "summary.save"))
+        json_put_format(answer, NULL, "About %g times the --saves would settle it.",
+                        json_number(metric, "repeats_needed"));
+    else if (metric_is_open(metric))
+        json_put_format(answer, NULL,
+                        storage ? "About %g times the --duration would settle it."
+                                : "Measuring both with --repeat %g would settle it.",
+                        json_number(metric, "repeats_needed"));
 }
 
 /* Every other row of the storage that differs, since they may not all point one way. */
@@ -400,12 +403,13 @@ static void limits_explain(Json *answer, const Json *const inputs[2])
     if (strcmp(limits[0], "inconclusive") == 0 || strcmp(limits[1], "inconclusive") == 0)
         return;
     if (strcmp(limits[0], limits[1]) != 0)
-        json_put_format(answer, NULL, "The bottleneck moved from %s to %s.", limits[0], limits[1]);
+        json_put_format(answer, NULL, "The bottleneck moved from %s to %s.",
+                        bottleneck_title(limits[0]), bottleneck_title(limits[1]));
     else if (strcmp(limits[0], "cpu") == 0 || strcmp(limits[0], "accelerator") == 0)
         json_put_format(
             answer, NULL,
             "Both had the bottleneck \"%s\", so this rate says little of their storage.",
-            limits[0]);
+            bottleneck_title(limits[0]));
 }
 
 /* Two qualifications are judged by their storage, apart from their CPUs. */
@@ -444,8 +448,12 @@ void compare_fill(Json *comparison, const Json *const *results, const char *cons
     Json *inputs = json_put_array(comparison, "inputs");
     Json *pairs = json_put_array(comparison, "comparisons");
     json_put_array(comparison, "answer");
-    for (size_t i = 0; i < count; i++)
+    const char *counted = "image";
+    for (size_t i = 0; i < count; i++) {
         soundness_inherit(comparison, results[i], paths[i]);
+        counted = strcmp(counted, result_noun(results[i])) == 0 ? counted : "sample";
+    }
+    json_put_string(comparison, "counted", counted);
     Json *notes = json_put_array(comparison, "notes");
     const Json *both[2] = {json_put(inputs, NULL, input_describe(first, paths[0]))};
     bool single = json_number(both[0], "rate.count") < 2;

@@ -26,7 +26,7 @@ static bool axis_keep(Grid *grid, const Option *option, Error *error)
     if (grid_size(grid) <= GRID_POINTS_MOST)
         return true;
     return error_set(error, ERROR_USAGE,
-                     "with --%s the grid has %s points, and a sweep takes at most %s; list fewer "
+                     "with --%s the grid has %s settings, and a sweep takes at most %s; list fewer "
                      "values, as in 1..64x2, or sweep one setting at a time",
                      option->name, units_count((double)grid_size(grid)).text,
                      units_count(GRID_POINTS_MOST).text);

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "measure/loader.h"
+#include "model/result.h"
 
 #include <math.h>
 
@@ -88,16 +89,16 @@ static void cores_estimate(Json *paste, Json *answer, const Json *sweep, Target 
     double measured = json_number(run, "summary.steady.images_per_second");
     double sample_bytes = json_number(run, "summary.bytes") / json_number(run, "summary.images");
     json_put_format(answer, NULL,
-                    "Estimate, not measured: %s images/s need about %g cores like these, and "
-                    "storage that gives %s.",
-                    units_number(rate).text, ceil(cores),
+                    "Estimate, not measured: %s %ss/s need about %g cores like these, and storage "
+                    "that gives %s.",
+                    units_number(rate).text, result_noun(sweep), ceil(cores),
                     units_byte_rate(rate * sample_bytes).text);
     double main_rate = measured / json_number(run, "loader.main_busy_share");
     if (main_rate < rate && json_number(run, "loader.processes") > 0)
-        json_put_format(answer, NULL,
-                        "One main process would be the limit before that, near %s images/s: run "
-                        "several loaders.",
-                        units_number(main_rate).text);
+        json_put_format(
+            answer, NULL,
+            "One main process would be the limit before that, near %s %ss/s: run several loaders.",
+            units_number(main_rate).text, result_noun(sweep));
 }
 
 void sweep_put_paste(Json *sweep, Target target)

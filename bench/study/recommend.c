@@ -158,13 +158,21 @@ static Json *recommendation_describe(const Json *points, Choice choice, Target t
     return json;
 }
 
-static void choice_explain(Json *answer, Choice choice, Target target)
+static const char *loader_describe(const Json *sweep)
+{
+    const char *using = json_string(sweep, "conditions.using", NULL);
+    if (!using)
+        return "feedbench's own loader";
+    return strchr(using, ':') ? "your loader" : "the built-in loader";
+}
+
+static void choice_explain(Json *answer, const Json *sweep, Choice choice, Target target)
 {
     Text text = {0};
     if (!result_is_sound(choice.point))
-        text_append(&text, "No setting is proven. The nearest is");
+        text_append(&text, "No setting is proven; the nearest is");
     else
-        text_append(&text, choice.met ? "Use" : "No setting meets the target. The nearest is");
+        text_append(&text, choice.met ? "Use" : "No setting meets the target; the nearest is");
     JSON_FOR_EACH (value, json_get(choice.point, "typed")) {
         const Option *option = workload_option(json_key(value), &(size_t){0});
         bool joined = option && option->type == OPTION_SWITCH;
@@ -176,10 +184,11 @@ static void choice_explain(Json *answer, Choice choice, Target target)
     Contrast rate = units_contrast_numbers(point_rate(choice.point).mean, target.images_per_second);
     Contrast busy = units_contrast_percents(
         json_number(choice.point, "summary.accelerator_utilization"), target.utilization);
-    text_format(&text, ": %s images/s", rate.value.text);
+    text_format(&text, ": %s gives %s %ss/s", loader_describe(sweep), rate.value.text,
+                result_noun(sweep));
     if (target.utilization > 0)
-        text_format(&text, ", with the accelerators %s busy against a target of %s.",
-                    busy.value.text, busy.limit.text);
+        text_format(&text, ", with the GPUs %s busy against a target of %s.", busy.value.text,
+                    busy.limit.text);
     else if (target.images_per_second > 0)
         text_format(&text, ", against a target of %s.", rate.limit.text);
     else if (choice.point == choice.best)
@@ -197,7 +206,7 @@ static void hunger_explain(Json *answer, const Json *sweep, const Json *point)
 {
     double goal = json_number(sweep, "workload.least_utilization");
     if (soundness_feeding(point, goal > 0 ? goal : UTILIZATION_GOAL) == FEEDING_STARVED)
-        json_put_format(answer, NULL, "That does not feed the accelerators: they were %s busy.",
+        json_put_format(answer, NULL, "That does not feed the GPUs: they were %s busy.",
                         units_percent(json_number(point, "summary.accelerator_utilization")).text);
 }
 
@@ -208,7 +217,7 @@ static void noise_explain(Json *answer, const Json *points)
         noisy += estimate_is_noisy(point_rate(point));
     if (noisy > 0)
         json_put_format(answer, NULL,
-                        "This is unsure: %zu of %zu points had a noisy rate, not known to within "
+                        "This is unsure: %zu of %zu settings had a noisy rate, not known to within "
                         "%s. Raise --repeat or --duration, or measure when the host is quiet.",
                         noisy, json_length(points), units_percent(NOISY_REACH).text);
 }
@@ -236,19 +245,20 @@ static void limit_explain(Json *answer, const Json *sweep, const Json *best)
         json_put_format(answer, NULL, "Storage is the limit, at %s: more workers will not help.",
                         units_byte_rate(json_number(best, "bytes_per_second")).text);
     else if (json_equals(summary, "bottleneck", "cpu"))
-        json_put_format(answer, NULL,
-                        "The CPU is the limit: an image costs %s ms, and %s has %g CPU%s to use.",
-                        units_number(json_number(summary, "cpu_ms_per_image")).text,
-                        json_number(sweep, "cluster.launched_ranks") > 1 ? "a rank" : "this host",
-                        usable_cpus(sweep), units_plural(usable_cpus(sweep)));
+        json_put_format(
+            answer, NULL, "The CPU is the limit: each %s costs %s ms, and %s has %g CPU%s to use.",
+            result_noun(sweep), units_number(json_number(summary, "cpu_ms_per_image")).text,
+            json_number(sweep, "cluster.launched_ranks") > 1 ? "a rank" : "this host",
+            usable_cpus(sweep), units_plural(usable_cpus(sweep)));
     else if (json_equals(summary, "bottleneck", "accelerator"))
-        json_put_string(answer, NULL, "The accelerators are the limit, as they should be.");
+        json_put_string(answer, NULL, "The GPUs are the limit, as they should be.");
     else if (json_equals(summary, "bottleneck", "loader-main"))
         json_put_string(answer, NULL,
                         "The loader's one main process is the limit: more workers will not help.");
     else if (json_equals(summary, "bottleneck", "harness"))
-        json_put_string(answer, NULL,
-                        "The reader threads are the limit, not the storage: try more --readers.");
+        json_put_string(
+            answer, NULL,
+            "feedbench's own reader threads are the limit, not the storage: try more --readers.");
 
     const Json *saturation = json_get(sweep, "saturation");
     double ranks = json_number(saturation, "ranks");
@@ -274,7 +284,8 @@ static void predictions_explain(Json *answer, const Json *sweep, Choice choice, 
         }
     }
     const Json *loaders = json_get(sweep, "stock_loaders");
-    static const char *const names[][2] = {{"pytorch", "PyTorch"}, {"tensorflow", "tf.data"}};
+    static const char *const names[][2] = {{"pytorch", "PyTorch DataLoader workers"},
+                                           {"tensorflow", "tf.data threads"}};
     Text needs = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const Json *need = json_get(loaders, names[i][0]);
@@ -285,22 +296,21 @@ static void predictions_explain(Json *answer, const Json *sweep, Choice choice, 
                          fmax(json_number(need, "wait_ms_per_image"), 0) / 1e3;
         if (!(cores > 0))
             continue;
-        text_format(&needs, "%s%s ", needs.length ? " and " : "", names[i][1]);
+        text_append(&needs, needs.length ? ", or " : "");
         double least = ceil(PREDICTION_LOW * cores + waiting);
         double most = ceil(PREDICTION_HIGH * cores + waiting);
         if (json_equals(basis, "source", "user") || least == most)
-            text_format(&needs, "%g", json_number(need, "workers"));
+            text_format(&needs, "%g %s", json_number(need, "workers"), names[i][1]);
         else
-            text_format(&needs, "%g to %g", least, most);
+            text_format(&needs, "%g to %g %s", least, most, names[i][1]);
     }
     if (needs.length > 0)
-        json_put_format(answer, NULL,
-                        "Prediction, in workers for %s images/s%s: %s. Measure yours with --using.",
-                        units_number(json_number(loaders, "images_per_second")).text,
-                        isnan(json_number(loaders, "pytorch.wait_ms_per_image"))
-                            ? " and no wait for storage"
-                            : "",
-                        text_string(&needs));
+        json_put_format(
+            answer, NULL, "Predicted for %s images/s%s: %s. Measure yours with --using.",
+            units_number(json_number(loaders, "images_per_second")).text,
+            isnan(json_number(loaders, "pytorch.wait_ms_per_image")) ? " and no wait for storage"
+                                                                     : "",
+            text_string(&needs));
     text_free(&needs);
 }
 
@@ -321,12 +331,12 @@ void sweep_recommend(Json *sweep, Target target)
     Json *extrapolation = json_put_array(sweep, "extrapolation");
     Json *answer = json_put_array(sweep, "answer");
     if (!choice.point) {
-        json_put_string(answer, NULL, "No setting delivered an image, so none is recommended.");
+        json_put_string(answer, NULL, "No setting delivered a sample, so none is recommended.");
         return;
     }
     if (sweep_can_extrapolate(sweep, choice))
         extrapolation_put(extrapolation, sweep, choice.best);
-    choice_explain(answer, choice, target);
+    choice_explain(answer, sweep, choice, target);
     if (target.utilization == 0)
         hunger_explain(answer, sweep, choice.point);
     noise_explain(answer, points);

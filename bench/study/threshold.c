@@ -10,9 +10,9 @@
 
 static const Option options[] = {
     {"min-rate", .type = OPTION_NUMBER, FIELD(least_rate), .greatest = 1e12,
-     .help = "Exit with status 3 below this many images per second"},
+     .help = "Exit with status 3 below this many samples per second"},
     {"min-utilization", .type = OPTION_SHARE, FIELD(least_utilization),
-     .help = "Exit with status 3 if the accelerators are busy for less than this share"},
+     .help = "Exit with status 3 if the emulated GPUs are busy for less than this share"},
     {"max-regression", .type = OPTION_TEXT, FIELD(regression), .value_name = "SHARE",
      .help = "Exit with status 3 if the last file is slower than the first by more than this "
              "share, as in 5%, and not shown to be the same"},

@@ -84,7 +84,7 @@ static bool names_check(Audit *audit, const Manifest *manifest, const char *fold
         if (written && at < manifest->shard_count)
             present[at] = true;
         else if (!written && (beside || (name && whole)))
-            differ(audit, "extra", path, "", "is not one of the shards that `generate` wrote");
+            differ(audit, "extra", path, "", "is not one of the files that `generate` wrote");
     }
     for (size_t i = 0; whole && i < manifest->shard_count; i++)
         if (!present[i])

@@ -47,6 +47,8 @@ static const Member compare_rows[] = {
     NUMBER("repeats_needed", "The repeats, or times the duration, that would then settle it"),
     TEXT("judged_by", "The name of the metric that gave the verdict"),
     TEXT("compared_kind", "The kind of the files"),
+    CHOICE("counted", "What the rates count: `image` if every file's images were decoded",
+           WORDS("image", "sample")),
     OBJECT("inputs[]", "One for each file", NEVER_NULL),
     TEXT("inputs[].path", "As given", NEVER_NULL),
     TEXT("inputs[].started", "When it was measured"),

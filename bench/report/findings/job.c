@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "report/terminal/prose.h"
+#include "report/terminal/wording.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,7 +39,7 @@ static void title_print(FILE *stream, const Json *job)
         if (!strstr(text_string(&formats), format))
             text_format(&formats, "%s%s", formats.length ? ", " : "", format);
     }
-    console_wrap(stream, STYLE_BOLD, 0, "A %s job, from %s trace%s (%s)",
+    console_wrap(stream, STYLE_DIM, 0, "A %s job, from %s trace%s (%s)",
                  json_equals(job, "framework", "pytorch") ? "PyTorch" : name,
                  units_count(sources).text, units_plural(sources), text_string(&formats));
     text_free(&formats);
@@ -97,15 +98,7 @@ static void totals_print(FILE *stream, const Json *document)
                     units_count(json_number(job, "requests.empty_reads")).text);
     terminal_flush_field(stream, "Requests", &text);
 
-    if (json_number(job, "time.read_seconds") >= 0)
-        text_format(&text, "%s in reads",
-                    units_seconds(json_number(job, "time.read_seconds")).text);
-    if (json_number(job, "time.metadata_seconds") >= 0)
-        text_format(&text, "%s%s in open, stat, seek and close", separator(&text),
-                    units_seconds(json_number(job, "time.metadata_seconds")).text);
-    if (json_number(job, "time.open_seconds") >= 0)
-        text_format(&text, " (%s in opens)",
-                    units_seconds(json_number(job, "time.open_seconds")).text);
+    wording_calls(job, &text);
     terminal_flush_field(stream, "Time in calls", &text);
 }
 
@@ -170,7 +163,7 @@ static void processes_print(FILE *stream, const Json *job)
         return;
     console_blank(stream);
     console_line(stream, STYLE_DIM, "  %9s %10s %10s %10s  %s", "files", "reads", "bytes",
-                 "in reads", "process");
+                 "read time", "process");
     size_t shown = 0;
     JSON_FOR_EACH (process, processes) {
         if (shown++ == PROCESS_ROWS_MOST) {
@@ -184,7 +177,7 @@ static void processes_print(FILE *stream, const Json *job)
                      units_count(json_number(process, "files")).text,
                      units_count(json_number(process, "reads")).text,
                      units_bytes(json_number(process, "bytes")).text,
-                     units_seconds(json_number(process, "read_seconds")).text,
+                     units_percent(wording_process_share(job, process, "read_seconds")).text,
                      json_string(process, "name", ""));
     }
 }

@@ -1,6 +1,7 @@
 #include "report/page/field.h"
 
 #include "base/units.h"
+#include "measure/bottleneck.h"
 #include "measure/predict.h"
 
 #include <math.h>
@@ -88,6 +89,8 @@ void field_format(const Field *field, const Json *source, Text *text)
                     units[field->unit].ending);
     else if (field->unit == AS_DATE)
         date_format(json_string(value, "", ""), text);
+    else if (field->unit == AS_BOTTLENECK && json_type(value) == JSON_STRING)
+        text_append(text, bottleneck_title(json_string(value, "", "")));
     else if (json_length(value) > 0)
         list_format(value, text);
     else

@@ -4,10 +4,11 @@
 #include "json/json.h"
 
 typedef enum {
-    AS_TEXT,     /* a string, a switch, a number as it is, or a list of those */
-    AS_QUANTITY, /* a string that is set out as numbers are */
-    AS_STATUS,   /* a string that takes the tone of its row */
-    AS_DATE,     /* a string, as `started` is */
+    AS_TEXT,       /* a string, a switch, a number as it is, or a list of those */
+    AS_QUANTITY,   /* a string that is set out as numbers are */
+    AS_STATUS,     /* a string that takes the tone of its row */
+    AS_DATE,       /* a string, as `started` is */
+    AS_BOTTLENECK, /* a string, as `bottleneck` is */
     AS_COUNT,
     AS_NUMBER,
     AS_PREDICTED, /* a number, shown as the range that its errors give */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "report/page/field.h"
+#include "report/terminal/wording.h"
 
 typedef enum {
     BLOCK_TITLE,     /* kind, text, detail, name: begins the part on one document */
@@ -19,9 +20,6 @@ typedef enum {
     BLOCK_CHART,     /* name, data: for the page's script of that name */
     BLOCK_TYPE_COUNT,
 } BlockType;
-
-/* From the least to the most pressing. */
-typedef enum { TONE_PLAIN, TONE_GOOD, TONE_UNSURE, TONE_BAD } Tone;
 
 const char *tone_name(Tone tone);
 

@@ -26,6 +26,9 @@ bool page_write(const Report *report, Text *text, Error *error);
 bool page_write_markdown(const Report *report, Text *text, Error *error);
 bool page_write_csv(const Report *report, Text *text, Error *error);
 
+/* Appends the sentence that the report opens with. */
+void page_describe_answer(const Report *report, Text *text);
+
 /* Replaces the names of hosts, users and paths throughout an array of documents, each by the same
  * made-up name wherever it stands. Fails only when memory runs out. */
 bool page_redact(Json *documents, Error *error);

@@ -45,7 +45,7 @@ static void rows_add(Json *rows, const Json *transfers, const char *noun)
 
 void part_add_checkpoint(Json *outline, const Json *result)
 {
-    part_add_answer(outline, result, TONE_PLAIN, "No checkpoint was saved");
+    part_add_opening(outline, result);
     outline_figures(outline, figures, result);
     part_add_findings(outline, result);
     part_add_blind_spots(outline, result);

@@ -3,8 +3,6 @@
 #include "base/array.h"
 #include "report/terminal/wording.h"
 
-#include <string.h>
-
 enum { DETAILED_PAIRS_MOST = 8 };
 
 static const Field input_fields[] = {
@@ -13,24 +11,9 @@ static const Field input_fields[] = {
     {"Images/s", "rate.mean", AS_NUMBER},
     {"95% interval", "rate", AS_INTERVAL},
     {"From cache", "summary.cache_hit_ratio", AS_PERCENT},
-    {"Bottleneck", "summary.bottleneck", AS_TEXT},
+    {"Bottleneck", "summary.bottleneck", AS_BOTTLENECK},
     {0},
 };
-
-const char *pair_outcome(const Json *pair)
-{
-    return pair_is_incomparable(pair) ? "not comparable" : wording_outcome(pair);
-}
-
-Tone pair_tone(const Json *pair)
-{
-    const char *outcome = pair_outcome(pair);
-    if (!outcome || strcmp(outcome, "same") == 0)
-        return TONE_PLAIN;
-    if (strcmp(outcome, "faster") == 0)
-        return TONE_GOOD;
-    return strcmp(outcome, "slower") == 0 ? TONE_BAD : TONE_UNSURE;
-}
 
 const Json *pair_metric(const Json *pair, const char *name)
 {
@@ -41,30 +24,32 @@ const Json *pair_metric(const Json *pair, const char *name)
     return NULL;
 }
 
-static void value_put(Json *row, const char *key, const Json *metric)
+static void value_put(Json *row, const char *key, const Json *metric, bool of_images)
 {
     Text text = {0};
-    wording_metric(metric, key, &text);
+    wording_metric(metric, key, of_images, &text);
     json_put_string(row, key, text_string(&text));
     text_free(&text);
 }
 
-static Json *row_make(const Json *pair, const Json *metric)
+static Json *row_make(const Json *pair, const Json *metric, bool of_images)
 {
     Json *row = json_new_object();
-    chart_data_copy(row, metric, CHART_PATHS("name", "ratio", "low", "high"));
-    value_put(row, "first", metric);
-    value_put(row, "other", metric);
+    chart_data_copy(row, metric, CHART_PATHS("ratio", "low", "high"));
+    json_put_string(row, "name", wording_title(json_string(metric, "name", ""), of_images));
+    value_put(row, "first", metric, of_images);
+    value_put(row, "other", metric, of_images);
     const char *outcome = wording_outcome(metric);
     json_put_string(row, "outcome",
                     outcome && pair_is_incomparable(pair) ? pair_outcome(pair) : outcome);
     return row;
 }
 
-static void figures_add(Json *outline, const Json *pair, const char *first, const char *other)
+static void figures_add(Json *outline, const Json *pair, const char *first, const char *other,
+                        bool of_images)
 {
     const Json *metric = pair_metric(pair, json_string(pair, "judged_by", NULL));
-    Json *row = metric ? row_make(pair, metric) : NULL;
+    Json *row = metric ? row_make(pair, metric, of_images) : NULL;
     const Headline figures[] = {
         {{first, "first", AS_TEXT}, {"", "name", AS_TEXT}},
         {{other, "other", AS_TEXT}, {"", "name", AS_TEXT}},
@@ -92,7 +77,7 @@ void part_add_differences(Json *outline, const Json *pair, const char *first)
     outline_table(outline, "What differed", fields, json_get(pair, "differences"));
 }
 
-static void pair_add(Json *outline, const Json *pair, const char *first, bool alone)
+static void pair_add(Json *outline, const Json *pair, const char *first, bool alone, bool of_images)
 {
     const char *other = json_string(pair, "path", "The other");
     const Field fields[] = {
@@ -106,63 +91,14 @@ static void pair_add(Json *outline, const Json *pair, const char *first, bool al
     };
     if (!alone)
         outline_text(outline, BLOCK_HEADING, "%s against %s", other, first);
-    figures_add(outline, pair, first, other);
+    figures_add(outline, pair, first, other, of_images);
     outline_sentences(outline, BLOCK_CAUTION, alone ? NULL : json_get(pair, "warnings"), "");
     part_add_differences(outline, pair, first);
     Json *rows = json_new_array();
     JSON_FOR_EACH (metric, json_get(pair, "metrics"))
-        json_put(rows, NULL, row_make(pair, metric));
+        json_put(rows, NULL, row_make(pair, metric, of_images));
     outline_table(outline, "Figures", fields, rows);
     json_put(outline_chart(outline, "ratios", NULL, CHART_PATHS(NULL)), "rows", rows);
-}
-
-/* As in "Against a.json: 1 slower, 2 same". The tone is the worst of any pair. */
-static Tone tally_describe(const Json *pairs, const char *first, Text *text)
-{
-    static const char *const outcomes[] = {"slower", "faster", "same", "cannot tell",
-                                           "not comparable"};
-    Tone tone = TONE_PLAIN;
-    const char *separator = "";
-    text_format(text, "Against %s:", first);
-    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
-        size_t count = 0;
-        JSON_FOR_EACH (pair, pairs) {
-            count += pair_outcome(pair) && strcmp(pair_outcome(pair), outcomes[i]) == 0;
-            tone = MAX(tone, pair_tone(pair));
-        }
-        if (count > 0)
-            text_format(text, "%s %zu %s", separator, count, outcomes[i]);
-        separator = count > 0 ? "," : separator;
-    }
-    return tone;
-}
-
-void part_add_comparison_verdict(Json *outline, const Json *comparison)
-{
-    const Json *pairs = json_get(comparison, "comparisons");
-    const Json *pair = json_first(pairs);
-    const char *first = json_string(comparison, "inputs.0.path", "the first");
-    if (!json_next(pair) && !pair_is_incomparable(pair)) {
-        part_add_answer(outline, comparison, pair_tone(pair), "This comparison has no answer");
-        return;
-    }
-    Text text = {0};
-    Tone tone = TONE_UNSURE;
-    if (json_next(pair))
-        tone = tally_describe(pairs, first, &text);
-    else
-        text_format(&text, "%s and %s are not comparable", first,
-                    json_string(pair, "path", "the other"));
-    Json *verdict = part_add_verdict(outline, comparison, tone, text_string(&text));
-    text_free(&text);
-    if (!json_next(pair))
-        verdict_append(verdict, "warnings", json_get(pair, "warnings.0"));
-    JSON_FOR_EACH (each, json_next(pair) ? pairs : NULL) {
-        if (pair_is_incomparable(each))
-            json_put_format(json_get(verdict, "warnings"), NULL, "%s and %s are not comparable.",
-                            first, json_string(each, "path", "another"));
-    }
-    verdict_append(verdict, "lines", json_get(comparison, "answer.0"));
 }
 
 void part_add_pairs(Json *outline, const Json *comparison)
@@ -171,7 +107,7 @@ void part_add_pairs(Json *outline, const Json *comparison)
     size_t count = json_length(json_get(comparison, "comparisons"));
     const Json *pair = json_first(json_get(comparison, "comparisons"));
     for (size_t i = 0; i < MIN(count, DETAILED_PAIRS_MOST); i++, pair = json_next(pair))
-        pair_add(outline, pair, first, count == 1);
+        pair_add(outline, pair, first, count == 1, wording_is_of_images(comparison));
     if (count > DETAILED_PAIRS_MOST)
         outline_text(outline, BLOCK_CAUTION, "Only the first %d of %zu pairs are shown in detail.",
                      DETAILED_PAIRS_MOST, count);
@@ -179,7 +115,7 @@ void part_add_pairs(Json *outline, const Json *comparison)
 
 void part_add_comparison(Json *outline, const Json *comparison)
 {
-    part_add_comparison_verdict(outline, comparison);
+    part_add_opening(outline, comparison);
     part_add_pairs(outline, comparison);
     part_add_findings(outline, comparison);
     outline_text(outline, BLOCK_HEADING, "The results");

@@ -13,11 +13,11 @@ static const Field rank_fields[] = {
     {"Host", "host", AS_TEXT},
     {"Duration", "seconds", AS_SECONDS},
     {"p99 read", "p99_read_seconds", AS_SECONDS},
-    {"Stalled", "stall_seconds", AS_SECONDS},
+    {"GPUs waiting", "stall_share", AS_PERCENT},
     {"Images/s", "images_per_second", AS_NUMBER},
     {"Read", "bytes_per_second", AS_BYTE_RATE},
     {"From cache", "cache_hit_ratio", AS_PERCENT},
-    {"Bottleneck", "bottleneck", AS_TEXT},
+    {"Bottleneck", "bottleneck", AS_BOTTLENECK},
     {"Status", "status", AS_TEXT},
     {0},
 };
@@ -47,6 +47,8 @@ void part_add_hosts(Json *outline, const Json *run)
         JSON_FOR_EACH (rank, json_get(host, "ranks")) {
             Json *row = json_put(ranks, NULL, json_copy(rank));
             json_put_string(row, "host", json_string(host, "name", NULL));
+            json_put_number(row, "stall_share",
+                            json_number(rank, "stall_seconds") / json_number(rank, "seconds"));
             row_mark(row, run, "evidence.rank", json_number(rank, "rank"));
         }
     }

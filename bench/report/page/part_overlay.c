@@ -19,8 +19,8 @@ static const Field run_fields[] = {
     {"A restore", "summary.restore.seconds", AS_SECONDS},
     {"Images/s", "summary.images_per_second", AS_NUMBER},
     {"From cache", "summary.cache_hit_ratio", AS_PERCENT},
-    {"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT},
-    {"Bottleneck", "summary.bottleneck", AS_TEXT},
+    {"GPUs busy", "summary.accelerator_utilization", AS_PERCENT},
+    {"Bottleneck", "summary.bottleneck", AS_BOTTLENECK},
     {0},
 };
 
@@ -164,7 +164,7 @@ void part_add_overlay(Json *outline, const Report *report)
             part_add_trends(outline, report->history);
             outline_text(outline, BLOCK_HEADING, "Every result");
         } else if (report->comparison) {
-            part_add_comparison_verdict(outline, report->comparison);
+            part_add_opening(outline, report->comparison);
         }
         outline_table(outline, "Results", run_fields, rows);
         limits_add(outline, report, json_length(rows));

@@ -1,6 +1,5 @@
 #include "report/page/parts.h"
 
-#include "base/affix.h"
 #include "report/terminal/study.h"
 
 static const Field accelerator_fields[] = {
@@ -33,15 +32,6 @@ static const Field grid_fields[] = {
     {"Data", "bytes_per_second", AS_BYTE_RATE},
     {"Images/s", "rate.mean", AS_NUMBER},
     {"95% interval", "rate", AS_INTERVAL},
-    {0},
-};
-
-static const Field reference_fields[] = {
-    {"Model", "name", AS_TEXT},
-    {"The study's node", "images_per_second", AS_IMAGE_RATE},
-    {"Its data", "bytes_per_second", AS_BYTE_RATE},
-    {"This pipeline", "pipeline_ratio", AS_TIMES},
-    {"This storage", "storage_ratio", AS_TIMES},
     {0},
 };
 
@@ -92,7 +82,7 @@ static void measurements_add(Json *outline, const Json *qualification, bool clie
 
 void part_add_qualification(Json *outline, const Json *qualification)
 {
-    part_add_answer(outline, qualification, TONE_PLAIN, "This qualification has no answer");
+    part_add_opening(outline, qualification);
     measurements_add(outline, qualification, false);
     accelerators_add(outline, qualification);
     part_add_findings(outline, qualification);
@@ -103,9 +93,6 @@ void part_add_qualification(Json *outline, const Json *qualification)
     measurements_add(outline, qualification, true);
     outline_chart(outline, "trials", qualification,
                   CHART_PATHS("accelerators", "utilization_goal"));
-    if (starts_with(json_string(qualification, "workload.name", ""), "isilon"))
-        outline_table(outline, "Against the Isilon/C4140 study's four-GPU node", reference_fields,
-                      json_get(qualification, "reference.models"));
     outline_table(outline, "Metadata", metadata_fields, json_get(qualification, "metadata.tests"));
     outline_facts(outline, "A second epoch", epoch_fields, json_get(qualification, "second_epoch"));
 

@@ -2,10 +2,10 @@
 
 #include "base/array.h"
 #include "base/units.h"
-#include "measure/soundness.h"
+#include "measure/bottleneck.h"
+#include "model/result.h"
 #include "report/terminal/wording.h"
 
-#include <ctype.h>
 #include <math.h>
 
 static const Headline figures[] = {
@@ -14,7 +14,7 @@ static const Headline figures[] = {
      {"in all", "summary.bytes", AS_BYTES}},
     {{"Served from cache", "summary.cache_hit_ratio", AS_PERCENT},
      {"from storage", "summary.fetched_bytes", AS_BYTES}},
-    {{"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT},
+    {{"GPUs busy", "summary.accelerator_utilization", AS_PERCENT},
      {"a second wanted", "accelerators.demand_images_per_second", AS_NUMBER}},
     {{"Duration", "summary.seconds", AS_SECONDS}, {"delivered", "summary.images", AS_COUNT}},
     {.main = {"Cost per 1,000 images", "summary.cost_per_1k_images", AS_NUMBER}},
@@ -29,8 +29,8 @@ static const Field epoch_fields[] = {
     {"Delivered from", "start_seconds", AS_SECONDS},
     {"Delivered in", "seconds", AS_SECONDS},
     {"Images/s", "images_per_second", AS_NUMBER},
-    {"Accelerators busy", "accelerator_utilization", AS_PERCENT},
-    {"Bottleneck", "bottleneck", AS_TEXT},
+    {"GPUs busy", "accelerator_utilization", AS_PERCENT},
+    {"Bottleneck", "bottleneck", AS_BOTTLENECK},
     {"Finished", "complete", AS_TEXT},
     {0},
 };
@@ -63,7 +63,7 @@ static const Field storage_fields[] = {
     {"Reads a second", "summary.reads_per_second", AS_NUMBER},
     {"Mean read", "storage.mean_read_bytes", AS_BYTES_BINARY},
     {"Mean reads in flight", "storage.queue_depth.mean", AS_NUMBER},
-    {"A worker's wait for a sample", "summary.storage_wait_ms_per_image", AS_MILLISECONDS},
+    {"Wait for storage, per sample", "summary.storage_wait_ms_per_image", AS_MILLISECONDS},
     {"Fetched against used", "summary.fetched_per_byte_used", AS_TIMES},
     {"Device's mean read", "storage.device.mean_read_bytes", AS_BYTES_BINARY},
     {"Device busy", "storage.device.busy_share", AS_PERCENT},
@@ -108,8 +108,8 @@ static const Field load_fields[] = {
 static const Field accelerator_fields[] = {
     {"Count", "accelerators.count", AS_COUNT},
     {"Step time", "accelerators.step_seconds", AS_SECONDS},
-    {"Stalls", "accelerators.stalls", AS_COUNT},
-    {"Time stalled", "accelerators.stall_seconds", AS_SECONDS},
+    {"Steps that waited", "accelerators.stalls", AS_COUNT},
+    {"Time waiting for batches", "stall_share", AS_PERCENT},
     {"MLPerf utilization met (unofficial)", "mlperf.utilization_met", AS_TEXT},
     {"MLPerf dataset size met (unofficial)", "mlperf.size_met", AS_TEXT},
     {0},
@@ -125,34 +125,12 @@ static const Field checkpoint_fields[] = {
 
 static void verdict_add(Json *outline, const Json *run)
 {
-    static const char *const openings[][2] = {
-        {"storage", "Storage limits this run to"},
-        {"cpu", "The CPUs limit this run to"},
-        {"accelerator", "The accelerators are kept fed, at"},
-        {"loader-main", "The loader's main process limits this run to"},
-        {"harness", "feedbench's own readers limit this run to"},
-    };
-    const char *opening = "No single limit stands out at";
-    for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        if (json_equals(run, "summary.bottleneck", openings[i][0]))
-            opening = openings[i][1];
-    }
-    if (!result_is_sound(run))
-        opening = "It delivered";
-    Text text = {0};
-    double rate = json_number(run, "summary.images_per_second");
-    if (rate > 0)
-        text_format(&text, "%s %s %ss/s.", opening, units_number(rate).text, wording_noun(run));
-    else
-        text_append(&text, "This run has no measured rate");
-    Tone tone = json_number(run, "accelerators.count") > 0 ? TONE_BAD : TONE_PLAIN;
-    if (json_equals(run, "summary.bottleneck", "accelerator"))
-        tone = TONE_GOOD;
-    Json *lines = json_get(part_add_verdict(outline, run, tone, text_string(&text)), "lines");
+    Json *lines = json_get(part_add_opening(outline, run), "lines");
     const char *evidence = json_string(run, "bottleneck.evidence", "");
     if (*evidence)
-        json_put_format(lines, NULL, "%c%s.", toupper((unsigned char)*evidence), evidence + 1);
-    text_free(&text);
+        json_put_format(lines, NULL, "Bottleneck, %s: %s.",
+                        bottleneck_title(json_string(run, "summary.bottleneck", "unknown")),
+                        evidence);
 }
 
 static void cautions_add(Json *outline, const Json *run)
@@ -164,16 +142,17 @@ static void cautions_add(Json *outline, const Json *run)
     outline_sentences(outline, BLOCK_CAUTION, json_get(run, "notes"), "");
 }
 
-static void repeats_add(Json *outline, const Json *repeats)
+static void repeats_add(Json *outline, const Json *run)
 {
+    const Json *repeats = json_get(run, "repeats");
     if (!(json_number(repeats, "count") > 1))
         return;
     outline_text(outline, BLOCK_HEADING, "Repeats");
     outline_text(outline, BLOCK_PARAGRAPH,
-                 "The mean is %s images/s, with a 95%% interval of %s to %s. The rest of this "
+                 "The mean is %s %ss/s, with a 95%% interval of %s to %s. The rest of this "
                  "report shows the run with the median rate.",
                  units_number(json_number(repeats, "images_per_second.mean")).text,
-                 units_number(json_number(repeats, "images_per_second.low")).text,
+                 result_noun(run), units_number(json_number(repeats, "images_per_second.low")).text,
                  units_number(json_number(repeats, "images_per_second.high")).text);
     outline_table(outline, "Each run", repeat_fields, json_get(repeats, "summaries"));
 }
@@ -191,12 +170,11 @@ static double epoch_first_read(const Json *access, double epoch)
     return first;
 }
 
-static void timeline_add(Json *outline, const Json *run)
+static void timeline_chart_add(Json *outline, const Json *run)
 {
     Json *data = outline_chart(outline, "timeline", run,
                                CHART_PATHS("timeline", "access", "dataset.shards", "dataset.access",
                                            "accelerators.demand_images_per_second"));
-    json_put_string(data, "noun", wording_noun(run));
     Json *delivered = json_put_array(data, "epoch_starts");
     Json *read = json_put_array(data, "epoch_reads");
     Json *epochs = json_copy(json_get(run, "epochs"));
@@ -218,7 +196,7 @@ static void latency_add(Json *outline, const Json *run)
         {"latency.open", "Opening a file"},
         {"latency.first_byte", "An object's first byte"},
         {"latency.read", "One read"},
-        {"latency.image", "Preparing an image"},
+        {"latency.image", "Preparing a sample"},
         {"latency.batch_wait", "Waiting for a batch"},
     };
     Json *rows = json_new_array();
@@ -249,20 +227,29 @@ static void stages_add(Json *outline, const Json *run)
     text_free(&prediction);
 }
 
+static void accelerators_add(Json *outline, const Json *run)
+{
+    Json *facts = json_new_object();
+    chart_data_copy(facts, run, CHART_PATHS("accelerators", "mlperf"));
+    json_put_number(facts, "stall_share", wording_stall_share(run));
+    outline_facts(outline, "Emulated GPUs", accelerator_fields, facts);
+    json_free(facts);
+}
+
 void part_add_run_details(Json *outline, const Json *run, const char *timeline_heading)
 {
     if (json_type(run) != JSON_OBJECT)
         return;
     part_add_hosts(outline, run);
     outline_text(outline, BLOCK_HEADING, "%s", timeline_heading);
-    timeline_add(outline, run);
+    timeline_chart_add(outline, run);
 
     outline_text(outline, BLOCK_HEADING, "Where the time went");
     stages_add(outline, run);
     outline_facts(outline, "Requests", storage_fields, run);
     outline_facts(outline, "Object store", object_fields, json_get(run, "storage.objects"));
     outline_facts(outline, "Load", load_fields, run);
-    outline_facts(outline, "Accelerators", accelerator_fields, run);
+    accelerators_add(outline, run);
     outline_facts(outline, "Checkpoints", checkpoint_fields, json_get(run, "checkpoints"));
     latency_add(outline, run);
 
@@ -277,12 +264,12 @@ void part_add_run(Json *outline, const Json *run)
 {
     verdict_add(outline, run);
     const char *middle =
-        json_is_true(run, "summary.steady.settled") ? "when steady" : "midway, not settled";
+        json_is_true(run, "summary.steady.settled") ? "when steady" : "midway, still changing";
     bool images = wording_is_of_images(run);
     const Headline rate[] = {
         {{"Throughput", "summary.images_per_second", images ? AS_IMAGE_RATE : AS_SAMPLE_RATE},
          {middle, "summary.steady.images_per_second", AS_NUMBER}},
-        {{images ? "CPU per image" : "CPU per sample", "summary.cpu_ms_per_image", AS_MILLISECONDS},
+        {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
          {"cores used", "summary.cores_used", AS_NUMBER}},
         {{0}, {0}},
     };
@@ -290,7 +277,7 @@ void part_add_run(Json *outline, const Json *run)
     outline_figures(outline, figures, run);
     cautions_add(outline, run);
     part_add_findings(outline, run);
-    repeats_add(outline, json_get(run, "repeats"));
+    repeats_add(outline, run);
     part_add_run_details(outline, run, "Timeline");
     part_add_setup(outline, run);
 }

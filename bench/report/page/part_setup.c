@@ -49,10 +49,10 @@ static const Field pipeline_fields[] = {
     {"Why", "pipeline.engine_reason", AS_TEXT},
     {"Readers", "pipeline.readers", AS_COUNT},
     {"Workers", "pipeline.workers", AS_COUNT},
-    {"Workers settled at", "pipeline.workers_settled", AS_COUNT},
+    {"Workers in the end", "pipeline.workers_settled", AS_COUNT},
     {"Read size", "workload.read_size", AS_BYTES_BINARY},
     {"Queue depth", "workload.queue_depth", AS_COUNT},
-    {"Shards at once", "workload.interleave", AS_COUNT},
+    {"Files at once", "workload.interleave", AS_COUNT},
     {"Batch size", "workload.batch_size", AS_COUNT},
     {0},
 };

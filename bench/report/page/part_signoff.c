@@ -40,13 +40,6 @@ static const Field decoding_fields[] = {
     {0},
 };
 
-Tone signoff_tone(const Json *judged)
-{
-    if (json_equals(judged, "verdict", "pass"))
-        return TONE_GOOD;
-    return json_equals(judged, "verdict", "fail") ? TONE_BAD : TONE_UNSURE;
-}
-
 static void checks_add(Json *outline, const Json *checks)
 {
     Json *rows = json_new_array();
@@ -102,9 +95,7 @@ static void recipes_add(Json *outline, const Json *checks)
 
 void part_add_signoff(Json *outline, const Json *qualification)
 {
-    Json *verdict = part_add_verdict(outline, qualification, signoff_tone(qualification),
-                                     json_string(qualification, "answer.0", "No answer"));
-    verdict_append(verdict, "warnings", json_get(qualification, "answer.1"));
+    part_add_opening(outline, qualification);
     checks_add(outline, json_get(qualification, "checks"));
     if (json_string(qualification, "cache_caveat.command", NULL))
         json_put_copy(outline_commands(outline, "To rule out a cache:"), NULL, qualification,

@@ -1,14 +1,13 @@
 #include "report/page/parts.h"
 
 static const Headline figures[] = {
-    {{"At the recommended setting", "rate.mean", AS_IMAGE_RATE}, {"", "label", AS_TEXT}},
     {{"Speed-up", "speed_up", AS_TIMES}, {"efficiency", "efficiency", AS_PERCENT}},
     {{"Data read", "bytes_per_second", AS_BYTE_RATE},
      {"from cache", "summary.cache_hit_ratio", AS_PERCENT}},
     {{"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
      {"cores used", "summary.cores_used", AS_NUMBER}},
-    {.main = {"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT}},
-    {.main = {"Bottleneck", "summary.bottleneck", AS_TEXT}},
+    {.main = {"GPUs busy", "summary.accelerator_utilization", AS_PERCENT}},
+    {.main = {"Bottleneck", "summary.bottleneck", AS_BOTTLENECK}},
     {{0}, {0}},
 };
 
@@ -21,9 +20,9 @@ static const Field point_fields[] = {
     {"CPU per image", "summary.cpu_ms_per_image", AS_MILLISECONDS},
     {"p95 batch wait", "batch_wait_p95_seconds", AS_SECONDS},
     {"Memory", "summary.peak_rss_bytes", AS_BYTES},
-    {"Accelerators busy", "summary.accelerator_utilization", AS_PERCENT},
+    {"GPUs busy", "summary.accelerator_utilization", AS_PERCENT},
     {"Cost per 1,000", "summary.cost_per_1k_images", AS_NUMBER},
-    {"Bottleneck", "summary.bottleneck", AS_TEXT},
+    {"Bottleneck", "summary.bottleneck", AS_BOTTLENECK},
     {0},
 };
 
@@ -63,9 +62,14 @@ void part_add_sweep(Json *outline, const Json *sweep)
     Json *points = json_copy(json_get(sweep, "points"));
     Json *recommended = sweep_recommended_point(sweep, points);
     json_put_string(recommended, "mark", "recommended");
-    bool missed = json_number(sweep, "recommendation.target") > 0 &&
-                  !json_is_true(sweep, "recommendation.met");
-    part_add_answer(outline, sweep, missed ? TONE_BAD : TONE_PLAIN, "This sweep has no answer");
+    part_add_opening(outline, sweep);
+    const Headline rate[] = {
+        {{"At the recommended setting", "rate.mean",
+          wording_is_of_images(sweep) ? AS_IMAGE_RATE : AS_SAMPLE_RATE},
+         {"", "label", AS_TEXT}},
+        {{0}, {0}},
+    };
+    outline_figures(outline, rate, recommended);
     outline_figures(outline, figures, recommended);
     JSON_FOR_EACH (line, json_get(sweep, "paste.lines"))
         json_put_copy(outline_commands(outline, json_string(line, "for", "To paste:")), NULL, line,

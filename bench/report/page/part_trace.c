@@ -20,8 +20,8 @@ static const Field process_fields[] = {
     {"Opens", "opens", AS_COUNT},
     {"Reads", "reads", AS_COUNT},
     {"Read", "bytes", AS_BYTES},
-    {"In reads", "read_seconds", AS_SECONDS},
-    {"In metadata", "metadata_seconds", AS_SECONDS},
+    {"Share of read time", "read_share", AS_PERCENT},
+    {"Share of metadata time", "metadata_share", AS_PERCENT},
     {0},
 };
 
@@ -46,8 +46,6 @@ static const Field job_fields[] = {
     {"Framework", "framework", AS_TEXT},
     {"Length of the trace", "seconds", AS_SECONDS},
     {"First read after", "time.first_read", AS_SECONDS},
-    {"In reads, all threads", "time.read_seconds", AS_SECONDS},
-    {"In metadata, all threads", "time.metadata_seconds", AS_SECONDS},
     {"Clock", "clock", AS_TEXT},
     {0},
 };
@@ -60,35 +58,15 @@ static const Field source_fields[] = {
     {0},
 };
 
-static void verdict_add(Json *outline, const Json *trace)
+static void processes_add(Json *outline, const Json *job)
 {
-    const char *headline = "The trace shows no problem in how this job reads";
-    Tone tone = TONE_GOOD;
-    if (!(json_number(trace, "summary.bytes") > 0) || json_is_true(trace, "job.incomplete")) {
-        headline = json_number(trace, "summary.bytes") > 0
-                       ? "The trace shows no problem, but it is incomplete"
-                       : "The trace shows no reading of a dataset";
-        tone = TONE_PLAIN;
+    Json *rows = json_copy(json_get(job, "processes"));
+    JSON_FOR_EACH (row, rows) {
+        json_put_number(row, "read_share", wording_process_share(job, row, "read_seconds"));
+        json_put_number(row, "metadata_share", wording_process_share(job, row, "metadata_seconds"));
     }
-    Text others = {0};
-    JSON_FOR_EACH (finding, json_get(trace, "findings")) {
-        const char *title = json_string(finding, "title", "A problem");
-        if (!finding_is_alarm(finding))
-            continue;
-        if (tone == TONE_BAD)
-            text_format(&others, "%s%s.", others.length ? " " : "Also: ", title);
-        else
-            headline = title;
-        tone = TONE_BAD;
-    }
-    bool mixed = false;
-    JSON_FOR_EACH (warning, json_get(trace, "job.warnings"))
-        mixed |= json_equals(warning, "id", "several-jobs");
-    Json *verdict = outline_verdict(outline, mixed ? TONE_UNSURE : tone, "%s",
-                                    mixed ? "These traces seem to be of several jobs" : headline);
-    json_put_string(json_get(verdict, "lines"), NULL, mixed ? headline : NULL);
-    json_put_string(json_get(verdict, "lines"), NULL, others.data);
-    text_free(&others);
+    outline_table(outline, "Each process's use of the dataset", process_fields, rows);
+    json_free(rows);
 }
 
 static void classes_add(Json *outline, const Json *classes)
@@ -105,7 +83,7 @@ static void classes_add(Json *outline, const Json *classes)
 void part_add_trace(Json *outline, const Json *trace)
 {
     const Json *job = json_get(trace, "job");
-    verdict_add(outline, trace);
+    part_add_opening(outline, trace);
     outline_figures(outline, figures, trace);
     outline_sentences(outline, BLOCK_CAUTION, json_get(job, "warnings"), "message");
     part_add_findings(outline, trace);
@@ -113,14 +91,18 @@ void part_add_trace(Json *outline, const Json *trace)
     outline_text(outline, BLOCK_HEADING, "Processes and files");
     outline_chart(outline, "trace", job,
                   CHART_PATHS("processes", "files", "timeline", "access_map", "requests"));
-    outline_table(outline, "Each process's use of the dataset", process_fields,
-                  json_get(job, "processes"));
+    processes_add(outline, job);
     classes_add(outline, json_get(job, "classes"));
 
     outline_text(outline, BLOCK_HEADING, "The job");
     if (json_string(job, "dataset.how", NULL))
         outline_text(outline, BLOCK_PARAGRAPH, "How the dataset was told from other files: %s",
                      json_string(job, "dataset.how", ""));
+    Text calls = {0};
+    wording_calls(job, &calls);
+    if (calls.length > 0)
+        outline_text(outline, BLOCK_PARAGRAPH, "Time in calls: %s.", text_string(&calls));
+    text_free(&calls);
     outline_facts(outline, "Dataset", dataset_fields, job);
     outline_facts(outline, "Time", job_fields, job);
     outline_table(outline, "Traces", source_fields, json_get(job, "sources"));

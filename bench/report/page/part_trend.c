@@ -32,7 +32,8 @@ static void change_describe(const Json *comparison, const Json *metric, Text *te
 {
     const Json *pair = last_of(json_get(comparison, "comparisons"));
     metric = metric ? metric : pair_metric(pair, json_string(pair, "judged_by", NULL));
-    const char *name = json_string(metric, "name", "The rate");
+    bool of_images = wording_is_of_images(comparison);
+    const char *name = wording_title(json_string(metric, "name", "The rate"), of_images);
     Quantity change = units_percent(fabs(json_number(metric, "ratio") - 1));
     if (json_equals(metric, "verdict", "slower"))
         text_format(text, "%s: down %s", name, change.text);
@@ -46,7 +47,7 @@ static void change_describe(const Json *comparison, const Json *metric, Text *te
                           last_of(json_get(comparison, "inputs"))};
     for (size_t i = 0; i < 2; i++) {
         text_append(text, i ? " to " : ", from ");
-        wording_metric(metric, i ? "other" : "first", text);
+        wording_metric(metric, i ? "other" : "first", of_images, text);
         text_append(text, " on ");
         date_append(ends[i], ends[!i], text);
     }
@@ -95,7 +96,7 @@ static void dip_describe(const Json *whole, Json *lines)
     Text date = {0};
     date_append(worst_input, json_get(whole, "inputs.0"), &date);
     json_put_format(lines, NULL, "It was lowest on %s, when \"%s\" was %s below the first.",
-                    text_string(&date), json_string(worst, "judged_by", ""),
+                    text_string(&date), wording_title(json_string(worst, "judged_by", ""), true),
                     units_percent(1 - json_number(worst, "ratio")).text);
     text_free(&date);
 }
@@ -104,7 +105,7 @@ void part_add_trend_verdict(Json *outline, const Json *history, size_t result_co
 {
     const Json *whole = json_get(history, "0.whole");
     if (!whole) {
-        Json *verdict = outline_verdict(outline, TONE_UNSURE, "These results show no trend");
+        Json *verdict = outline_verdict(outline, TONE_UNSURE, "These results show no trend.");
         json_put_string(json_get(verdict, "lines"), NULL,
                         "A trend takes two sound results of the same work on the same storage. "
                         "`feedbench compare` says how any two differ.");
@@ -138,7 +139,8 @@ void part_add_trend_verdict(Json *outline, const Json *history, size_t result_co
 
 static void curve_put(Json *curve, const Json *whole, const Json *metric)
 {
-    chart_data_copy(curve, metric, CHART_PATHS("name", "unit"));
+    json_put_string(curve, "name", wording_title(json_string(metric, "name", ""), true));
+    json_put_copy(curve, "unit", metric, "unit");
     Json *points = json_put_array(curve, "points");
     const Json *pair = NULL;
     JSON_FOR_EACH (input, json_get(whole, "inputs")) {

@@ -20,7 +20,7 @@ static const Field record_fields[] = {
     {"Median size", "record_bytes.p50", AS_BYTES},
     {"Largest", "record_bytes.max", AS_BYTES},
     {"Classes", "classes.count", AS_COUNT},
-    {"Largest shard against the mean", "shards.imbalance", AS_TIMES},
+    {"Largest file against the mean", "shards.imbalance", AS_TIMES},
     {0},
 };
 
@@ -35,19 +35,7 @@ static const Field picture_fields[] = {
 
 void part_add_verification(Json *outline, const Json *verification)
 {
-    if (json_is_true(verification, "intact"))
-        part_add_verdict(outline, verification, TONE_GOOD, "The dataset is intact");
-    else if (json_number(verification, "unsupported") ==
-                 (double)json_length(json_get(verification, "damage")) +
-                     json_number(verification, "unlisted_damage") &&
-             json_number(verification, "unsupported") > 0 &&
-             !(json_number(verification, "manifest.difference_count") > 0))
-        part_add_verdict(outline, verification, TONE_PLAIN,
-                         "No damage was found, but not all could be checked");
-    else if (json_equals(verification, "status", "complete"))
-        part_add_verdict(outline, verification, TONE_BAD, "The dataset is not intact");
-    else
-        part_add_verdict(outline, verification, TONE_PLAIN, "The dataset was not read to its end");
+    part_add_opening(outline, verification);
     outline_figures(outline, figures, verification);
     part_add_damage(outline, verification);
     outline_table(outline, "Differences from the manifest", difference_fields,

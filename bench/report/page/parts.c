@@ -12,8 +12,7 @@ typedef struct {
 
 static void part_add_other(Json *outline, const Json *document)
 {
-    if (json_get(document, "answer.0") || json_is_true(document, "partial"))
-        part_add_answer(outline, document, TONE_PLAIN, "This result has no answer");
+    part_add_opening(outline, document);
     outline_members(outline, "Summary", json_get(document, "summary"), false);
     part_add_findings(outline, document);
     part_add_setup(outline, document);
@@ -80,20 +79,62 @@ static void title_add(Json *outline, const char *kind, const ReportDocument *doc
     text_free(&detail);
 }
 
+/* The parts' tables of fields speak of images. Rewords the blocks from FIRST on, and tells their
+ * charts what is counted. */
+static void blocks_word(Json *outline, size_t first, bool of_images)
+{
+    size_t place = 0;
+    JSON_FOR_EACH (block, outline) {
+        if (place++ < first)
+            continue;
+        if (block_type(block) == BLOCK_CHART)
+            json_put_string(json_get(block, "data"), "noun", of_images ? "image" : "sample");
+        JSON_FOR_EACH (item,
+                       json_get(block, block_type(block) == BLOCK_TABLE ? "columns" : "items")) {
+            const char *title = json_string(item, "title", "");
+            if (wording_title(title, of_images) != title)
+                json_put_string(item, "title", wording_title(title, of_images));
+        }
+    }
+}
+
+static bool report_is_of_images(const Report *report)
+{
+    for (size_t i = 0; i < report->count; i++) {
+        const Json *json = report->documents[i].json;
+        if (json_string(json, "dataset.format", NULL) && !wording_is_of_images(json))
+            return false;
+    }
+    return true;
+}
+
 Json *report_outline(const Report *report)
 {
     Json *outline = json_new_array();
     part_add_overlay(outline, report);
+    blocks_word(outline, 0, report_is_of_images(report));
     for (size_t i = 0; i < MIN(report->count, DETAILED_DOCUMENTS_MOST); i++) {
         const ReportDocument *document =
             &report->documents[report->history ? report->count - 1 - i : i];
         Part part = part_find(document->json);
+        size_t first = json_length(outline);
         title_add(outline, part.title, document);
         part.add(outline, document->json);
+        blocks_word(outline, first, wording_is_of_images(document->json));
     }
     if (report->count > DETAILED_DOCUMENTS_MOST)
         outline_text(outline, BLOCK_CAUTION,
                      "The other %zu results are not shown in detail; report them separately.",
                      report->count - DETAILED_DOCUMENTS_MOST);
     return outline;
+}
+
+void page_describe_answer(const Report *report, Text *text)
+{
+    Json *outline = report_outline(report);
+    const Json *block = json_first(outline);
+    while (block && block_type(block) != BLOCK_VERDICT)
+        block = json_next(block);
+    text_append(text, json_string(block, "text", ""));
+    json_free(outline);
 }

@@ -24,19 +24,11 @@ void part_add_trace(Json *outline, const Json *trace);
 /* A part of its own, which lays results over each other. It is left out for fewer than two. */
 void part_add_overlay(Json *outline, const Report *report);
 
-/* Of a comparison: how it opens, and each of its pairs. */
-void part_add_comparison_verdict(Json *outline, const Json *comparison);
+/* Each pair of a comparison. */
 void part_add_pairs(Json *outline, const Json *comparison);
 
 /* FIRST names the result that PAIR is held against. */
 void part_add_differences(Json *outline, const Json *pair, const char *first);
-
-/* Of a sign-off, or of one of its checks. */
-Tone signoff_tone(const Json *judged);
-
-/* As wording_outcome, or "not comparable". */
-const char *pair_outcome(const Json *pair);
-Tone pair_tone(const Json *pair);
 
 /* The metric of this NAME, or without one the first. */
 const Json *pair_metric(const Json *pair, const char *name);
@@ -54,12 +46,8 @@ Json *curve_add(Json *curves, const Json *points, const Json *recommended);
 /* POINTS are the sweep's, or a copy of them. NULL when none is recommended. */
 Json *sweep_recommended_point(const Json *sweep, const Json *points);
 
-/* Adds and returns the verdict on DOCUMENT, with what qualifies its figures. The outcome of its
- * thresholds, or a doubt, takes the place of HEADLINE, which then follows. */
-Json *part_add_verdict(Json *outline, const Json *document, Tone tone, const char *headline);
-
-/* The same from a study's answer[], or OTHERWISE where it has none. */
-Json *part_add_answer(Json *outline, const Json *study, Tone tone, const char *otherwise);
+/* Adds and returns the verdict that DOCUMENT opens with, in the terminal too. */
+Json *part_add_opening(Json *outline, const Json *document);
 
 /* Appends the sentence FIRST, and those that follow it in its array, to "warnings" or "lines". */
 void verdict_append(Json *verdict, const char *key, const Json *first);
@@ -80,7 +68,7 @@ void part_add_setup(Json *outline, const Json *document);
         {"Read", prefix "bytes_per_second", AS_BYTE_RATE},                                         \
         {"From cache", prefix "cache_hit_ratio", AS_PERCENT},                                      \
         {"CPU per image", prefix "cpu_ms_per_image", AS_MILLISECONDS},                             \
-        {"Accelerators busy", prefix "accelerator_utilization", AS_PERCENT},                       \
+        {"GPUs busy", prefix "accelerator_utilization", AS_PERCENT},                               \
     {                                                                                              \
-        "Bottleneck", prefix "bottleneck", AS_TEXT                                                 \
+        "Bottleneck", prefix "bottleneck", AS_BOTTLENECK                                           \
     }

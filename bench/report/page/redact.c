@@ -161,18 +161,6 @@ static void prose_redact(Redaction *redaction, const char *at, Text *text)
     }
 }
 
-/* Reads one word of a shell command, and gives what follows it. */
-static const char *shell_word_take(const char *at, Text *word)
-{
-    for (char quote = 0; *at && (quote || *at != ' '); at++) {
-        if (quote ? *at == quote : *at == '\'' || *at == '"')
-            quote = (char)(quote ? 0 : *at);
-        else
-            text_append_bytes(word, !quote && *at == '\\' && at[1] ? ++at : at, 1);
-    }
-    return at + strspn(at, " ");
-}
-
 /* The last of these are fio's. */
 static bool flag_takes_no_name(const char *flag)
 {
@@ -249,7 +237,8 @@ static void command_redact(Redaction *redaction, const char *at, Text *text)
     char flag[FLAG_BYTES] = "";
     for (size_t place = 0; *at; place++) {
         Text word = {0};
-        at = shell_word_take(at, &word);
+        at = text_append_unquoted(&word, at);
+        at += strspn(at, " ");
         const char *name = place == 0 ? path_name(text_string(&word)) : text_string(&word);
         text_append(text, place ? " " : "");
         if (place < COUNT_OF(own) && is_among(name, own[place]))

@@ -77,12 +77,7 @@ static void rows_add(Table *table, const Json *transfers, const char *noun, bool
 
 void terminal_print_checkpoint(FILE *stream, const Json *result)
 {
-    terminal_print_answer(stream, result);
-    terminal_print_doubts(stream, result);
-    if (json_is_true(result, "partial"))
-        console_wrap(stream, STYLE_WARN, 0,
-                     "It ended early (%s), so this covers only what was done.",
-                     json_string(result, "status", ""));
+    terminal_print_opening(stream, result);
     console_blank(stream);
     setup_print(stream, result);
     summary_print(stream, result);

@@ -6,15 +6,15 @@
 
 #include <math.h>
 
-static void figure_add(Table *table, const Json *metric, const char *key)
+static void figure_add(Table *table, const Json *metric, const char *key, bool of_images)
 {
     Text text = {0};
-    wording_metric(metric, key, &text);
+    wording_metric(metric, key, of_images, &text);
     table_cell(table, ALIGN_RIGHT, "%s", text_string(&text));
     text_free(&text);
 }
 
-static void metrics_print(FILE *stream, const Json *metrics)
+static void metrics_print(FILE *stream, const Json *metrics, bool of_images)
 {
     Table table = {.key_columns = 1};
     table_headings(&table, ALIGN_LEFT, (const char *const[]){"", NULL});
@@ -23,9 +23,10 @@ static void metrics_print(FILE *stream, const Json *metrics)
         table_cell(&table, ALIGN_RIGHT, "%s", *heading);
     JSON_FOR_EACH (metric, metrics) {
         table_row(&table, json_equals(metric, "verdict", "slower") ? STYLE_WARN : STYLE_PLAIN);
-        table_cell(&table, ALIGN_LEFT, "%s", json_string(metric, "name", ""));
-        figure_add(&table, metric, "first");
-        figure_add(&table, metric, "other");
+        table_cell(&table, ALIGN_LEFT, "%s",
+                   wording_title(json_string(metric, "name", ""), of_images));
+        figure_add(&table, metric, "first", of_images);
+        figure_add(&table, metric, "other", of_images);
         if (isfinite(json_number(metric, "ratio")))
             table_cell(&table, ALIGN_RIGHT, "%s", units_number(json_number(metric, "ratio")).text);
         if (json_string(metric, "verdict", NULL)) {
@@ -53,21 +54,16 @@ static void differences_print(FILE *stream, const Json *differences)
 
 void terminal_print_comparison(FILE *stream, const Json *comparison)
 {
-    terminal_print_doubts(stream, comparison);
-    JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
-        if (pair_is_incomparable(pair))
-            console_wrap(stream, STYLE_WARN, 0, "%s and %s are not comparable.",
-                         json_string(comparison, "inputs.0.path", ""),
-                         json_string(pair, "path", ""));
-    }
-    terminal_print_answer(stream, comparison);
+    terminal_print_opening(stream, comparison);
     JSON_FOR_EACH (pair, json_get(comparison, "comparisons")) {
         console_blank(stream);
         console_wrap(stream, STYLE_PLAIN, 0, "A: %s", json_string(comparison, "inputs.0.path", ""));
         console_wrap(stream, STYLE_PLAIN, 0, "B: %s", json_string(pair, "path", ""));
         console_blank(stream);
-        metrics_print(stream, json_get(pair, "metrics"));
+        metrics_print(stream, json_get(pair, "metrics"), wording_is_of_images(comparison));
         differences_print(stream, json_get(pair, "differences"));
+        if (!json_get(comparison, "comparisons.1"))
+            continue; /* the opening has said why */
         if (pair_is_incomparable(pair)) {
             console_blank(stream);
             console_line(stream, STYLE_WARN, "Why A and B are not comparable:");

@@ -22,24 +22,23 @@ void terminal_print_list(FILE *stream, const char *heading, const Json *sentence
     }
 }
 
-void terminal_print_answer(FILE *stream, const Json *result)
+void terminal_print_opening(FILE *stream, const Json *result)
 {
-    const Json *answer = json_get(result, "answer");
-    JSON_FOR_EACH (sentence, answer)
-        console_wrap(stream, sentence == json_first(answer) ? STYLE_BOLD : STYLE_PLAIN, 0, "%s",
-                     json_string(sentence, "", ""));
-}
-
-void terminal_print_doubts(FILE *stream, const Json *result)
-{
-    Json *doubts = wording_doubts(result);
-    Text text = {0};
-    JSON_FOR_EACH (doubt, doubts)
-        text_format(&text, "%s%s", text.length ? " " : "", json_string(doubt, "", ""));
-    if (text.length > 0)
-        console_wrap(stream, STYLE_WARN, 0, "%s", text_string(&text));
-    text_free(&text);
-    json_free(doubts);
+    static const Style styles[] = {[TONE_PLAIN] = STYLE_BOLD,
+                                   [TONE_GOOD] = STYLE_GOOD,
+                                   [TONE_UNSURE] = STYLE_WARN,
+                                   [TONE_BAD] = STYLE_BAD};
+    Opening opening = wording_opening(result);
+    /* Whole, so that the first line names the filesystem however long its path. */
+    if (json_equals(result, "kind", "qualify"))
+        console_line(stream, styles[opening.tone], "%s", text_string(&opening.answer));
+    else
+        console_wrap(stream, styles[opening.tone], 0, "%s", text_string(&opening.answer));
+    JSON_FOR_EACH (warning, opening.warnings)
+        console_wrap(stream, STYLE_WARN, 0, "%s", json_string(warning, "", ""));
+    JSON_FOR_EACH (line, opening.lines)
+        console_wrap(stream, STYLE_PLAIN, 0, "%s", json_string(line, "", ""));
+    opening_free(&opening);
 }
 
 void terminal_flush_field(FILE *stream, const char *label, Text *text)

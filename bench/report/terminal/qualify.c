@@ -1,8 +1,6 @@
-#include "base/affix.h"
 #include "base/array.h"
 #include "base/units.h"
 #include "measure/predict.h"
-#include "model/reference.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/run.h"
 #include "report/terminal/study.h"
@@ -133,18 +131,6 @@ static void accelerators_print(FILE *stream, const Json *result)
                  units_percent(json_number(result, "utilization_goal")).text);
 }
 
-static void reference_print(FILE *stream, const Json *result)
-{
-    const Json *resnet = json_get(result, "reference.models.0");
-    if (starts_with(json_string(result, "workload.name", ""), "isilon") &&
-        json_number(resnet, "pipeline_ratio") > 0)
-        console_field(stream, "Isilon/C4140",
-                      "against that study's node of four V100s, %s times the images/s and %s times "
-                      "the reading",
-                      units_number(json_number(resnet, "pipeline_ratio")).text,
-                      units_number(json_number(resnet, "storage_ratio")).text);
-}
-
 static void metadata_print(FILE *stream, const Json *result)
 {
     if (!json_get(result, "metadata.tests"))
@@ -175,7 +161,6 @@ static void assessment_print(FILE *stream, const Json *result)
     terminal_describe_dataset(result, &dataset);
     terminal_flush_field(stream, "Dataset", &dataset);
     tuning_print(stream, result);
-    reference_print(stream, result);
     omissions_print(stream, result);
     if (json_string(result, "metadata.reason", NULL))
         console_field(stream, "Metadata", "not measured: %s",
@@ -251,16 +236,7 @@ static void signoff_print(FILE *stream, const Json *result)
 void terminal_print_qualification(FILE *stream, const Json *qualification)
 {
     bool has_target = json_get(qualification, "checks") != NULL;
-    const Json *first = json_first(json_get(qualification, "answer"));
-    /* Whole, so that the first line names the filesystem however long its path. */
-    console_line(stream, has_target ? verdict_style(qualification) : STYLE_BOLD, "%s",
-                 json_string(first, "", ""));
-    terminal_print_doubts(stream, qualification);
-    if (json_is_true(qualification, "partial"))
-        console_wrap(stream, STYLE_WARN, 0, "Partial result (%s).",
-                     json_string(qualification, "status", ""));
-    for (const Json *sentence = json_next(first); sentence; sentence = json_next(sentence))
-        console_wrap(stream, STYLE_PLAIN, 0, "%s", json_string(sentence, "", ""));
+    terminal_print_opening(stream, qualification);
     (has_target ? signoff_print : assessment_print)(stream, qualification);
     terminal_print_sentences(stream, STYLE_DIM, json_get(qualification, "notes"));
 }

@@ -5,7 +5,8 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "format/format.h"
-#include "model/reference.h"
+#include "measure/bottleneck.h"
+#include "model/result.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/table.h"
 #include "report/terminal/wording.h"
@@ -38,19 +39,13 @@ void terminal_describe_dataset(const Json *result, Text *text)
                     units_plural(hosts));
 }
 
-static void heading_print(FILE *stream, const Json *result)
+void terminal_print_subject(FILE *stream, const Json *result)
 {
     Text dataset = {0};
     terminal_describe_dataset(result, &dataset);
-    console_wrap(stream, STYLE_BOLD, 0, "%s: %s", json_string(result, "workload.name", "run"),
-                 text_string(&dataset));
-    text_free(&dataset);
-    terminal_print_doubts(stream, result);
-    Json *cautions = wording_cautions(result);
-    JSON_FOR_EACH (caution, cautions)
-        console_wrap(stream, STYLE_WARN, 0, "%s", json_string(caution, "", ""));
-    json_free(cautions);
-    console_blank(stream);
+    terminal_flush_field(stream, "Dataset", &dataset);
+    if (*json_string(result, "workload.name", ""))
+        console_field(stream, "Workload", "%s", json_string(result, "workload.name", ""));
 }
 
 static void rates_describe(const Json *rates, const char *noun, Text *text)
@@ -68,33 +63,34 @@ static void rates_print(FILE *stream, const Json *result)
 {
     const Json *summary = json_get(result, "summary");
     Text text = {0};
-    rates_describe(summary, wording_noun(result), &text);
+    rates_describe(summary, result_noun(result), &text);
     text_format(&text, " (%s %ss, %s in %s)", units_count(json_number(summary, "images")).text,
-                wording_noun(result), units_bytes(json_number(summary, "bytes")).text,
+                result_noun(result), units_bytes(json_number(summary, "bytes")).text,
                 units_seconds(json_number(summary, "seconds")).text);
     terminal_flush_field(stream, "Throughput", &text);
 
     const Json *steady = json_get(summary, "steady");
     if (!isnan(json_number(steady, "images_per_second")))
-        rates_describe(steady, wording_noun(result), &text);
+        rates_describe(steady, result_noun(result), &text);
     else if (!isnan(json_number(steady, "bytes_per_second")))
         text_format(&text, "%s of reading",
                     units_byte_rate(json_number(steady, "bytes_per_second")).text);
     if (text.length == 0)
-        text_append(&text, "not reached: the run was all ramp-up and drain");
+        text_append(&text, "unknown: the run was too short to reach one");
     else if (!json_is_true(steady, "settled"))
-        text_append(&text, " (not settled)");
-    terminal_flush_field(stream, "Steady state", &text);
+        text_append(&text, " (still changing)");
+    terminal_flush_field(stream, "Steady rate", &text);
 
     const Json *repeats = json_get(result, "repeats");
     if (json_number(repeats, "count") > 1)
-        console_field(stream, "Repeats",
-                      "the median of %s is shown; mean %s images/s (95%% interval %s to %s)",
-                      units_count(json_number(repeats, "count")).text,
-                      units_number(json_number(repeats, "images_per_second.mean")).text,
-                      units_number(json_number(repeats, "images_per_second.low")).text,
-                      units_number(json_number(repeats, "images_per_second.high")).text);
-    console_field(stream, "Bottleneck", "%s: %s", json_string(summary, "bottleneck", "unknown"),
+        console_field(
+            stream, "Repeats", "the median of %s is shown; mean %s %ss/s (95%% interval %s to %s)",
+            units_count(json_number(repeats, "count")).text,
+            units_number(json_number(repeats, "images_per_second.mean")).text, result_noun(result),
+            units_number(json_number(repeats, "images_per_second.low")).text,
+            units_number(json_number(repeats, "images_per_second.high")).text);
+    console_field(stream, "Bottleneck", "%s: %s",
+                  bottleneck_title(json_string(summary, "bottleneck", "unknown")),
                   json_string(result, "bottleneck.evidence", ""));
 }
 
@@ -115,7 +111,8 @@ static void samples_print(FILE *stream, const Json *summary)
     if (!isnan(tokens))
         console_field(stream, "Tokens", "%s a second", units_number(tokens).text);
     if (!isnan(wait_ms))
-        console_field(stream, "Waiting", "%s for each sample, since each worker reads for itself",
+        console_field(stream, "Waiting",
+                      "%s for each sample, since each of feedbench's workers reads for itself",
                       units_seconds(wait_ms / 1e3).text);
     if (!isnan(fetched))
         console_field(stream, "Fetched", "%s bytes for each byte used", units_number(fetched).text);
@@ -230,8 +227,8 @@ static void cpu_print(FILE *stream, const Json *result)
     if (isnan(json_number(summary, "cpu_ms_per_image")))
         text_free(&text);
     else
-        terminal_flush_field(
-            stream, wording_is_of_images(result) ? "CPU per image" : "CPU per sample", &text);
+        terminal_flush_field(stream, wording_title("CPU per image", wording_is_of_images(result)),
+                             &text);
 
     wording_prediction(summary, &text);
     terminal_flush_field(stream, "Predicted CPU", &text);
@@ -240,12 +237,13 @@ static void cpu_print(FILE *stream, const Json *result)
     text_format(&text, "%s of %g, by ", units_number(json_number(summary, "cores_used")).text,
                 json_number(result, "pipeline.cpus"));
     if (json_number(result, "pipeline.workers_settled") > 0)
-        text_format(&text, "workers that settled at %g of %g",
+        text_format(&text, "%g of feedbench's %g workers in the end",
                     json_number(result, "pipeline.workers_settled"), workers);
     else if (json_number(result, "loader.processes") == 0)
         text_append(&text, "the loader's own threads");
     else
-        text_format(&text, "%g worker%s", workers, units_plural(workers));
+        text_format(&text, "%g %s worker%s", workers,
+                    loader_is_users(result) ? "loader" : "feedbench", units_plural(workers));
     if (!isnan(json_number(result, "host_load.cpu_share")))
         text_format(&text, "; %s %s busy",
                     json_length(json_get(result, "hosts")) > 1 ? "the hosts were"
@@ -269,7 +267,7 @@ static void checkpoints_print(FILE *stream, const Json *result)
                 units_byte_rate(json_number(checkpoints, "bytes_per_second")).text);
     double slowdown = json_number(checkpoints, "reading_slowdown");
     if (json_equals(result, "workload.checkpoint_mode", "blocking"))
-        text_format(&text, "they stopped the accelerators for %s of the time",
+        text_format(&text, "they stopped the GPUs for %s of the time",
                     units_percent(json_number(checkpoints, "pause_share")).text);
     else
         text_format(
@@ -286,16 +284,17 @@ static void accelerators_print(FILE *stream, const Json *result)
     const Json *accelerators = json_get(result, "accelerators");
     if (json_type(accelerators) == JSON_OBJECT &&
         isnan(json_number(result, "summary.accelerator_utilization")))
-        console_field(stream, "Accelerators", "%g; the run was too short to tell how busy they are",
+        console_field(stream, "Emulated GPUs",
+                      "%g; the run was too short to tell how busy they are",
                       json_number(accelerators, "count"));
     else if (json_type(accelerators) == JSON_OBJECT)
-        console_field(stream, "Accelerators",
-                      "%g, busy %s of the time; they want %s %ss/s and stalled for %s",
-                      json_number(accelerators, "count"),
-                      units_percent(json_number(result, "summary.accelerator_utilization")).text,
-                      units_number(json_number(accelerators, "demand_images_per_second")).text,
-                      wording_noun(result),
-                      units_seconds(json_number(accelerators, "stall_seconds")).text);
+        console_field(
+            stream, "Emulated GPUs",
+            "%g, busy %s of the time; they want %s %ss/s, and waited for batches %s of the time",
+            json_number(accelerators, "count"),
+            units_percent(json_number(result, "summary.accelerator_utilization")).text,
+            units_number(json_number(accelerators, "demand_images_per_second")).text,
+            result_noun(result), units_percent(wording_stall_share(result)).text);
     const Json *rules = json_get(result, "mlperf");
     if (json_type(rules) == JSON_OBJECT)
         console_field(stream, "MLPerf's rules",
@@ -325,29 +324,16 @@ static void extras_print(FILE *stream, const Json *result)
         terminal_flush_field(stream, "Skipped", &text);
     }
     if (json_number(summary, "cost_per_1k_images") > 0)
-        console_field(stream, "Cost", "%s per 1,000 images",
-                      units_number(json_number(summary, "cost_per_1k_images")).text);
+        console_field(stream, "Cost", "%s per 1,000 %ss",
+                      units_number(json_number(summary, "cost_per_1k_images")).text,
+                      result_noun(result));
     if (json_string(summary, "checksum", NULL))
         console_field(stream, "Checksum", "%s", json_string(summary, "checksum", ""));
-
-    bool decoded = json_equals(result, "workload.until", "decode");
-    const Json *rates = json_is_true(summary, "steady.settled") &&
-                                json_number(summary, "steady.images_per_second") > 0
-                            ? json_get(summary, "steady")
-                            : summary;
-    double times = decoded ? json_number(rates, "images_per_second") / STUDY_IMAGES_PER_SECOND
-                           : json_number(rates, "bytes_per_second") / STUDY_BYTES_PER_SECOND;
-    if (times > 0 && starts_with(json_string(result, "workload.name", ""), "isilon"))
-        console_field(stream, "Isilon/C4140", "%s times the %s %s of the study's four-GPU node%s",
-                      units_number(times).text,
-                      decoded ? units_count(STUDY_IMAGES_PER_SECOND).text
-                              : units_count(STUDY_BYTES_PER_SECOND / 1e6).text,
-                      decoded ? "images/s" : "MB/s", decoded ? "" : ", without decoding");
 }
 
 /* A table of the first MOST of several epochs or hosts, whose figures are at SUMMARY_PATH. */
-static void parts_print(FILE *stream, const char *noun, const Json *parts, const char *summary_path,
-                        size_t most)
+static void parts_print(FILE *stream, const Json *result, const char *noun, const Json *parts,
+                        const char *summary_path, size_t most)
 {
     size_t count = json_length(parts);
     if (count < 2)
@@ -355,7 +341,8 @@ static void parts_print(FILE *stream, const char *noun, const Json *parts, const
     Table table = {0};
     table_row(&table, STYLE_DIM);
     for (const char *const *heading =
-             (const char *const[]){noun, "images/s", "read", "cached", NULL};
+             (const char *const[]){noun, wording_is_of_images(result) ? "images/s" : "samples/s",
+                                   "read", "cached", NULL};
          *heading; heading++)
         table_cell(&table, ALIGN_RIGHT, "%s", *heading);
     table_cell(&table, ALIGN_LEFT, "bottleneck");
@@ -372,7 +359,8 @@ static void parts_print(FILE *stream, const char *noun, const Json *parts, const
                    units_byte_rate(json_number(summary, "bytes_per_second")).text);
         table_cell(&table, ALIGN_RIGHT, "%s",
                    units_percent(json_number(summary, "cache_hit_ratio")).text);
-        table_cell(&table, ALIGN_LEFT, "%s%s", json_string(summary, "bottleneck", ""),
+        table_cell(&table, ALIGN_LEFT, "%s%s",
+                   bottleneck_title(json_string(summary, "bottleneck", "")),
                    unfinished ? " (unfinished)" : "");
     }
     console_blank(stream);
@@ -399,13 +387,15 @@ static void remarks_print(FILE *stream, const Json *result)
 
 void terminal_print_run(FILE *stream, const Json *result)
 {
-    heading_print(stream, result);
+    terminal_print_opening(stream, result);
+    console_blank(stream);
+    terminal_print_subject(stream, result);
     rates_print(stream, result);
     storage_print(stream, result);
     cpu_print(stream, result);
     accelerators_print(stream, result);
     extras_print(stream, result);
-    parts_print(stream, "epoch", json_get(result, "epochs"), "", EPOCH_ROWS_MOST);
-    parts_print(stream, "host", json_get(result, "hosts"), "summary", HOST_ROWS_MOST);
+    parts_print(stream, result, "epoch", json_get(result, "epochs"), "", EPOCH_ROWS_MOST);
+    parts_print(stream, result, "host", json_get(result, "hosts"), "summary", HOST_ROWS_MOST);
     remarks_print(stream, result);
 }

@@ -1,11 +1,13 @@
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/bottleneck.h"
 #include "model/result.h"
 #include "report/terminal/csv.h"
 #include "report/terminal/prose.h"
 #include "report/terminal/run.h"
 #include "report/terminal/study.h"
 #include "report/terminal/table.h"
+#include "report/terminal/wording.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,11 +27,11 @@ static const struct {
     const char *unknown; /* "" drops a column that does not apply to this sweep */
 } columns[] = {
     {"speed-up", "speed_up", units_number, "-"},
-    {"effic.", "efficiency", units_percent, ""},
+    {"efficiency", "efficiency", units_percent, ""},
     {"CPU/image", "summary.cpu_ms_per_image", milliseconds_show, "-"},
     {"p95 wait", "batch_wait_p95_seconds", units_seconds, "-"},
     {"memory", "summary.peak_rss_bytes", units_bytes, "-"},
-    {"busy", "summary.accelerator_utilization", units_percent, ""},
+    {"GPUs busy", "summary.accelerator_utilization", units_percent, ""},
     {"cost/1k", "summary.cost_per_1k_images", units_number, ""},
 };
 
@@ -53,11 +55,12 @@ static void points_print(FILE *stream, const Json *sweep)
     table_row(&table, STYLE_DIM);
     JSON_FOR_EACH (value, json_get(sweep, "points.0.typed"))
         table_cell(&table, ALIGN_RIGHT, "%s", json_key(value));
-    table_cell(&table, ALIGN_RIGHT, "images/s");
-    table_cell(&table, ALIGN_RIGHT, "95%%");
+    table_cell(&table, ALIGN_RIGHT, "%ss/s", result_noun(sweep));
+    table_cell(&table, ALIGN_RIGHT, "noise");
     for (size_t i = 0; i < COUNT_OF(columns); i++)
-        table_cell(&table, ALIGN_RIGHT, "%s", columns[i].heading);
-    table_cell(&table, ALIGN_LEFT, "limit");
+        table_cell(&table, ALIGN_RIGHT, "%s",
+                   wording_title(columns[i].heading, wording_is_of_images(sweep)));
+    table_cell(&table, ALIGN_LEFT, "bottleneck");
     size_t index = 0;
     JSON_FOR_EACH (point, json_get(sweep, "points")) {
         table_row(&table, is_recommended(sweep, index++) ? STYLE_GOOD : STYLE_PLAIN);
@@ -70,7 +73,8 @@ static void points_print(FILE *stream, const Json *sweep)
             table_cell(&table, ALIGN_RIGHT, "%s",
                        isnan(value) ? columns[i].unknown : columns[i].show(value).text);
         }
-        table_cell(&table, ALIGN_LEFT, "%s", json_string(point, "summary.bottleneck", ""));
+        table_cell(&table, ALIGN_LEFT, "%s",
+                   bottleneck_title(json_string(point, "summary.bottleneck", "")));
     }
     table_print(&table, stream);
 }
@@ -109,7 +113,9 @@ static void chart_print(FILE *stream, const Json *sweep)
         room = fmin(room, width - BAR_COMPANY - (double)strlen(json_string(point, "label", "")));
     }
     Table table = {0};
-    table_headings(&table, ALIGN_LEFT, (const char *const[]){"", "images/s", NULL});
+    table_headings(
+        &table, ALIGN_LEFT,
+        (const char *const[]){"", wording_is_of_images(sweep) ? "images/s" : "samples/s", NULL});
     size_t index = 0;
     JSON_FOR_EACH (point, json_get(sweep, "points")) {
         bool recommended = is_recommended(sweep, index++);
@@ -135,19 +141,14 @@ static void paste_print(FILE *stream, const Json *paste)
 
 void terminal_print_sweep(FILE *stream, const Json *sweep)
 {
-    Text dataset = {0};
-    terminal_describe_dataset(sweep, &dataset);
-    console_wrap(stream, STYLE_BOLD, 0, "Sweep of %s: %s",
-                 json_string(sweep, "workload.name", "a workload"), text_string(&dataset));
-    text_free(&dataset);
-    terminal_print_doubts(stream, sweep);
+    terminal_print_opening(stream, sweep);
     if (json_is_true(sweep, "partial"))
         console_wrap(stream, STYLE_WARN, 0,
-                     "Partial result (%s): %zu of %g points have run. The same command with "
-                     "--resume and the saved result goes on from here.",
-                     json_string(sweep, "status", ""), json_length(json_get(sweep, "points")),
-                     json_number(sweep, "planned_points"));
-    terminal_print_answer(stream, sweep);
+                     "%zu of %g settings have run. The same command with --resume and the saved "
+                     "result goes on from here.",
+                     json_length(json_get(sweep, "points")), json_number(sweep, "planned_points"));
+    console_blank(stream);
+    terminal_print_subject(stream, sweep);
     console_blank(stream);
     points_print(stream, sweep);
     console_blank(stream);

@@ -4,7 +4,9 @@
 #include "base/units.h"
 #include "console/console.h"
 #include "format/format.h"
+#include "report/terminal/prose.h"
 #include "report/terminal/run.h"
+#include "report/terminal/wording.h"
 
 #include <math.h>
 
@@ -35,24 +37,13 @@ static void messages_print(FILE *stream, const char *title, const Json *list, bo
     console_blank(stream);
 }
 
-static double unsupported_count(const Json *result)
-{
-    return fmax(json_number(result, "unsupported"), 0);
-}
-
-static double damaged_count(const Json *result)
-{
-    return (double)json_length(json_get(result, "damage")) +
-           json_number(result, "unlisted_damage") - unsupported_count(result);
-}
-
 static void faults_print(FILE *stream, const Json *result)
 {
     const Json *damage = json_get(result, "damage");
-    messages_print(stream, "Damaged records", damage, false, damaged_count(result),
+    messages_print(stream, "Damaged records", damage, false, wording_damaged_count(result),
                    json_number(result, "description.records") > 0 ? SIZE_MAX : HOPELESS_ROWS_MOST);
     messages_print(stream, "Records that may be sound, but that feedbench cannot take", damage,
-                   true, unsupported_count(result), HOPELESS_ROWS_MOST);
+                   true, wording_unsupported_count(result), HOPELESS_ROWS_MOST);
     messages_print(stream, "Differences from the manifest",
                    json_get(result, "manifest.differences"), false,
                    json_number(result, "manifest.difference_count"), SIZE_MAX);
@@ -68,11 +59,11 @@ static void records_print(FILE *stream, const Json *result)
         checked = "decoded";
     console_field(stream, "Records", "%s sound (%s), %s damaged; read in %s",
                   units_count(json_number(summary, "images")).text, checked,
-                  units_count(damaged_count(result)).text,
+                  units_count(wording_damaged_count(result)).text,
                   units_seconds(json_number(summary, "seconds")).text);
-    if (unsupported_count(result) > 0)
+    if (wording_unsupported_count(result) > 0)
         console_field(stream, "Not checked", "%s that feedbench cannot take",
-                      units_count(unsupported_count(result)).text);
+                      units_count(wording_unsupported_count(result)).text);
     double lost = json_number(summary, "lost_shards");
     if (lost > 0)
         console_field(stream, "Not checked", "the last %s of %s file%s",
@@ -89,7 +80,7 @@ static void manifest_print(FILE *stream, const Json *manifest)
         console_field(stream, "Manifest", "does not match");
     else if (checksummed > 0)
         console_field(stream, "Manifest", "matches%s, by count, size and CRC-32C",
-                      json_is_true(manifest, "whole") ? "" : " for the shards named");
+                      json_is_true(manifest, "whole") ? "" : " for the files named");
     else if (json_is_true(manifest, "whole"))
         console_field(stream, "Manifest", "matches in its totals; it has no checksums of files");
     else
@@ -135,12 +126,12 @@ static void classes_print(FILE *stream, const Json *classes)
 static void balance_print(FILE *stream, const Json *shards)
 {
     if (json_number(shards, "count") > 1)
-        console_field(stream, "Shard balance", "the largest is %.2f times the mean; %s empty",
+        console_field(stream, "File balance", "the largest is %.2f times the mean; %s empty",
                       json_number(shards, "imbalance"),
                       units_count(json_number(shards, "empty")).text);
 }
 
-static void table_print(FILE *stream, const Json *description)
+static void spreads_print(FILE *stream, const Json *description)
 {
     static const char *const columns[] = {"min", "p5", "p50", "p95", "max", "mean"};
     static const struct {
@@ -154,8 +145,8 @@ static void table_print(FILE *stream, const Json *description)
         {"Aspect", "pictures.aspect", units_number},
         {"JPEG quality", "pictures.quality", units_count},
         {"Class records", "classes.records", units_count},
-        {"Shard records", "shards.records", units_count},
-        {"Shard size", "shards.bytes", units_bytes},
+        {"File records", "shards.records", units_count},
+        {"File size", "shards.bytes", units_bytes},
     };
     console_blank(stream);
     console_print(stream, STYLE_DIM, "  %-14s", "");
@@ -177,29 +168,19 @@ static void table_print(FILE *stream, const Json *description)
 void terminal_print_verify(FILE *stream, const Json *result)
 {
     const Json *description = json_get(result, "description");
+    terminal_print_opening(stream, result);
+    console_blank(stream);
     faults_print(stream, result);
     Text dataset = {0};
     terminal_describe_dataset(result, &dataset);
-    if (json_is_true(result, "partial"))
-        console_wrap(stream, STYLE_WARN, 0, "Not all checked (%s): %s",
-                     json_string(result, "status", ""), text_string(&dataset));
-    else if (json_is_true(result, "intact"))
-        console_wrap(stream, STYLE_GOOD, 0, "Intact: %s", text_string(&dataset));
-    else if (unsupported_count(result) > 0 && damaged_count(result) == 0 &&
-             !(json_number(result, "manifest.difference_count") > 0))
-        console_wrap(stream, STYLE_WARN, 0, "No damage found, but not all checked: %s",
-                     text_string(&dataset));
-    else
-        console_wrap(stream, STYLE_BAD, 0, "Not intact: %s", text_string(&dataset));
-    text_free(&dataset);
-    console_blank(stream);
+    terminal_flush_field(stream, "Dataset", &dataset);
     records_print(stream, result);
     manifest_print(stream, json_get(result, "manifest"));
     if (json_number(description, "records") > 0) {
         chroma_print(stream, json_get(description, "pictures"));
         classes_print(stream, json_get(description, "classes"));
         balance_print(stream, json_get(description, "shards"));
-        table_print(stream, description);
+        spreads_print(stream, description);
     }
     console_blank(stream);
 }

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/units.h"
 #include "model/reference.h"
+#include "model/result.h"
 #include "study/points.h"
 
 #include <math.h>
@@ -84,7 +85,7 @@ static void counts_explain(Json *answer, const Json *result)
     const Json *paced = json_get(result, "paced");
     if (json_number(paced, "accelerators") > 0)
         json_put_format(
-            answer, NULL, "With %g accelerator%s taking %g samples every %s, utilization was %s.",
+            answer, NULL, "%g emulated GPU%s, taking %g samples every %s, stayed %s busy.",
             json_number(paced, "accelerators"), units_plural(json_number(paced, "accelerators")),
             json_number(paced, "batch_size"),
             units_seconds(json_number(paced, "step_seconds")).text,
@@ -114,15 +115,15 @@ static void limit_explain(Json *answer, const Json *result)
     static const char *const limits[][2] = {
         {"storage", "The storage limits"},
         {"cpu", "The CPU limits"},
-        {"harness", "The reader threads limit"},
+        {"harness", "feedbench's own reader threads limit"},
     };
     if (isnan(json_number(result, "rate.mean")))
         return;
     const char *limit = "No one part clearly limits";
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         limit = json_equals(result, "summary.bottleneck", limits[i][0]) ? limits[i][1] : limit;
-    json_put_format(answer, NULL, "%s the whole pipeline here, to %s images/s: %s.", limit,
-                    units_number(json_number(result, "rate.mean")).text,
+    json_put_format(answer, NULL, "%s the whole pipeline here, to %s %ss/s: %s.", limit,
+                    units_number(json_number(result, "rate.mean")).text, result_noun(result),
                     json_string(result, "run.bottleneck.evidence", ""));
 }
 

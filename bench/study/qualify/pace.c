@@ -178,7 +178,7 @@ static void requested_measure(Session *session, double seconds, Error *error)
         json_put_rounded(json, "step_seconds", model->step_seconds);
         json_put_rounded(json, "utilization", utilization_of(run));
         if (soundness_feeding(run, UTILIZATION_GOAL) != FEEDING_STARVED)
-            soundness_inherit(session->result, run, "With the accelerators");
+            soundness_inherit(session->result, run, "With the emulated GPUs");
     }
     json_free(run);
 }

@@ -1,6 +1,7 @@
 /* The order of a sign-off's steps, NVIDIA's tiers, and what stands beside the verdict. */
 #include "study/qualify/signoff.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/units.h"
@@ -195,6 +196,23 @@ void signoff_run(Session *session, Error *error)
         decoding_measure(session, &target->jobs[i], error);
 }
 
+/* Appends the command LINE without the flags that size its dataset. */
+static void command_append_unsized(Text *command, const char *line)
+{
+    bool is_value = false;
+    for (const char *at = line, *end; *at; at = end + strspn(end, " ")) {
+        Text word = {0};
+        end = text_append_unquoted(&word, at);
+        const char *name = text_string(&word);
+        bool is_flag = strcmp(name, "--size") == 0 || strcmp(name, "--records") == 0;
+        if (!is_value && !is_flag && !starts_with(name, "--size=") &&
+            !starts_with(name, "--records="))
+            text_format(command, "%s%.*s", at == line ? "" : " ", (int)(end - at), at);
+        is_value = is_flag;
+        text_free(&word);
+    }
+}
+
 /* No client can see a server's cache. It cannot have caused a miss, so it matters for a pass. */
 static Json *cache_caveat_describe(const Session *session)
 {
@@ -209,7 +227,8 @@ static Json *cache_caveat_describe(const Session *session)
     double memory = json_number(result, "hosts.0.memory_bytes") * signoff_clients();
     double gigabytes = ceil(fmax(UNCACHED_MEMORY_TIMES * memory, 2 * bytes) / 1e9);
     Text command = {0};
-    text_format(&command, "%s --size %.0fGB", session->job->command_line, gigabytes);
+    command_append_unsized(&command, session->job->command_line);
+    text_format(&command, " --size %.0fGB", gigabytes);
     Json *caveat = json_new_object();
     json_put_format(caveat, "reason",
                     "The reads were of %s, which a cache in the server, the drive or the mount may "
@@ -243,7 +262,7 @@ void signoff_conclude(Session *session)
                         "Each check had the storage to itself. Jobs that run together share it.");
     if (target->checkpoint.bytes > 0)
         json_put_string(spots, NULL,
-                        "A server's write cache may hold a few checkpoints and not drain in time "
+                        "A server's write cache may hold a few checkpoints and not empty in time "
                         "for more; `feedbench checkpoint --saves 20` shows whether it does.");
     if (signoff_clients() < target->nodes)
         json_put_string(spots, NULL,

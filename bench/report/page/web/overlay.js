@@ -3,17 +3,17 @@
 /* global timelinePoints */
 "use strict";
 
-const OVERLAY_PANELS = [
-  ["Throughput", units.imageRate, "images_per_second"],
+const overlayPanels = (noun) => [
+  ["Throughput", units.rate(noun), "images_per_second"],
   ["Fetched from storage", units.byteRate, "fetched_bytes_per_second"],
-  ["Accelerators busy", units.share, "accelerator_utilization"],
+  ["GPUs busy", units.share, "accelerator_utilization"],
   ["CPU", units.plain("cores"), "cores_used"],
 ];
 
-charts.overlay = (parent, { runs }) => {
+charts.overlay = (parent, { runs, noun }) => {
   barChart(card(parent), {
     title: "Mean throughput",
-    unit: units.imageRate,
+    unit: units.rate(noun),
     series: [{ name: "Throughput" }],
     rows: runs.map((run) => ({ ...run, values: [(run.summary || {}).images_per_second] })),
   });
@@ -21,7 +21,7 @@ charts.overlay = (parent, { runs }) => {
   if (!known(end)) return;
   const sheet = card(parent);
   const x = timeAxis(sheet, 0, end);
-  for (const [title, unit, column] of OVERLAY_PANELS) {
+  for (const [title, unit, column] of overlayPanels(noun)) {
     const series = runs.map(({ name, timeline }, colour) =>
       ({ name, colour, points: timelinePoints(timeline, column) }));
     lineChart(sheet, { title, unit, x, series, height: 170, legend: true });

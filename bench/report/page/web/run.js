@@ -23,18 +23,18 @@ function drawThreadTime(parent, { summary, thread_seconds: threads, accelerators
         (of) => [of.busy, of.waiting_for_storage, null, null, of.waiting_for_workers]),
       row("Workers", workers, (of) =>
         [of.busy, of.waiting_for_storage, of.waiting_for_readers, null, of.waiting_for_batches]),
-      row("Accelerators", accelerators, (of) =>
+      row("GPUs", accelerators, (of) =>
         [of.compute_seconds, stalls.storage, stalls.readers, stalls.cpu, of.meeting_seconds]),
     ],
-    note: `Shares of each stage's threads' time, over ${units.seconds.value(summary.seconds)}. ` +
+    note: `Shares of feedbench's threads' time, over ${units.seconds.value(summary.seconds)}. ` +
       "A stage that is ahead waits for the next to take its work.",
   });
 }
 
-function drawCpu(parent, summary) {
+function drawCpu(parent, summary, noun) {
   const stages = summary.cpu_ms_per_image_by_stage || {};
   barChart(parent, {
-    title: "CPU per image",
+    title: `CPU per ${noun}`,
     unit: units.milliseconds,
     series: [{ name: "CPU time" }],
     rows: CPU_STAGES.map((name) => ({ name, values: [stages[name]] })),
@@ -46,7 +46,7 @@ charts.stages = (parent, data) => {
   const row = panels(parent);
   const summary = data.summary || {};
   drawThreadTime(card(row), { ...data, summary });
-  drawCpu(card(row), summary);
+  drawCpu(card(row), summary, data.noun);
 };
 
 const WORKER_STATES = {

@@ -77,7 +77,7 @@ function sweptCharts(allCurves, preferred) {
   });
 }
 
-function drawExtrapolation(parent, estimates) {
+function drawExtrapolation(parent, estimates, noun) {
   const points = list(estimates).filter(Boolean)
     .map(({ workers, images_per_second: y, low, high }) => ({ x: workers, y, low, high }))
     .filter(({ x }) => x > 0);
@@ -86,19 +86,19 @@ function drawExtrapolation(parent, estimates) {
   const [low, high] = [ticks[0] / 1.4, greatest(ticks) * 1.4];
   lineChart(card(parent), {
     title: "Estimated, with more cores",
-    unit: units.imageRate,
+    unit: units.rate(noun),
     x: { title: "workers", unit: units.count, log: true, low, high, ticks, gap: 22 },
     dots: true,
     series: [{ name: "Estimate", colour: 1, hollow: true, points }],
-    note: "Extrapolated from the measured points, not measured.",
+    note: "Extrapolated from the settings that ran, not measured.",
   });
 }
 
-charts.scaling = (parent, { curves, extrapolation }) => {
+charts.scaling = (parent, { curves, extrapolation, noun }) => {
   const draw = sweptCharts(curves, COUNTED_SETTINGS);
   if (!draw) return;
   const note = "Whiskers are 95% intervals.";
-  draw(parent, { title: "Throughput", unit: units.imageRate, height: 280, note },
+  draw(parent, { title: "Throughput", unit: units.rate(noun), height: 280, note },
     (point) => ({
       y: point["rate.mean"],
       low: point["rate.low"],
@@ -107,13 +107,13 @@ charts.scaling = (parent, { curves, extrapolation }) => {
     }));
   const row = panels(parent);
   for (const [title, unit, path] of [
-    ["Accelerators busy", units.share, "summary.accelerator_utilization"],
+    ["GPUs busy", units.share, "summary.accelerator_utilization"],
     ["Efficiency", { ...units.share, top: 0 }, "efficiency"],
-    ["CPU per image", units.milliseconds, "summary.cpu_ms_per_image"],
+    [`CPU per ${noun}`, units.milliseconds, "summary.cpu_ms_per_image"],
   ]) {
     draw(row, { title, unit }, (point) => ({ y: point[path] }));
   }
-  drawExtrapolation(row, extrapolation);
+  drawExtrapolation(row, extrapolation, noun);
 };
 
 charts.readGrid = (parent, { curves }) => {

@@ -14,7 +14,7 @@ function drawTrials(parent, title, searches, goal) {
   lineChart(card(parent), {
     title,
     unit: { ...units.share, name: "time busy" },
-    x: { title: "accelerators", unit: units.count, low: 0.5, high: most + 0.5, whole: true },
+    x: { title: "emulated GPUs", unit: units.count, low: 0.5, high: most + 0.5, whole: true },
     levels: known(goal) ? [{ at: goal, label: "goal" }] : [],
     dots: true,
     legend: true,
@@ -37,10 +37,10 @@ charts.ceilings = (parent, { measurements }) => {
     { title: "Speed of each part", unit: units.byteRate, series: [{ name: "Speed" }], rows });
 };
 
-charts.comparison = (parent, { inputs }) => {
+charts.comparison = (parent, { inputs, noun }) => {
   barChart(card(parent), {
     title: "Throughput",
-    unit: units.imageRate,
+    unit: units.rate(noun),
     series: [{ name: "Throughput" }],
     rows: list(inputs).filter(Boolean)
       .map(({ path, rate }) => ({ ...rate, name: path, values: [(rate || {}).mean] })),
@@ -71,8 +71,6 @@ charts.ratios = (parent, { rows }) => {
   });
 };
 
-const TREND_UNITS = new Map([["images/s", units.imageRate], ["bytes/s", units.byteRate]]);
-
 /* Times are seconds since 1970, and the ticks are those of the results themselves. */
 function dateAxis(times) {
   const [first, last] = [least(times), greatest(times)];
@@ -84,7 +82,8 @@ function dateAxis(times) {
   return { unit, low: first - margin, high: last + margin, ticks: times, gap: 8 };
 }
 
-charts.trend = (parent, { curves }) => {
+charts.trend = (parent, { curves, noun }) => {
+  const rates = new Map([["images/s", units.rate(noun)], ["bytes/s", units.byteRate]]);
   const row = panels(parent);
   for (const { name, unit, points: results } of curves) {
     const points = results.map(({ started, value }) => ({ x: Date.parse(started) / 1e3, y: value }))
@@ -92,7 +91,7 @@ charts.trend = (parent, { curves }) => {
     if (!points.length) continue;
     lineChart(card(row), {
       title: `${name}, by date`,
-      unit: TREND_UNITS.get(unit) || units.plain(`${unit}`),
+      unit: rates.get(unit) || units.plain(`${unit}`),
       x: dateAxis(points.map(({ x }) => x)),
       dots: true,
       series: [{ name, points }],

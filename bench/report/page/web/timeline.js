@@ -4,7 +4,7 @@
 "use strict";
 
 const TIMELINE_PANELS = [
-  { title: "Throughput", unit: units.imageRate, columns: { images_per_second: "Delivered" } },
+  { title: "Throughput", columns: { images_per_second: "Delivered" } },
   {
     title: "Data",
     unit: units.byteRate,
@@ -15,7 +15,7 @@ const TIMELINE_PANELS = [
       checkpoint_bytes_per_second: "Checkpoints written",
     },
   },
-  { title: "Accelerators busy", unit: units.share, columns: { accelerator_utilization: "Busy" } },
+  { title: "GPUs busy", unit: units.share, columns: { accelerator_utilization: "Busy" } },
   {
     title: "CPU",
     unit: units.plain("cores"),
@@ -80,28 +80,28 @@ function drawAccesses(parent, visits, data, shared) {
   strokeChart(parent, {
     ...shared,
     title: "Access map",
-    unit: { name: "shard" },
+    unit: { name: "file" },
     height: 250,
     y: strokeChart.rows(shards, units.count),
     series: visitSeries(visits),
     points: ({ index, steps }) => steps.map(([time]) => [time, index]),
     thickness: strokeChart.rowThickness,
     describe: describeVisit,
-    note: random ? `A dot is one read, at a random place in its shard.${sampled}`
-      : "A stroke is one reading of a shard. Scattered strokes are shards in random order, and " +
-        `a staircase is shards in sequence.${sampled}`,
+    note: random ? `A dot is one read, at a random place in its file.${sampled}`
+      : "A stroke is one reading of a file. Scattered strokes are files in random order, and " +
+        `a staircase is files in sequence.${sampled}`,
   });
   if (random) return;
   strokeChart(parent, {
     ...shared,
-    title: "Position within each shard",
+    title: "Position within each file",
     unit: units.share,
     y: { unit: units.share, low: 0, high: 1 },
     series: visitSeries(visits),
     points: ({ steps }) => steps,
     thickness: strokeChart.lineThickness,
     describe: describeVisit,
-    note: "A rising line is a shard read from front to back. Zoom in where they crowd.",
+    note: "A rising line is a file read from front to back. Zoom in where they crowd.",
   });
 }
 
@@ -118,9 +118,9 @@ charts.timeline = (parent, data) => {
   const reading = { ...shared, marks: marksOf(data.epoch_reads, "reading") };
   const demand = data["accelerators.demand_images_per_second"];
   const leading = {
-    unit: units.plain(`${data.noun}s/s`),
+    unit: units.rate(data.noun),
     height: TIMELINE_HEIGHT + 20,
-    levels: known(demand) ? [{ at: demand, label: "what the accelerators want" }] : [],
+    levels: known(demand) ? [{ at: demand, label: "what the GPUs want" }] : [],
   };
   TIMELINE_PANELS.forEach((panel, place) => {
     const series = Object.entries(panel.columns)

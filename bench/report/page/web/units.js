@@ -39,7 +39,7 @@ const units = (() => {
   return {
     plain,
     count: plain(""),
-    imageRate: plain("images/s"),
+    rate: (noun) => plain(`${noun}s/s`),
     milliseconds: plain("ms"),
     times: unit("", (value) => `${number(value)}×`, brief),
     byteRate: unit("MB/s", (value) => `${number(value / 1e6)} MB/s`, (value) => short(value / 1e6)),
