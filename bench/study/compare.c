@@ -328,8 +328,11 @@ static void warnings_put(Json *pair, const Json *first, const Json *other,
         kinds_warn(warnings, first, other);
     if (json_is_true(first, "partial") || json_is_true(other, "partial"))
         json_put_string(warnings, NULL, "A result is partial: it ended early.");
+    /* A test of checkpoints has no workload, so every setting of the other's would differ. */
+    bool alike =
+        json_equals(first, "kind", "checkpoint") == json_equals(other, "kind", "checkpoint");
     JSON_FOR_EACH (difference, json_get(pair, "differences")) {
-        if (json_is_true(difference, "changes_work"))
+        if (alike && json_is_true(difference, "changes_work"))
             json_put_format(warnings, NULL, "They did different work: %s was %s, then %s.",
                             json_string(difference, "key", ""),
                             json_string(difference, "first", ""),

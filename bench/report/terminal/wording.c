@@ -52,9 +52,9 @@ const char *wording_title(const char *title, bool of_images)
 
 double wording_stall_share(const Json *run)
 {
-    double stalled = json_number(run, "accelerators.stall_seconds");
+    double stalled = json_number(run, "accelerators.stall_seconds") +
+                     fmax(json_number(run, "accelerators.meeting_seconds"), 0);
     return stalled / (stalled + json_number(run, "accelerators.compute_seconds") +
-                      fmax(json_number(run, "accelerators.meeting_seconds"), 0) +
                       fmax(json_number(run, "accelerators.checkpoint_seconds"), 0));
 }
 

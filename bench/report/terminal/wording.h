@@ -30,7 +30,7 @@ bool wording_is_of_images(const Json *result);
  * everywhere, and without "image" unless it is OF_IMAGES. Most are shown as they are. */
 const char *wording_title(const char *title, bool of_images);
 
-/* The share of the emulated GPUs' time in which they waited for a batch. */
+/* The share of the emulated GPUs' time in which they waited for a batch, their own or another's. */
 double wording_stall_share(const Json *run);
 
 /* Of a verification. */
