@@ -26,8 +26,8 @@ static void methods_compare(const Json *earlier, Json *result, Json *const *poin
 {
     if (!json_get(earlier, "conditions")) {
         json_put_string(json_get(result, "notes"), NULL,
-                        "The resumed result records only its first point's settings, so those of "
-                        "its other points were not checked against this command.");
+                        "The resumed result records only its first row's settings, so those of its "
+                        "other rows were not checked against this command.");
         return;
     }
     JSON_FOR_EACH (point, json_get(earlier, "points"))
@@ -82,7 +82,7 @@ void resume_note_move(const Json *earlier, Json *result, const Json *run)
     const char *before = json_string(earlier, "hosts.0.name", NULL);
     if (before && !json_equals(run, "hosts.0.name", before))
         json_put_format(json_get(result, "notes"), NULL,
-                        "This sweep began on %s and was resumed on %s, so its points may differ "
+                        "This sweep began on %s and was resumed on %s, so its rows may differ "
                         "by their host.",
                         before, json_string(run, "hosts.0.name", "another host"));
 }

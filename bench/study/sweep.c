@@ -162,20 +162,20 @@ static void method_describe(const Sweep *sweep, Json *notes)
         !strchr(point.loader.using, ':') && point.workload.read.shuffle_buffer < shuffle)
         json_put_format(
             notes, NULL,
-            "To start quickly, points ran with almost no shuffle buffer. The workload's, of %s "
+            "To start quickly, the runs had almost no shuffle buffer. The workload's, of %s "
             "records, would add about %s to their memory.",
             units_count((double)shuffle).text,
             units_bytes((double)shuffle * (double)sweep->dataset->mean_record_bytes).text);
     if (is_timed(request) && point.workload.read.cache_limit_bytes > 0 && !loader_of(sweep))
         json_put_string(notes, NULL,
-                        "Cold points evicted each shard behind them, so no epoch was served by "
+                        "The runs evicted each file behind them, so no epoch was served by "
                         "this client's cache. The storage's own cache may have served them.");
     if (sweep->dataset->shard_count < request->dataset->shard_count)
-        json_put_format(notes, NULL, "Points read %s of the dataset, in evenly spaced files.",
+        json_put_format(notes, NULL, "The runs read %s of the dataset, in evenly spaced files.",
                         units_bytes((double)sweep->dataset->total_bytes).text);
     if (point.workload.read.cache == CACHE_KEEP)
         json_put_string(notes, NULL,
-                        "With --cache keep, each point found the cache as the one before left it.");
+                        "With --cache keep, each run found the cache as the one before left it.");
 }
 
 /* What shapes the points and is no key of a workload. The leader alone has the flush command. */
@@ -269,12 +269,12 @@ static bool runs_plan(Sweep *sweep, Error *error)
     }
     if (loader_of(sweep)) {
         console_note(
-            "Sweeping %s%zu point%s, %s time%s each. The loader starts anew for every run.",
+            "Sweeping %s%zu setting%s, %s time%s each. The loader starts anew for every run.",
             request->open_workers ? "up to " : "", count, units_plural((double)count),
             units_count((double)repeats).text, units_plural((double)repeats));
         return true;
     }
-    console_note("Sweeping %zu point%s in %zu run%s%s%s.", count, units_plural((double)count),
+    console_note("Sweeping %zu setting%s in %zu run%s%s%s.", count, units_plural((double)count),
                  sweep->runs_planned, units_plural((double)sweep->runs_planned),
                  is_timed(request) ? ", about " : " of whole epochs",
                  is_timed(request) ? units_seconds(seconds).text : "");
@@ -433,7 +433,7 @@ static void waits_explain(Json *result)
         unknown |= isnan(json_number(point, "batch_wait_p95_seconds"));
     if (unknown && json_equals(result, "workload.until", "decode"))
         json_put_string(json_get(result, "notes"), NULL,
-                        "A point that ends before its second batch has no batch wait: raise "
+                        "A run that ends before its second batch has no batch wait: raise "
                         "--duration to see it.");
 }
 

@@ -61,8 +61,8 @@ def test_the_answer_follows_from_the_times(folder, tmp_path):
     assert done["cost"]["pause_share"] == pytest.approx(seconds / 120, rel=1e-4)
     assert done["cost"]["best_interval_seconds"] == pytest.approx(
         math.sqrt(2 * 10800 * seconds), rel=1e-4)
-    assert re.match(r"Saving stops the GPUs for .* of the time at one save every 2 minutes\. "
-                    r"A restore takes ", shown)
+    assert re.match(r"Saving stops the GPUs for .* of the time at one save every 2 minutes; "
+                    r"a restore takes ", shown)
     assert "one failure every 3 hours" in shown
 
 

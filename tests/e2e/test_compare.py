@@ -67,7 +67,7 @@ def test_a_run_meets_a_sweeps_best_point(shards, first, tmp_path):
                  "--repeat", 1, "--queue-depth", "3,5")
     pair, = result("compare", first, edited(swept, swept, second_is_best))["comparisons"]
     assert [item["other"] for item in pair["differences"] if item["key"] == "queue_depth"] == ["5"]
-    assert not pair["comparable"] and "best point (queue-depth 5)" in pair["warnings"][0]
+    assert not pair["comparable"] and "best setting (queue-depth 5)" in pair["warnings"][0]
 
 
 def test_an_operand_of_another_command_is_explained(shards, first, tmp_path):
@@ -100,7 +100,8 @@ def test_a_run_without_its_checkpoint_is_warned_of_and_passes_nothing(thumbnails
                      "--checkpoint-size", "1MB", "--checkpoint-interval", "1h",
                      "--checkpoint-dir", tmp_path, status=3)
     assert "before its first checkpoint at" in done.stderr
-    assert done.stdout.splitlines()[1].startswith("Do not judge by this result")
+    assert done.stdout.startswith("NOT PROVEN: --min-rate")
+    assert "before its first checkpoint was written" in done.stdout.splitlines()[1]
 
 
 @pytest.mark.parametrize("damage, cause", [

@@ -13,11 +13,11 @@ def test_another_filesystem_is_refused_before_any_work(command, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_first_line_names_the_filesystem_that_was_expected(thumbnails):
+def test_the_summary_names_the_filesystem_that_was_expected(thumbnails):
     with fuse_bed(thumbnails) as bed:
         for name in ("fuse", "FUSE", "fuse.bed", "bed"):
             shown = feedbench("run", bed.path, "--until", "read", "--expect-fs", name).stdout
-            assert "on fuse.bed (bed)" in shown.splitlines()[0]
+            assert "on fuse.bed (bed)\n  Workload" in shown
         feedbench("run", bed.path, "--expect-fs", "fus", status=2)
         feedbench("run", bed.path, thumbnails, "--expect-fs", "fuse", status=2)
 

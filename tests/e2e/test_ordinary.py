@@ -93,7 +93,7 @@ def test_formats_that_are_not_decoded_are_named_and_not_called_damaged(tmp_path)
     outcome = verify(tmp_path / "misnamed", status=1)
     assert (images(outcome), outcome["unsupported"]) == (1, 5)
     assert all(kind in each["cause"] for kind, each in zip(others, outcome["damage"]))
-    assert "No damage found" in outcome["said"] and "0 damaged" in outcome["said"]
+    assert "No damage was found" in outcome["said"] and "0 damaged" in outcome["said"]
     assert images(verify(tmp_path / "misnamed", "--until", "parse")) == 6
 
     write(tmp_path / "named", {"a/0.jpg": TALL, "a/1.bmp": others["BMP"],
@@ -225,7 +225,7 @@ def test_an_empty_tar_is_not_intact_since_tarfile_refuses_it(tmp_path):
     outcome = verify(tmp_path, status=1)
     assert (images(outcome), [each["file"] for each in outcome["damage"]]) == (
         12, [str(tmp_path / "1.tar")])
-    assert "1 shard has no bytes (1.tar)" in notes(run(tmp_path))
+    assert "1 file has no bytes (1.tar)" in notes(run(tmp_path))
 
 
 def padded_png(after_rows, after_stream):

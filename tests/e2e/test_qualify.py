@@ -51,7 +51,7 @@ def test_it_generates_beside_the_users_files_and_removes_only_its_own(tmp_path):
 @pytest.mark.measured  # under a sanitizer, a step may end before its first image
 def test_it_answers_in_accelerators_and_gives_a_result_to_compare(tmp_path):
     shown = feedbench("qualify", "share", "--duration", "5s", "--json", "q.json", cwd=tmp_path)
-    assert "V100" in shown.stdout and "Isilon/C4140" in shown.stdout
+    assert "V100" in shown.stdout and "Isilon/C4140" not in shown.stdout
     assert result("compare", "q.json", "q.json", cwd=tmp_path)["verdict"] == "same"
 
 

@@ -42,8 +42,8 @@ def fresh(shards):
 
 def test_the_verdict_figures_and_findings_need_no_script(tmp_path, fresh):
     text = Markup(report(tmp_path, fresh)).text
-    places = [text.index(f"{fresh['summary']['images_per_second']:,.0f} images/s"),
-              text.index("CPU per image"), text.index("served-from-cache"),
+    places = [text.index(f"{fresh['summary']['images_per_second']:,.0f} samples/s"),
+              text.index("CPU per sample"), text.index("served-from-cache"),
               text.index("Timeline"), text.index(fresh["command_line"])]
     assert places == sorted(places)
 
@@ -86,7 +86,7 @@ def test_the_processes_of_a_trace_add_up_in_the_csv(tmp_path):
 
 def test_markdown_has_the_figures_and_no_empty_section(tmp_path, fresh):
     text = report(tmp_path, fresh, name="out.md").read_text()
-    assert f"- Throughput: {fresh['summary']['images_per_second']:,.0f} images/s" in text
+    assert f"- Throughput: {fresh['summary']['images_per_second']:,.0f} samples/s" in text
     assert f"\n    {fresh['command_line']}\n" in text
     assert not re.search(r"^## .*\n\n##? ", text, re.MULTILINE)
 

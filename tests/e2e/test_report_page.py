@@ -43,7 +43,7 @@ def assert_drawn(chart, series, xs, ys):
     ("Throughput", "Delivered", "images_per_second", 1),
     ("Data", "Read", "bytes_per_second", 1e6),
     ("Data", "Fetched from storage", "fetched_bytes_per_second", 1e6),
-    ("Accelerators busy", "Busy", "accelerator_utilization", 1),
+    ("GPUs busy", "Busy", "accelerator_utilization", 1),
     ("CPU", "Used by the run", "cores_used", 1),
     ("Memory", "The run's own", "rss_bytes", 1),
 ])
@@ -57,7 +57,7 @@ def test_the_timeline_draws_the_results_values(browser, tmp_path, title, series,
 def test_a_run_of_today_has_every_chart(browser, tmp_path, paced):
     browser.open(report(tmp_path, paced))
     assert set(browser.texts("figcaption b")) >= {
-        "Throughput", "Data", "Accelerators busy", "CPU", "Memory", "Access map", "Time",
+        "Throughput", "Data", "GPUs busy", "CPU", "Memory", "Access map", "Time",
         "CPU per image", "One read", "Waiting for a batch", "Hit ratio against cache size"}
     assert "delivering epoch 2" in browser.texts(".plot text")
 
@@ -194,7 +194,7 @@ def test_any_member_may_be_null(browser, tmp_path, job, share):
 
 def test_a_result_may_hold_nothing_but_its_kind(browser, tmp_path):
     browser.open(report(tmp_path, *({"schema": 1, "kind": kind} for kind in (*KINDS, "verify"))))
-    assert browser.find("figure") == [] and "This run has no measured rate" in browser.texts("p")
+    assert browser.find("figure") == [] and "so it has no rate" in " ".join(browser.texts("p"))
 
 
 def test_a_day_long_run_draws_in_hours(browser, tmp_path):

@@ -33,7 +33,7 @@ def test_different_work_is_not_called_faster(tmp_path):
     comparison = compared(tmp_path, at_speed(stored("run"), 1), small)
     tone, lines = opening(tmp_path, comparison)
     terminal = feedbench("compare", "a", "b", cwd=tmp_path).stdout
-    assert (tone, lines[0] + ".") == ("warn", terminal.splitlines()[0])
+    assert (tone, lines[0]) == ("warn", terminal.splitlines()[0])
     assert "not comparable" in lines[0] and "image_size" in lines[1]
     assert "Verdict: not comparable" in markdown(tmp_path, comparison)
 
@@ -99,9 +99,9 @@ def test_only_a_settled_rate_is_called_steady(tmp_path, settled):
     document = stored("run")
     document["summary"]["steady"]["settled"] = settled
     text = markdown(tmp_path, document)
-    assert ("when steady" in text, "not settled)" in text) == (settled, not settled)
+    assert ("when steady" in text, "still changing)" in text) == (settled, not settled)
     comparison = compared(tmp_path, document, document)
-    assert ("(not settled)" in markdown(tmp_path, comparison)) != settled
+    assert ("(still changing)" in markdown(tmp_path, comparison)) != settled
 
 
 def test_a_lower_bound_stays_one_in_a_comparison(tmp_path):
@@ -148,12 +148,10 @@ def test_a_sign_off_opens_with_its_verdict_and_checks(tmp_path):
             check["verdict"] for check in signoff["checks"]]
 
 
-def test_a_qualification_leads_with_the_storage_and_names_the_study_only_for_its_own(tmp_path):
+def test_a_qualification_leads_with_the_storage(tmp_path):
     text = markdown(tmp_path, stored("qualify"))
     assert re.findall(r"^### (.*)", text, re.MULTILINE)[0] == "The storage"
-    assert "### Against the Isilon" in text
-    assert "### Against the Isilon" not in markdown(
-        tmp_path, with_setting(stored("qualify"), name="mlperf-unet3d"))
+    assert "### Against the Isilon" not in text
 
 
 def test_the_trend_of_qualifications_is_their_storages(tmp_path):

@@ -162,7 +162,7 @@ def test_a_signal_gives_a_partial_result(thumbnails, tmp_path, number):
 def test_a_terminal_gets_a_progress_line_and_a_summary(thumbnails, tmp_path):
     screen = on_terminal("run", thumbnails, "--duration", "1s", cwd=tmp_path)
     assert re.search(r"\rrun +\d+% ", screen)
-    for part in "images/s", "MB/s", "Cores used", "Peak memory", "2,941":
+    for part in "images/s", "MB/s", "Cores used", "Peak memory":
         assert part in screen
     assert len(list(tmp_path.glob("results/run-*.json"))) == 1
 

@@ -48,7 +48,7 @@ def test_without_a_list_the_workers_vary_and_files_are_written(shards, tmp_path)
     swept = json.loads(saved.read_text())
     assert swept["axes"] == [{"key": "workers", "flag": "--workers", "values": [1, 2]}]
     assert saved.with_suffix(".html").read_text().startswith("<!DOCTYPE html>")
-    for shown in ("<- recommended", "Use --workers", "cost/1k", "shuffle buffer", "Prediction"):
+    for shown in ("<- recommended", "Use --workers", "cost/1k", "shuffle buffer", "Predicted"):
         assert shown in done.stdout
     rows = list(csv.DictReader((tmp_path / "points.csv").read_text().splitlines()))
     assert [float(row["images_per_second"]) for row in rows] == pytest.approx(
@@ -67,8 +67,8 @@ def test_a_terminal_of_80_columns_gets_every_column_unbroken(thumbnails, tmp_pat
                         *QUICK, "--image-size", 32, "--batch-size", 16, "-q",
                         "--cost-per-hour", 3, cwd=tmp_path, NO_COLOR="1")
     assert max(map(len, shown.splitlines())) <= 80
-    for heading in ("images/s", "95%", "speed-up", "effic.", "CPU/image", "p95 wait", "memory",
-                    "cost/1k", "limit"):
+    for heading in ("images/s", "noise", "speed-up", "efficiency", "CPU/image", "p95 wait", "memory",
+                    "cost/1k", "bottleneck"):
         assert heading in shown
 
 
@@ -196,12 +196,12 @@ def test_resuming_an_older_result_says_what_was_not_checked(thumbnails, tmp_path
 @pytest.mark.parametrize("words, cause", [
     (("--workers", ","), "--workers"),
     (("--workers", "8..1"), "least value first"),
-    (("--workers", "1..100", "--batch-size", "1..100"), "10,000 points"),
+    (("--workers", "1..100", "--batch-size", "1..100"), "10,000 settings"),
     (("--repeat", "1,2"), "--repeat takes one"),
     (("--ranks", "1,2"), "mpirun"),
     (("--accelerators", "0,1"), "with accelerators 1: --accelerators needs --step-time"),
     (("--batch-size", "1,1000000", "--image-size", "4096"), "with batch-size 1000000"),
-    (("--target-utilization", "90%"), "needs accelerators"),
+    (("--target-utilization", "90%"), "needs emulated GPUs"),
     (("--csv", "-", "--json", "-"), "same place"),
 ])
 def test_a_bad_grid_is_refused_before_any_run(shards, tmp_path, words, cause):

@@ -53,7 +53,7 @@ def test_what_was_generated_is_intact(container, flags, tmp_path):
     assert outcome["manifest"]["checksummed_shards"] == len(written["shards"])
     assert [outcome["summary"][key] for key in ("images", "skipped", "bytes", "label_sum")] == [
         60, 0, written["bytes"], -60 if flags else written["label_sum"]]
-    assert feedbench("verify", tmp_path).stdout.startswith("Intact: ")
+    assert feedbench("verify", tmp_path).stdout.startswith("The dataset is intact")
 
 
 def test_a_workload_says_how_to_read_but_not_how_much(thumbnails):

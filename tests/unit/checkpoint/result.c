@@ -29,7 +29,7 @@ TEST(the_answer_is_in_the_users_terms)
     Json *result = result_make("13B", (const double[]){40, 42}, 2);
     assert_string_equal(json_string(result, "answer.0", ""),
                         "Saving stops the GPUs for 41.0 s: 2.3% of the time at one save every 30 "
-                        "minutes. A restore takes 28.0 s.");
+                        "minutes; a restore takes 28.0 s.");
     assert_near(json_number(result, "cost.best_interval_seconds"), 2661.7, 0.1);
     assert_true(json_equals(finding_find(result, "checkpoint-pause"), "level", "ok"));
     assert_contains(json_string(finding_find(result, "straggler"), "message", ""), "on b");

@@ -67,7 +67,7 @@ TEST(missing_and_added_shards_are_accounted_for)
     samples_put(PLAIN, NAMES("d/s-0"));
     manifest_put(true);
     assert_int_equal(FIND("d"), 1);
-    assert_noted("Missing 1 of the 2 shards that `generate` wrote in d/, first s-1.");
+    assert_noted("Missing 1 of the 2 files that `generate` wrote in d/, first s-1.");
     assert_int_equal(tree.dataset->record_count, 8);
     assert_false(dataset_matches_manifests(tree.dataset));
     samples_put(PLAIN, NAMES("d/s-1", "d/s-2"));

@@ -161,7 +161,7 @@ TEST(a_wide_interval_cannot_tell_and_passes_no_loss)
     assert_true(json_equals(comparison, "verdict", "same"));
     assert_false(json_is_true(comparison, "conclusive"));
     assert_contains(json_string(comparison, "answer.0", ""), "cannot tell");
-    assert_contains(json_string(comparison, "answer.0", ""), "--repeat 4");
+    assert_contains(json_string(comparison, "answer.1", ""), "--repeat 4");
     assert_false(thresholds_apply(&(Thresholds){.regression = "10%"}, comparison, &(Error){0}));
     json_free(comparison);
 }
@@ -241,7 +241,7 @@ TEST(a_narrow_miss_shows_figures_that_differ)
 TEST(a_bottleneck_moves_only_between_two_that_are_known)
 {
     static const char *const cases[][2] = {
-        {"storage", "The bottleneck moved from storage to cpu."}, {"inconclusive", ""}, {NULL, ""}};
+        {"storage", "The bottleneck moved from storage to CPU."}, {"inconclusive", ""}, {NULL, ""}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         Json *first = run_make(1000, 0, 0, &(Random){0});
         Json *other = json_copy(first);

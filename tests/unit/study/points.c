@@ -145,7 +145,7 @@ TEST(noisy_rates_are_called_so_and_give_no_estimate)
     json_put_number(json_get(sweep, "points.2.rate"), "high", 2 * 4 * WORKER_RATE);
     sweep_recommend(sweep, (Target){0});
     assert_int_equal(json_length(json_get(sweep, "extrapolation")), 0);
-    assert_contains(json_string(sweep, "answer.1", ""), "1 of 5 points had a noisy rate");
+    assert_contains(json_string(sweep, "answer.1", ""), "1 of 5 settings had a noisy rate");
     json_free(sweep);
 }
 
