@@ -16,10 +16,10 @@ static const Option options[] = {
      .value_name = "pytorch|tensorflow|FILE.py:FUNCTION",
      .help = "Measure a real loader in place of feedbench's own"},
     {"python", .type = OPTION_TEXT, FIELD(python), .initial = DEFAULT_PYTHON, .value_name = "PATH",
-     .help = "The interpreter that runs it"},
+     .help = "The interpreter for --using"},
     {"set", .type = OPTION_TEXT, FIELD(set), .repeats = true, .value_name = "NAME=VALUE",
-     .help =
-         "A further keyword argument of its function; may be repeated, and in a sweep be a list"},
+     .help = "A further keyword argument of the --using function; may be repeated, and in a sweep "
+             "be a list"},
 };
 
 const OptionGroup loader_options = {"A real loader", options, COUNT_OF(options)};

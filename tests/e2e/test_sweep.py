@@ -67,8 +67,8 @@ def test_a_terminal_of_80_columns_gets_every_column_unbroken(thumbnails, tmp_pat
                         *QUICK, "--image-size", 32, "--batch-size", 16, "-q",
                         "--cost-per-hour", 3, cwd=tmp_path, NO_COLOR="1")
     assert max(map(len, shown.splitlines())) <= 80
-    for heading in ("images/s", "noise", "speed-up", "efficiency", "CPU/image", "p95 wait", "memory",
-                    "cost/1k", "bottleneck"):
+    for heading in ("images/s", "noise", "speed-up", "efficiency", "CPU/image", "p95 wait",
+                    "memory", "cost/1k", "bottleneck"):
         assert heading in shown
 
 
