@@ -28,9 +28,9 @@ static const Rule rules[] = {
     {"served-from-cache", "Restored from the page cache", ABOUT_SAVES, check_cached_restores,
      .when = "The page cache kept {cached} of a checkpoint", .level = "`high`",
      .remedy = "Save to storage rather than tmpfs, or restore on a second host"},
-    {"write-cache", "A write cache flattered the first save", ABOUT_SAVES, check_write_cache_saves,
-     .when = "The first saves were much quicker than all later ones", .level = "`warn`",
-     .remedy = "Plan with the later ones"},
+    {"write-cache", "A write cache made the first save look fast", ABOUT_SAVES,
+     check_write_cache_saves, .when = "The first saves were much quicker than all later ones",
+     .level = "`warn`", .remedy = "Plan with the later ones"},
     {"checkpoint-pause", "Checkpoints stop the GPUs for long", ABOUT_SAVES, check_pause_saves,
      .when = "Saves take {0.5 lost-time} of the time",
      .level = "`warn`; `high` from {2 lost-time}. With less, `ok` for a whole checkpoint of the "
@@ -44,8 +44,7 @@ static const Rule rules[] = {
      check_host_served_from_cache,
      .when = "The hosts' shares of bytes from the page cache differ by {cached}", .level = "`high`",
      .remedy = "Start every host cold"},
-    {"hidden-cache", "A cache that cannot be seen may have served it", ABOUT_RUN,
-     check_hidden_cache,
+    {"hidden-cache", "A hidden cache may have served the data", ABOUT_RUN, check_hidden_cache,
      .when = "A cold or direct run is on a mount that [can have a cache of its "
              "own](../internals/metrics.md#cache-effects)",
      .level = "`warn`; `info` for a dataset of {memory-times} times the memory, except on FUSE",
@@ -76,8 +75,9 @@ static const Rule rules[] = {
      .when = "Storage is the limit, through a mapping, with {SERIAL_FAULTS_LEAST} major faults a "
              "sample",
      .remedy = "Ask for a sample's pages all at once, or pack the samples into shards"},
-    {"waiting-workers", "Workers wait for their own reads", ABOUT_WORKERS, check_waiting_workers,
-     RULE_OWN, .when = "Storage is the limit, with [blocking reads](reading.md)",
+    {"waiting-workers", "feedbench's workers wait for their own reads", ABOUT_WORKERS,
+     check_waiting_workers, RULE_OWN,
+     .when = "Storage is the limit, with [blocking reads](reading.md)",
      .remedy = "Start more workers than there are cores"},
     {"reads-out-of-order", "Reads out of order hold this mount up", ABOUT_RUN, check_disorder,
      .when = "Several reads were in flight in a file, on a mount that streams",
@@ -98,7 +98,7 @@ static const Rule rules[] = {
     {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound, RULE_OWN,
      .when = "The CPUs are the limit", .level = "`high` when accelerators starve, else `info`",
      .remedy = "Add cores, or make the costliest stage cheaper; the advice is for that stage"},
-    {"storage-bound", "The loader waits for storage", ABOUT_LOADER, check_loader_storage_bound,
+    {"storage-bound", "Your loader waits for storage", ABOUT_LOADER, check_loader_storage_bound,
      .when = "Storage is your loader's limit",
      .remedy = "Start more of its workers, even past the cores. If the rate then stays, use "
                "faster storage"},
@@ -106,10 +106,11 @@ static const Rule rules[] = {
      .when = "The CPUs are your loader's limit",
      .level = "`high` when accelerators starve, else `info`",
      .remedy = "Give each core a worker; then add cores, or make preprocessing cheaper"},
-    {"loader-main", "The loader's main process is the limit", ABOUT_LOADER, check_loader_main,
+    {"loader-main", "Your loader's main process is the limit", ABOUT_LOADER, check_loader_main,
      .when = "Your loader's main process is the limit",
      .remedy = "Move the work into its workers, or run a loader for each accelerator"},
-    {"workers-restarted", "Workers restart each epoch", ABOUT_LOADER, check_loader_restarts,
+    {"workers-restarted", "Your loader's workers restart each epoch", ABOUT_LOADER,
+     check_loader_restarts,
      .when = "Each epoch has new worker processes, and the pauses take {0.5 lost-time} of the run",
      .level = "Graded from {lost-time}, else `info`",
      .remedy = "Keep the workers from one epoch to the next"},
@@ -120,7 +121,7 @@ static const Rule rules[] = {
      .when = "By `--pytorch-cpu-ms` or `--tensorflow-cpu-ms`, your loader needs more cores than "
              "the run had. Where `cpu-bound` fires, that says so instead",
      .level = "`warn`", .remedy = "Give the job the cores that it names"},
-    {"harness-bound", "The reader threads are the limit", ABOUT_RUN, check_harness_bound,
+    {"harness-bound", "feedbench itself is the limit", ABOUT_RUN, check_harness_bound,
      .when = "feedbench's reader threads are the limit",
      .level = "Graded; `info` for a run that neither decodes nor feeds accelerators",
      .remedy = "Raise `--readers`"},
@@ -131,7 +132,8 @@ static const Rule rules[] = {
     {"straggler", "One rank is slow", ABOUT_RUN, check_straggler,
      .when = "A rank gets its input {imbalance} more slowly than the others",
      .remedy = "Run on that host alone, and compare it with another"},
-    {"duplicate-reads", "Every worker reads everything", ABOUT_JOB, check_duplicate_reads_job,
+    {"duplicate-reads", "Each of the job's workers reads everything", ABOUT_JOB,
+     check_duplicate_reads_job,
      .when = "{copies} readers each read everything at the same time; a second epoch does not "
              "count",
      .level = "`high`", .remedy = "Give each worker its own share of the files"},
@@ -167,12 +169,12 @@ static const Rule rules[] = {
      .level = "`high` if it is in I/O for {BUSY_READER_SHARE} of the time; `warn` from "
               "{lost-time}, or in PyTorch; else `info`",
      .remedy = "Read several files at once"},
-    {"slow-shards", "Some shards are slow", ABOUT_RUN, check_slow_shards, RULE_IO,
+    {"slow-shards", "Some files are slow", ABOUT_RUN, check_slow_shards, RULE_IO,
      .when = "One file's reads take {slow-read}, and {tail} times those of another among the "
              "slowest",
      .remedy = "Take samples from whichever file is ready, and look for a cold tier or a failing "
                "disk"},
-    {"tail-latency", "A long tail of slow reads", ABOUT_RUN, check_tail_latency, RULE_IO,
+    {"tail-latency", "A few reads are very slow", ABOUT_RUN, check_tail_latency, RULE_IO,
      .when = "Storage is the limit; the reads' p99 is {slow-read}, and {tail} times their mean; "
              "and no one file is to blame",
      .remedy = "Take samples from whichever file is ready, and look for a busy server or a "
@@ -222,7 +224,8 @@ static const Rule rules[] = {
      .level = "`high` if the busiest reads twice the mean; `warn` from {lost-time} above the "
               "mean; else `info`",
      .remedy = "Make the shards equal in size, and their count a multiple of the readers"},
-    {"too-few-workers", "Too few workers", ABOUT_WORKERS, check_too_few_workers, RULE_OWN,
+    {"too-few-workers", "feedbench had too few workers", ABOUT_WORKERS, check_too_few_workers,
+     RULE_OWN,
      .when = "The CPUs are the limit while decoding, and feedbench has fewer workers than CPUs",
      .level = "Graded; `info` within {imbalance} of the CPUs", .remedy = "Give each core a worker"},
     {"too-few-workers", "More workers would help", ABOUT_STUDY, check_too_few_workers_study,
@@ -231,7 +234,8 @@ static const Rule rules[] = {
          "are their limit, or they wait for their own reads and the rate has not levelled off",
      .level = "`info`; `warn` if the target was missed",
      .remedy = "Try more workers, or add cores"},
-    {"too-many-workers", "Too many workers", ABOUT_WORKERS, check_too_many_workers, RULE_OWN,
+    {"too-many-workers", "feedbench had too many workers", ABOUT_WORKERS, check_too_many_workers,
+     RULE_OWN,
      .when = "feedbench has twice as many workers as keep the CPUs busy; or {IDLE_WORKERS_LEAST} "
              "or more, under a quarter busy, for fed accelerators",
      .level = "`warn`; `info` when the accelerators are fed", .remedy = "Use fewer workers"},
@@ -253,8 +257,9 @@ static const Rule rules[] = {
      .remedy = "Save in the background, less often, or to faster storage"},
     {"shallow-prefetch", "Too few batches are kept ready", ABOUT_RUN, check_shallow_prefetch,
      RULE_OWN,
-     .when = "Accelerators starve in every epoch, yet the workers of their one loader wait for a "
-             "free batch for {lost-time} of their time",
+     .when =
+         "Accelerators starve in every epoch, yet feedbench's workers, in one loader, wait for a "
+         "free batch for {lost-time} of their time",
      .level = "`high`", .remedy = "Keep more batches ready"},
     {"large-batches", "Batches take much of the memory", ABOUT_RUN, check_large_batches, RULE_OWN,
      .when = "The batches in hand take {BATCH_MEMORY_SHARE} of the memory",
@@ -263,15 +268,15 @@ static const Rule rules[] = {
      .when = "Batches hold under {SMALL_BATCH} samples, at {SMALL_BATCHES_PER_SECOND} batches a "
              "second",
      .remedy = "Use larger batches"},
-    {"numa-placement", "Workers roam across NUMA nodes", ABOUT_RUN, check_numa, RULE_OWN,
-     .when = "`--pinning none` on several NUMA nodes",
+    {"numa-placement", "feedbench's workers moved between NUMA nodes", ABOUT_RUN, check_numa,
+     RULE_OWN, .when = "`--pinning none` on several NUMA nodes",
      .level = "`warn` when the CPUs are the limit, else `info`",
      .remedy = "Keep each loader on the node nearest to its GPU"},
     {"no-reshuffle", "The same order in every epoch", ABOUT_JOB, check_no_reshuffle_job,
      .when = "The second epoch repeats the order of the first", .level = "`warn`",
      .remedy = "Shuffle the files anew each epoch"},
-    {"workers-restarted", "Workers restart each epoch", ABOUT_JOB, check_workers_restarted_job,
-     .when = "Each epoch has new worker processes",
+    {"workers-restarted", "The job's workers restart each epoch", ABOUT_JOB,
+     check_workers_restarted_job, .when = "Each epoch has new worker processes",
      .level = "`warn` if the gaps take {0.5 lost-time} of the time, else `info`",
      .remedy = "Keep the workers from one epoch to the next"},
     {"duplicate-reads", "Every loader reads everything", ABOUT_RUN, check_duplicate_reads,

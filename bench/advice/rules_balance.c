@@ -2,7 +2,7 @@
 #include "advice/rules.h"
 
 static const Remedy sharding_remedy = {
-    .advice = "Give each worker its own share of the files.",
+    .advice = "Give each of your loader's workers its own share of the files.",
     .tensorflow = "files.shard(num_workers, index), before interleave",
     .pytorch =
         "In an IterableDataset, split the files by torch.utils.data.get_worker_info() and by "
@@ -10,7 +10,7 @@ static const Remedy sharding_remedy = {
 };
 
 static const Remedy balance_remedy = {
-    .advice = "Make the shards equal in size, and their count a multiple of the readers or many "
+    .advice = "Make the files equal in size, and their count a multiple of the readers or many "
               "times larger.",
     .tensorflow = "options.experimental_distribute.auto_shard_policy = AutoShardPolicy.DATA evens "
                   "out the records, but has every worker read every file",
@@ -128,11 +128,11 @@ Grade check_imbalance_job(const Json *trace, const AdviceSettings *limits, Json 
     Spread bytes = {processes, json_number(trace, "job.evidence.imbalance.least_bytes"),
                     json_number(trace, "job.evidence.imbalance.greatest_bytes"),
                     processes * json_number(trace, "job.evidence.imbalance.mean_bytes")};
-    return bytes_judge(bytes, "workers", limits, finding);
+    return bytes_judge(bytes, "workers in the job", limits, finding);
 }
 
-/* Paced ranks may keep one pace, and the slow one then shows only in its stalls. This is the share
- * of its time for which a rank had input, or its rate where there is no pace. */
+/* Ranks with accelerators may keep one pace, and the slow one then shows only in its stalls. This
+ * is the share of its time for which a rank had input, or its rate where there is no pace. */
 static double rank_speed(const Json *rank)
 {
     if (!(json_number(rank, "bytes") > 0))
@@ -159,12 +159,13 @@ Grade check_straggler(const Json *run, const AdviceSettings *limits, Json *findi
     double number = json_number(laggard, "rank");
     if (!(relative < 1 - limits->imbalance_share && number >= 0))
         return GRADE_SILENT;
-    finding_message(
-        finding,
-        "Rank %.0f, on %s, got its input at %s of the others' speed; its bottleneck was "
-        "%s. In synchronous training every rank waits for the slowest.",
-        number, json_string(home, "name", ""), units_percent(relative).text,
-        json_string(laggard, "bottleneck", "unknown"));
+    finding_message(finding,
+                    "Rank %.0f, on %s, got its input at %s of the others' speed; its limit was %s. "
+                    "In synchronous training every rank waits for the slowest.",
+                    number, json_string(home, "name", ""), units_percent(relative).text,
+                    json_equals(laggard, "bottleneck", "harness")
+                        ? "feedbench itself"
+                        : json_string(laggard, "bottleneck", "unknown"));
     finding_name_host(finding, run, home);
     finding_evidence(finding, {"rank", number}, {"relative_speed", relative},
                      {"bytes_per_second", json_number(laggard, "bytes_per_second")},

@@ -5,19 +5,20 @@
 #include <string.h>
 
 const Remedy more_workers_remedy = {
-    .advice = "Give preprocessing a worker for each core.",
+    .advice = "Give your loader a worker for each core.",
     .tensorflow = "map(..., num_parallel_calls=tf.data.AUTOTUNE)",
     .pytorch = "Raise DataLoader's num_workers, up to the cores that each rank has",
 };
 
 const Remedy fewer_workers_remedy = {
-    .advice = "Use fewer workers: the extra ones only take memory and CPU time from the job.",
+    .advice = "Give your loader fewer workers: the extra ones only take memory and CPU time from "
+              "the job.",
     .tensorflow = "options.threading.private_threadpool_size, in tf.data.Options",
     .pytorch = "Lower DataLoader's num_workers",
 };
 
 const char own_workers_advice[] =
-    "Fewer would do for feedbench. A real loader costs more for each image, so size it by the "
+    "Fewer would do for feedbench. Your own loader costs more for each sample, so size it by the "
     "figure for PyTorch or tf.data, or measure it with --using.";
 
 typedef struct {
@@ -98,9 +99,9 @@ static void needs_describe(const Json *run, Text *text)
         if (need.given && need.cores > 0)
             text_format(text,
                         "Your %s workers need %s cores to feed the accelerators, at the %s for "
-                        "an image that you gave. ",
+                        "each %s that you gave. ",
                         need.name, units_number(need.cores).text,
-                        units_seconds(need.milliseconds / 1e3).text);
+                        units_seconds(need.milliseconds / 1e3).text, run_noun(run));
         else if (need.cores > 0 && isnan(given_cores(run)))
             text_format(text, "%s's workers are predicted to need %s cores. ", need.name,
                         prediction_range(need.cores).text);
@@ -156,11 +157,12 @@ Grade check_cpu_bound(const Json *run, const AdviceSettings *limits, Json *findi
     bool given = given_cores(run) > 0;
     json_put_string(finding, "cause", stage->name);
     finding_message(finding,
-                    "%s%sAn image costs feedbench %s of CPU time, %s of it in the %s stage, so a "
-                    "core makes %s images/s.",
+                    "%s%sEach %s costs feedbench %s of CPU time, %s of it in the %s stage, so a "
+                    "core makes %s %ss/s.",
                     text_string(given ? &others : &need), given ? "" : text_string(&others),
-                    units_seconds(milliseconds / 1e3).text, units_percent(share).text, stage->name,
-                    units_number(1e3 / milliseconds).text);
+                    run_noun(run), units_seconds(milliseconds / 1e3).text,
+                    units_percent(share).text, stage->name, units_number(1e3 / milliseconds).text,
+                    run_noun(run));
     text_free(&others);
     text_free(&need);
     finding_evidence(finding, {"cpu_ms_per_image", milliseconds}, {"stage_share", share},
@@ -180,12 +182,12 @@ Grade check_harness_bound(const Json *run, const AdviceSettings *limits, Json *f
     if (!run_is_held_by(run, "harness") || !(readers > 0) || run_is_disordered(run))
         return GRADE_SILENT;
     finding_message(finding,
-                    "Workers waited for feedbench's own %s reader thread%s, so the storage and the "
+                    "feedbench's workers waited for its %s reader thread%s, so the storage and the "
                     "CPUs may be able to do more than this run shows.",
                     units_count(readers).text, units_plural(readers));
     finding_evidence(finding, {"readers", readers},
                      {"reader_share", json_number(run, "bottleneck.reader_share")});
-    finding_remedy(finding, &(Remedy){.advice = "Give each loader more reader threads."});
+    finding_remedy(finding, &(Remedy){.advice = "Give feedbench more reader threads."});
     /* A reader needs a file of its own. */
     double more = fmin(2 * ceil(readers), 1024);
     double files = json_number(run, "workload.interleave");
@@ -255,19 +257,21 @@ Grade check_throttled(const Json *run, const AdviceSettings *limits, Json *findi
     double quota = json_number(run, "hosts.0.cgroup.cpu_quota");
     if (!(share > 0 && share >= limits->lost_share && quota > 0))
         return GRADE_SILENT;
-    finding_message(finding,
-                    "The cgroup's quota of %g CPU%s stopped the run in %s of the scheduler's "
-                    "periods.",
-                    quota, units_plural(quota), units_percent(share).text);
+    finding_message(
+        finding,
+        "The container's (cgroup's) quota of %g CPU%s stopped the run in %s of the scheduler's "
+        "periods.",
+        quota, units_plural(quota), units_percent(share).text);
     finding_evidence(finding, {"throttled_share", share}, {"cpu_quota", quota},
                      {"throttled_seconds", json_number(run, "host_load.throttled_seconds")});
-    finding_remedy(finding,
-                   &(Remedy){.advice = "Raise the quota, or start no more workers than it allows: "
-                                       "frameworks count the host's cores, not the quota.",
-                             .tensorflow = fewer_workers_remedy.tensorflow,
-                             .pytorch = fewer_workers_remedy.pytorch,
-                             .system = "docker run --cpus, Kubernetes' resources.limits.cpu, or "
-                                       "systemd's CPUQuota="});
+    finding_remedy(
+        finding,
+        &(Remedy){.advice = "Raise the quota, or give your loader no more workers than it allows: "
+                            "frameworks count the host's cores, not the quota.",
+                  .tensorflow = fewer_workers_remedy.tensorflow,
+                  .pytorch = fewer_workers_remedy.pytorch,
+                  .system = "docker run --cpus, Kubernetes' resources.limits.cpu, or "
+                            "systemd's CPUQuota="});
     /* Workers that match the quota are meant to use it up. */
     bool excess = json_number(run, "pipeline.workers") >
                   fmax(ceil(json_number(run, "pipeline.cpus") * run_workers_per_core(run)),
@@ -282,9 +286,10 @@ Grade check_numa(const Json *run, const AdviceSettings *limits, Json *finding)
     double nodes = json_number(run, "hosts.0.cpu.allowed_numa_nodes");
     if (!(nodes > 1) || !json_equals(run, "workload.pinning", "none"))
         return GRADE_SILENT;
-    finding_message(finding,
-                    "Workers were free to move among %s NUMA nodes, away from their memory.",
-                    units_count(nodes).text);
+    finding_message(
+        finding,
+        "feedbench's workers were free to move among %s NUMA nodes, away from their memory.",
+        units_count(nodes).text);
     finding_evidence(finding, {"numa_nodes", nodes});
     finding_remedy(
         finding, &(Remedy){.advice = "Keep each loader on one node, the one nearest to its GPU.",

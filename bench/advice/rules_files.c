@@ -219,8 +219,8 @@ Grade check_slow_metadata_job(const Json *trace, const AdviceSettings *limits, J
     if (!(seconds >= limit_seconds(limits->slow_open_ns) && share >= limits->lost_share))
         return GRADE_SILENT;
     finding_message(finding,
-                    "Open, stat, seek and close took %s for each file opened, and up to %s of a "
-                    "worker's time.",
+                    "Open, stat, seek and close took %s for each file opened, and up to %s of the "
+                    "time of one of the job's workers.",
                     units_seconds(seconds).text, units_percent(share).text);
     finding_evidence(
         finding, {"seconds_per_open", seconds}, {"worst_process_share", share},

@@ -9,16 +9,18 @@ Grade check_io_minor_job(const Json *trace, const AdviceSettings *limits, Json *
     if (!(share < IO_MINOR_SHARE) || json_is_true(trace, "job.incomplete"))
         return GRADE_SILENT;
     finding_message(finding,
-                    "No worker spent over %s of its time opening and reading the dataset, so on "
+                    "None of the job's workers spent over %s of its time opening and reading the "
+                    "dataset, so on "
                     "this storage no change to the files or the reads can make the job more than "
                     "%s faster. The rest went to computing, or to waiting for the accelerators.",
                     units_percent(share).text, units_percent(share / (1 - share)).text);
     finding_evidence(finding, {"io_share", share});
     finding_remedy(
         finding,
-        &(Remedy){.advice = "If the accelerators are not busy, look at decoding and at the count "
-                            "of workers first: `feedbench sweep` on the dataset shows both. If the "
-                            "page cache served this job, trace it again on cold data.",
+        &(Remedy){.advice =
+                      "If the accelerators are not busy, look at decoding and at the count of your "
+                      "loader's workers first: `feedbench sweep` on the dataset shows both. If the "
+                      "page cache served this job, trace it again on cold data.",
                   .tensorflow = more_workers_remedy.tensorflow,
                   .pytorch = more_workers_remedy.pytorch});
     return GRADE_OK;
@@ -43,7 +45,7 @@ Grade check_random_reads_job(const Json *trace, const AdviceSettings *limits, Js
         finding,
         &(Remedy){
             .advice = "Shuffle the order of the shards, read each from front to back, and mix "
-                      "the samples in a buffer. The derived workload reads that way.",
+                      "the samples in a buffer. The workload from --write-workload reads that way.",
             .tensorflow = "files.shuffle(len(files)).interleave(TFRecordDataset).shuffle(10000)",
             .pytorch = "An IterableDataset with a shuffle buffer, such as "
                        "WebDataset(urls, shardshuffle=100).shuffle(10000)"});
@@ -114,17 +116,17 @@ Grade check_workers_restarted_job(const Json *trace, const AdviceSettings *limit
     double share = json_number(trace, "job.evidence.restarts.idle_share");
     if (!(generations >= 2 && epochs > 1.1 && generations >= floor(epochs) && share >= 0))
         return GRADE_SILENT;
-    finding_message(finding,
-                    "New workers were started %s times in %.3g epochs, and nothing was read for %s "
-                    "in between (%s of the time).",
-                    units_count(generations).text, epochs, units_seconds(idle).text,
-                    units_percent(share).text);
+    finding_message(
+        finding,
+        "The job started new workers %s times in %.3g epochs, and nothing was read for %s "
+        "in between (%s of the time).",
+        units_count(generations).text, epochs, units_seconds(idle).text, units_percent(share).text);
     finding_evidence(finding, {"generations", generations}, {"epochs", epochs},
                      {"idle_seconds", idle}, {"idle_share", share});
-    finding_remedy(finding,
-                   &(Remedy){.advice = "Keep the workers alive from one epoch to the next.",
-                             .tensorflow = "One dataset with repeat(), and steps_per_epoch in fit",
-                             .pytorch = "DataLoader(persistent_workers=True)"});
+    finding_remedy(
+        finding, &(Remedy){.advice = "Keep your loader's workers alive from one epoch to the next.",
+                           .tensorflow = "One dataset with repeat(), and steps_per_epoch in fit",
+                           .pytorch = "DataLoader(persistent_workers=True)"});
     finding_gain(finding, 1 / (1 - share), "if those pauses were all start-up");
     return share >= limits->lost_share / 2 ? GRADE_WARN : GRADE_INFO;
 }

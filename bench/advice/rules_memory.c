@@ -76,9 +76,10 @@ Grade check_small_batches(const Json *run, const AdviceSettings *limits, Json *f
     if (!(size < SMALL_BATCH && rate >= SMALL_BATCHES_PER_SECOND))
         return GRADE_SILENT;
     finding_message(finding,
-                    "With %s image%s in a batch, %s batches changed hands every second, and each "
+                    "With %s %s%s in a batch, %s batches changed hands every second, and each "
                     "wakes a thread.",
-                    units_count(size).text, units_plural(size), units_count(rate).text);
+                    units_count(size).text, run_noun(run), units_plural(size),
+                    units_count(rate).text);
     finding_evidence(finding, {"batch_size", size}, {"batches_per_second", rate});
     finding_remedy(finding, &(Remedy){.advice = "Use larger batches, if the model allows.",
                                       .tensorflow = "A larger batch()",

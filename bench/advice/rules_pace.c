@@ -9,9 +9,10 @@ Grade check_accelerators_fed(const Json *run, const AdviceSettings *limits, Json
     double count = json_number(run, "accelerators.count");
     if (soundness_feeding(run, run_goal(run, limits)) != FEEDING_FED || !(count > 0))
         return GRADE_SILENT;
-    finding_message(finding, "Input kept %s accelerator%s busy for %s of the time; the goal is %s.",
-                    units_count(count).text, units_plural(count), units_percent(utilization).text,
-                    units_percent(run_goal(run, limits)).text);
+    finding_message(
+        finding, "The data kept %s emulated accelerator%s busy for %s of the time; the goal is %s.",
+        units_count(count).text, units_plural(count), units_percent(utilization).text,
+        units_percent(run_goal(run, limits)).text);
     finding_evidence(finding, {"accelerator_utilization", utilization}, {"accelerators", count});
     finding_remedy(finding, &(Remedy){.advice = "Nothing to change. A run with more accelerators "
                                                 "shows how much is in reserve."});
@@ -46,11 +47,12 @@ Grade check_shallow_prefetch(const Json *run, const AdviceSettings *limits, Json
         run_stopped_to_save(run))
         return GRADE_SILENT;
     double utilization = json_number(run, "summary.accelerator_utilization");
-    finding_message(finding,
-                    "The accelerators were busy only %s of the time, yet workers stood still for "
-                    "%s of theirs because no more than %s finished batch%s may wait.",
-                    units_percent(utilization).text, units_percent(blocked).text,
-                    units_count(prefetch).text, prefetch == 1 ? "" : "es");
+    finding_message(
+        finding,
+        "The accelerators were busy only %s of the time, yet feedbench's workers stood still for "
+        "%s of theirs because no more than %s finished batch%s may wait.",
+        units_percent(utilization).text, units_percent(blocked).text, units_count(prefetch).text,
+        prefetch == 1 ? "" : "es");
     finding_evidence(finding, {"accelerator_utilization", utilization},
                      {"workers_blocked_share", blocked}, {"prefetch_batches", prefetch});
     finding_remedy(finding,
@@ -59,7 +61,7 @@ Grade check_shallow_prefetch(const Json *run, const AdviceSettings *limits, Json
                              .pytorch = "Raise DataLoader's prefetch_factor"});
     finding_try(finding, "--prefetch-batches %.0f", fmin(fmax(4 * prefetch, 4), 1024));
     finding_gain(finding, run_cap_by_demand(run, 1 / (1 - blocked)),
-                 "if workers never stood still");
+                 "if those workers never stood still");
     return GRADE_HIGH;
 }
 

@@ -62,10 +62,12 @@ Grade check_waiting_workers(const Json *run, const AdviceSettings *limits, Json 
     double needed = ceil(rate * (pytorch_ms + wait_ms) / 1e3);
     Text need = {0};
     if (needed > 0)
-        text_format(&need, " With that wait, PyTorch needs %s workers to feed the accelerators.",
-                    units_count(needed).text);
+        text_format(
+            &need, " With that wait, PyTorch needs %s DataLoader workers to feed the accelerators.",
+            units_count(needed).text);
     finding_message(finding,
-                    "A worker waited %s for each sample and then spent %s of CPU time on it, so "
+                    "Each of feedbench's workers waited %s for a sample and then spent %s of CPU "
+                    "time on it, so "
                     "%s worker%s could not keep the cores busy.%s",
                     units_seconds(wait_ms / 1e3).text,
                     units_seconds(json_number(run, "summary.cpu_ms_per_image") / 1e3).text,
@@ -73,14 +75,16 @@ Grade check_waiting_workers(const Json *run, const AdviceSettings *limits, Json 
     text_free(&need);
     finding_evidence(finding, {"wait_ms_per_image", wait_ms}, {"workers", workers},
                      {"pytorch_workers_needed", needed});
-    finding_remedy(finding,
-                   &(Remedy){.advice = "Start more workers than there are cores, so that their "
-                                       "waits overlap. If the wait then grows as much, the "
-                                       "storage's bandwidth is the limit.",
-                             .pytorch = deeper_queue_remedy.pytorch});
+    finding_remedy(
+        finding,
+        &(Remedy){.advice = "Give your loader more workers than there are cores, so that their "
+                            "waits overlap. If the wait then grows as much, the "
+                            "storage's bandwidth is the limit.",
+                  .pytorch = deeper_queue_remedy.pytorch});
     if (workers_wanted(run) <= workers && workers >= json_number(run, "dataset.shards"))
-        finding_remedy(finding, &(Remedy){.advice = "Each shard has a worker already, and more "
-                                                    "would have none to read: use more shards."});
+        finding_remedy(finding,
+                       &(Remedy){.advice = "Each file has a worker already, and more would have "
+                                           "none to read: split the data into more files."});
     waiting_workers_propose(run, finding);
     return run_grade(run, limits, true);
 }

@@ -20,7 +20,7 @@ static const Remedy nearer_remedy = {
 };
 
 static const Remedy bandwidth_remedy = {
-    .advice = "Use faster or local storage for this data, or store fewer bytes for each image.",
+    .advice = "Use faster or local storage for this data, or store fewer bytes for each sample.",
     .tensorflow = "dataset.cache('/local/disk/path') before decoding keeps later epochs off this "
                   "storage",
     .pytorch = "Copy the shards to a local disk first; WebDataset's cache_dir keeps only those "
@@ -28,7 +28,7 @@ static const Remedy bandwidth_remedy = {
 };
 
 static const Remedy outlier_remedy = {
-    .advice = "Take records from whichever shard is ready, so that one slow read does not hold up "
+    .advice = "Take samples from whichever file is ready, so that one slow read does not hold up "
               "the others. Then look for the cause: a cold tier, a failing disk, a busy server.",
     .tensorflow = "interleave(..., num_parallel_calls=tf.data.AUTOTUNE, deterministic=False)",
     .pytorch = "DataLoader(in_order=False), from PyTorch 2.6, or a larger prefetch_factor",
@@ -114,7 +114,8 @@ Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *f
     double read_seconds = json_number(run, "latency.read.mean_seconds");
     if (!run_is_held_by(run, "storage") || isnan(rate + in_flight + read_seconds))
         return GRADE_SILENT;
-    /* The mean would be thinned by epochs that came from the cache, and by ramp-up and drain. */
+    /* The mean would be thinned by epochs that came from the cache, and by the run's start and end.
+     */
     double deepest = fmax(in_flight, json_number(run, "storage.queue_depth.max"));
     bool untested = deepest * json_number(run, "storage.mean_read_bytes") < DEEP_QUEUE_BYTES;
     bool by_latency = untested || reads_never_queued(run, deepest);
@@ -200,8 +201,8 @@ Grade check_slow_shards(const Json *run, const AdviceSettings *limits, Json *fin
     double others = outlier_peer_seconds(slowest, limits);
     if (isnan(others))
         return GRADE_SILENT;
-    finding_message(finding, "Reads of %s took %s on average, against %s or less in other shards.",
-                    json_string(slowest, "file", "one shard"), units_seconds(seconds).text,
+    finding_message(finding, "Reads of %s took %s on average, against %s or less in other files.",
+                    json_string(slowest, "file", "one file"), units_seconds(seconds).text,
                     units_seconds(others).text);
     finding_evidence(finding, {"slowest_mean_read_seconds", seconds},
                      {"other_mean_read_seconds", others});

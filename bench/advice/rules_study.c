@@ -117,7 +117,7 @@ static bool measures_real_loader(const Json *study)
 
 static const char *workers_owner(const Json *study)
 {
-    return measures_real_loader(study) ? "the loader's" : "feedbench's";
+    return measures_real_loader(study) ? "your loader's" : "feedbench's";
 }
 
 Grade check_too_many_workers_study(const Json *sweep, const AdviceSettings *limits, Json *finding)
@@ -130,10 +130,10 @@ Grade check_too_many_workers_study(const Json *sweep, const AdviceSettings *limi
     if (!(most > enough && ratio < 1 + limits->lost_share) ||
         !study_workers_level_off(sweep, chosen))
         return GRADE_SILENT;
-    finding_message(finding, "%s of %s workers made %s images/s, and %s already made %s.",
+    finding_message(finding, "%s of %s workers made %s %ss/s, and %s already made %s.",
                     units_count(most).text, workers_owner(sweep),
-                    units_number(json_number(point, "rate.mean")).text, units_count(enough).text,
-                    units_number(json_number(chosen, "rate.mean")).text);
+                    units_number(json_number(point, "rate.mean")).text, run_noun(sweep),
+                    units_count(enough).text, units_number(json_number(chosen, "rate.mean")).text);
     finding_remedy(finding, measures_real_loader(sweep) ? &fewer_workers_remedy
                                                         : &(Remedy){.advice = own_workers_advice});
     finding_try(finding, "--workers %.0f", enough);
@@ -201,7 +201,7 @@ Grade check_read_tuning_study(const Json *qualification, const AdviceSettings *l
           json_number(best, "rate.low") > json_number(cell, "rate.high")))
         return GRADE_SILENT;
     finding_message(finding,
-                    "Reads of %s, with %s in flight for each shard, were %s times as fast as the "
+                    "Reads of %s, with %s in flight for each file, were %s times as fast as the "
                     "workload's own settings.",
                     units_bytes_binary(size).text, units_count(depth).text,
                     units_number(ratio).text);

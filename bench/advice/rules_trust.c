@@ -132,12 +132,13 @@ Grade check_short_run(const Json *run, const AdviceSettings *limits, Json *findi
     if (!(seconds < least || (unsettled && seconds > 0)) || !result_is_sound(run))
         return GRADE_SILENT;
     if (seconds < least) {
-        finding_message(finding, "The run lasted only %s%s.", units_seconds(seconds).text,
-                        unsettled
-                            ? " and never settled, so its start and end weigh on its figures"
-                            : ", too little to use up a server's cache or a disk's burst credit");
+        finding_message(
+            finding, "The run lasted only %s%s.", units_seconds(seconds).text,
+            unsettled
+                ? " and its rate never became steady, so its start and end weigh on its figures"
+                : ", too little to use up a server's cache or a disk's burst credit");
     } else {
-        json_put_string(finding, "title", "The rate did not settle");
+        json_put_string(finding, "title", "The rate never became steady");
         finding_message(finding, "The rate kept changing throughout the run's %s.",
                         units_seconds(seconds).text);
     }

@@ -1,10 +1,19 @@
 #include "advice/run_state.h"
 
+#include "format/format.h"
 #include "measure/soundness.h"
+
+#include <string.h>
 
 bool run_is_held_by(const Json *run, const char *bottleneck)
 {
     return json_equals(run, "summary.bottleneck", bottleneck);
+}
+
+const char *run_noun(const Json *run)
+{
+    const char *noun = format_named(json_string(run, "dataset.format", ""))->noun;
+    return strcmp(noun, "sample") == 0 ? noun : "image";
 }
 
 bool run_reads_objects(const Json *run)

@@ -5,6 +5,9 @@
 
 bool run_is_held_by(const Json *run, const char *bottleneck);
 
+/* What the dataset of a run or a study is made of: "image" or "sample". */
+const char *run_noun(const Json *run);
+
 /* Whether it reads a bucket itself. */
 bool run_reads_objects(const Json *run);
 

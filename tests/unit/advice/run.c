@@ -291,7 +291,7 @@ TEST(reasons_to_doubt_the_figures_are_named)
           {"cpu-steal", "warn", "host_load.steal_share=0.2", "\"ratio\":1.25,"},
           {"cpu-steal", NULL, "host_load.steal_share=0.2 summary.seconds=0.1", NULL},
           {"short-run", "info", "summary.steady.settled=false summary.seconds=2", "--duration 30s"},
-          {"short-run", "info", "summary.steady.settled=false", "did not settle"},
+          {"short-run", "info", "summary.steady.settled=false", "never became steady"},
           {"short-run", "info", "summary.seconds=2", "lasted only"}, {"short-run", NULL, "", NULL});
 }
 
@@ -305,6 +305,15 @@ TEST(advice_on_cores_says_whose_and_takes_the_users_figure)
           {"too-few-cores", NULL, FED GIVEN "pipeline.cpus=128", NULL},
           {"too-few-cores", NULL, FED GIVEN "summary.prediction_basis={}", NULL},
           {"too-many-workers", "info", FED GIVEN "summary.cores_used=1", "\"pytorch\":null"});
+}
+
+TEST(findings_use_the_words_of_the_user)
+{
+    CHECK({"cpu-bound", "info", "", "500 images/s"},
+          {"cpu-bound", "info", "dataset.format='tokens'", "500 samples/s"},
+          {"straggler", "warn",
+           RANKS "hosts.1.ranks.0.bytes_per_second=4e7 hosts.1.ranks.0.bottleneck='harness'",
+           "feedbench itself"});
 }
 
 #define NO_FLAGS "\"try\":null"
@@ -379,6 +388,7 @@ int main(void)
         cmocka_unit_test(uneven_or_repeated_work_and_stragglers_are_named),
         cmocka_unit_test(reasons_to_doubt_the_figures_are_named),
         cmocka_unit_test(advice_on_cores_says_whose_and_takes_the_users_figure),
+        cmocka_unit_test(findings_use_the_words_of_the_user),
         cmocka_unit_test(nothing_is_proposed_that_the_run_already_met),
         cmocka_unit_test(an_io_remedy_states_the_most_that_it_could_gain),
         cmocka_unit_test(a_daemon_before_an_object_store_gets_its_own_advice),
