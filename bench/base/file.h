@@ -14,7 +14,8 @@ int file_write_all(int descriptor, const void *data, size_t size);
  * written to, not replaced. */
 bool file_replace(const char *path, const void *data, size_t size, Error *error);
 
-/* Creates a folder and those that lead to it; it may exist. */
+/* Creates a folder and those that lead to it; it may exist. Unlike store_make_folders it still
+ * works after a stall, when the store refuses every call and the result has yet to be saved. */
 bool folder_create(const char *path, Error *error);
 
 /* The last component, as a pointer into PATH. */

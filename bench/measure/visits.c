@@ -16,7 +16,7 @@ static double visit_slowness(const Visit *visit)
     return (visit->open_seconds + visit->read_seconds) / (1 + visit->reads);
 }
 
-void visit_log_keep(VisitLog *log, const Visit *visit)
+static void visit_log_keep(VisitLog *log, const Visit *visit)
 {
     if (log->seen++ % (UINT64_C(1) << log->halvings) != 0)
         return;

@@ -32,6 +32,5 @@ typedef struct {
 
 void visit_log_add(VisitLog *log, const Visit *visit);
 
-/* The two halves of visit_log_add, for merging logs. */
-void visit_log_keep(VisitLog *log, const Visit *visit);
+/* The half of visit_log_add that keeps the slowest, for merging logs. */
 void visit_log_rank(VisitLog *log, const Visit *visit);
