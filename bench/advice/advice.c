@@ -15,7 +15,7 @@ static const Rule rules[] = {
      .when = "The process was stopped, as by Ctrl-Z or a scheduler", .level = "`high`",
      .remedy = "Run again, undisturbed"},
     {"too-short", "Too short to judge by", ABOUT_RESULT, check_too_short,
-     .when = "An accelerator took under {SOUND_STEPS_LEAST} steps, buffers were still filling, "
+     .when = "A GPU took under {SOUND_STEPS_LEAST} steps, buffers were still filling, "
              "your loader made too few batches or had a long head start, or no checkpoint was "
              "written",
      .level = "`high`", .remedy = "Run for as long as it says"},
@@ -58,11 +58,11 @@ static const Rule rules[] = {
      .level = "`warn`", .remedy = "Mend what the warnings name, and trace again"},
     {"crowded-host", "Other programs took the CPUs", ABOUT_RUN, check_crowded_host,
      .when = "The host is {CROWDED_LOAD} busy, and other work takes {2 lost-time} of it",
-     .level = "`warn`; `info` when storage is the limit or the accelerators are fed",
+     .level = "`warn`; `info` when storage is the limit or the GPUs are fed",
      .remedy = "Measure when the host is quiet"},
     {"cpu-steal", "The hypervisor took the CPUs", ABOUT_RUN, check_cpu_steal,
      .when = "The hypervisor takes {lost-time} of the CPU time",
-     .level = "`warn`; `info` when storage is the limit or the accelerators are fed",
+     .level = "`warn`; `info` when storage is the limit or the GPUs are fed",
      .remedy = "Use dedicated cores, or repeat the run"},
     {"memory-pressure", "Memory ran short", ABOUT_RUN, check_memory_pressure,
      .when = "{SWAPPED_BYTES_LEAST} was swapped, or available memory fell under {free-memory}",
@@ -82,8 +82,8 @@ static const Rule rules[] = {
     {"reads-out-of-order", "Reads out of order hold this mount up", ABOUT_RUN, check_disorder,
      .when = "Several reads were in flight in a file, on a mount that streams",
      .remedy = "Keep one read in flight in each file, and read more files at once"},
-    {"checkpoint-pause", "Checkpoints stop the accelerators", ABOUT_RUN, check_pause,
-     .when = "Saves with `--checkpoint-mode blocking` take {0.5 lost-time} of the accelerators' "
+    {"checkpoint-pause", "Checkpoints stop the GPUs", ABOUT_RUN, check_pause,
+     .when = "Saves with `--checkpoint-mode blocking` take {0.5 lost-time} of the GPUs' "
              "time",
      .level = "`warn`; `high` from {2 lost-time}",
      .remedy = "Save in the background, less often, or to faster storage"},
@@ -91,24 +91,23 @@ static const Rule rules[] = {
      .when = "Storage is the limit. One run cannot prove why: `cause` is `latency` when under "
              "{DEEP_QUEUE_BYTES} was in flight, or when the histogram of reads shows no queue "
              "building up, and `bandwidth` otherwise",
-     .level = "Graded; `info` for a run that neither decodes nor feeds accelerators",
+     .level = "Graded; `info` for a run that neither decodes nor feeds GPUs",
      .remedy = "Try the deeper queue that it proposes, which helps only against latency; else use "
                "faster storage. From {4 queue-depth} reads in flight it proposes none. On "
                "rclone, gcsfuse and Mountpoint it proposes one read in each of more files"},
     {"cpu-bound", "The CPUs are the limit", ABOUT_RUN, check_cpu_bound, RULE_OWN,
-     .when = "The CPUs are the limit", .level = "`high` when accelerators starve, else `info`",
+     .when = "The CPUs are the limit", .level = "`high` when GPUs starve, else `info`",
      .remedy = "Add cores, or make the costliest stage cheaper; the advice is for that stage"},
     {"storage-bound", "Your loader waits for storage", ABOUT_LOADER, check_loader_storage_bound,
      .when = "Storage is your loader's limit",
      .remedy = "Start more of its workers, even past the cores. If the rate then stays, use "
                "faster storage"},
     {"cpu-bound", "The CPUs are the limit", ABOUT_LOADER, check_loader_cpu_bound,
-     .when = "The CPUs are your loader's limit",
-     .level = "`high` when accelerators starve, else `info`",
+     .when = "The CPUs are your loader's limit", .level = "`high` when GPUs starve, else `info`",
      .remedy = "Give each core a worker; then add cores, or make preprocessing cheaper"},
     {"loader-main", "Your loader's main process is the limit", ABOUT_LOADER, check_loader_main,
      .when = "Your loader's main process is the limit",
-     .remedy = "Move the work into its workers, or run a loader for each accelerator"},
+     .remedy = "Move the work into its workers, or run a loader for each GPU"},
     {"workers-restarted", "Your loader's workers restart each epoch", ABOUT_LOADER,
      check_loader_restarts,
      .when = "Each epoch has new worker processes, and the pauses take {0.5 lost-time} of the run",
@@ -123,11 +122,11 @@ static const Rule rules[] = {
      .level = "`warn`", .remedy = "Give the job the cores that it names"},
     {"harness-bound", "feedbench itself is the limit", ABOUT_RUN, check_harness_bound,
      .when = "feedbench's reader threads are the limit",
-     .level = "Graded; `info` for a run that neither decodes nor feeds accelerators",
+     .level = "Graded; `info` for a run that neither decodes nor feeds GPUs",
      .remedy = "Raise `--readers`"},
     {"cpu-throttled", "Throttled by the CPU quota", ABOUT_RUN, check_throttled,
      .when = "The cgroup's quota stopped the run in {lost-time} of the scheduler's periods",
-     .level = "Graded; `info` if the workers match the quota and no accelerator starves",
+     .level = "Graded; `info` if the workers match the quota and no GPU starves",
      .remedy = "Raise the quota, or start no more workers than it allows"},
     {"straggler", "One rank is slow", ABOUT_RUN, check_straggler,
      .when = "A rank gets its input {imbalance} more slowly than the others",
@@ -185,7 +184,7 @@ static const Rule rules[] = {
      .remedy = "Keep more reads in flight"},
     {"retried-requests", "Requests for objects were made again", ABOUT_RUN, check_retried_requests,
      .when = "{retransmissions} of the requests for objects were made again",
-     .level = "`warn`; `high` when accelerators starve",
+     .level = "`warn`; `high` when GPUs starve",
      .remedy = "If the server throttles, make fewer and larger requests; else look at the network"},
     {"small-objects", "Many small objects", ABOUT_RUN, check_small_objects, RULE_IO,
      .when = "{MANY} or more objects average under {small-file}",
@@ -198,7 +197,7 @@ static const Rule rules[] = {
      .remedy = "Keep more requests in flight"},
     {"nfs-retransmissions", "NFS requests were sent again", ABOUT_RUN, check_nfs_retransmissions,
      RULE_IO, .when = "{retransmissions} of the NFS reads were sent again",
-     .level = "`warn`; `high` when accelerators starve",
+     .level = "`warn`; `high` when GPUs starve",
      .remedy = "Look for packet loss, a mismatched MTU or an overloaded server"},
     {"nfs-read-size", "A small NFS read size", ABOUT_RUN, check_nfs_read_size, RULE_IO,
      .when = "`rsize` is under {nfs-read}", .remedy = "Mount with `rsize=1048576`"},
@@ -237,8 +236,8 @@ static const Rule rules[] = {
     {"too-many-workers", "feedbench had too many workers", ABOUT_WORKERS, check_too_many_workers,
      RULE_OWN,
      .when = "feedbench has twice as many workers as keep the CPUs busy; or {IDLE_WORKERS_LEAST} "
-             "or more, under a quarter busy, for fed accelerators",
-     .level = "`warn`; `info` when the accelerators are fed", .remedy = "Use fewer workers"},
+             "or more, under a quarter busy, for fed GPUs",
+     .level = "`warn`; `info` when the GPUs are fed", .remedy = "Use fewer workers"},
     {"too-many-workers", "More workers do not help", ABOUT_STUDY, check_too_many_workers_study,
      .when = "The most workers tried gain less than {lost-time} over the recommended count, and "
              "the rate has levelled off: {WORKERS_STEP_SHARE} more workers gained under "
@@ -257,9 +256,8 @@ static const Rule rules[] = {
      .remedy = "Save in the background, less often, or to faster storage"},
     {"shallow-prefetch", "Too few batches are kept ready", ABOUT_RUN, check_shallow_prefetch,
      RULE_OWN,
-     .when =
-         "Accelerators starve in every epoch, yet feedbench's workers, in one loader, wait for a "
-         "free batch for {lost-time} of their time",
+     .when = "GPUs starve in every epoch, yet feedbench's workers, in one loader, wait for a "
+             "free batch for {lost-time} of their time",
      .level = "`high`", .remedy = "Keep more batches ready"},
     {"large-batches", "Batches take much of the memory", ABOUT_RUN, check_large_batches, RULE_OWN,
      .when = "The batches in hand take {BATCH_MEMORY_SHARE} of the memory",
@@ -290,10 +288,10 @@ static const Rule rules[] = {
     {"short-run", "A short run", ABOUT_LONE_RUN, check_short_run,
      .when = "It lasted under {short-run}, or its rate never became steady", .level = "`info`",
      .remedy = "Run for longer"},
-    {"accelerators-fed", "The accelerators are fed", ABOUT_RUN, check_accelerators_fed,
-     .when = "The accelerators are busy for {utilization} of the time, or for the workload's "
+    {"accelerators-fed", "The GPUs are fed", ABOUT_RUN, check_accelerators_fed,
+     .when = "The GPUs are busy for {utilization} of the time, or for the workload's "
              "`least_utilization`, in a [sound](qualify.md#acceptance-tests) run",
-     .level = "`ok`", .remedy = "Nothing. More accelerators show the reserve"},
+     .level = "`ok`", .remedy = "Nothing. More GPUs show the reserve"},
     {"streaming-reads", "Large sequential reads", ABOUT_JOB, check_streaming_job,
      .when = "Files of {small-file} or more are read in order, in reads of {small-read} or more, "
              "as tf.data's 256 KiB are",
@@ -321,7 +319,7 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     subjects[ABOUT_RUN] = run;
     subjects[ABOUT_WORKERS] = study_varies_workers(document) ? NULL : run;
     subjects[ABOUT_LONE_RUN] = is_study ? NULL : run;
-    subjects[ABOUT_LOADER] = object_or_null(json_get(run, "loader")) ? run : NULL;
+    subjects[ABOUT_LOADER] = run_has_real_loader(run) ? run : NULL;
     subjects[ABOUT_STUDY] = is_study ? document : NULL;
     subjects[ABOUT_SAVES] = json_equals(document, "kind", "checkpoint") ? document : NULL;
     subjects[ABOUT_RESULT] = is_study || subjects[ABOUT_SAVES] ? document : run;

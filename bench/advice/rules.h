@@ -3,6 +3,7 @@
 
 #include "advice/run_state.h"
 #include "advice/thresholds.h"
+#include "model/result.h"
 
 typedef enum {
     ABOUT_RUN,      /* a run, alone or inside a study */

@@ -30,7 +30,7 @@ Grade check_served_from_cache(const Json *run, const AdviceSettings *limits, Jso
     Text cold = {0};
     if (cold_rate > 0)
         text_format(&cold, " The first epoch, from storage, ran at %s %ss/s; the whole run at %s.",
-                    units_number(cold_rate).text, run_noun(run),
+                    units_number(cold_rate).text, result_noun(run),
                     units_number(json_number(run, "summary.images_per_second")).text);
     finding_message(finding,
                     "The page cache served %s of the bytes, so the rates do not show what the "

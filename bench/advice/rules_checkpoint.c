@@ -58,7 +58,7 @@ Grade check_pause(const Json *run, const AdviceSettings *limits, Json *finding)
                               json_number(run, "accelerators.meeting_seconds"));
     if (!(share > limits->lost_share / 2))
         return GRADE_SILENT;
-    finding_message(finding, "The accelerators stood still for %s of their time while saving.",
+    finding_message(finding, "The GPUs stood still for %s of their time while saving.",
                     units_percent(share).text);
     finding_evidence(finding, {"pause_share", share});
     finding_try(finding, "--checkpoint-mode background");

@@ -38,7 +38,7 @@ static const Stage stages[] = {
       NULL}},
     {"resize",
      "--resize bilinear --no-distort-color --dtype uint8",
-     {"Hand over uint8 tensors, and leave normalizing and colour changes to the accelerator.",
+     {"Hand over uint8 tensors, and leave normalizing and colour changes to the GPU.",
       "tf.image.resize(..., antialias=False), and keras.layers.Rescaling inside the model",
       "torchvision.transforms.v2 on uint8 tensors, with ToDtype and Normalize on the GPU", NULL}},
     {"parse",
@@ -98,10 +98,10 @@ static void needs_describe(const Json *run, Text *text)
         LoaderNeed need = loader_need(run, i);
         if (need.given && need.cores > 0)
             text_format(text,
-                        "Your %s workers need %s cores to feed the accelerators, at the %s for "
+                        "Your %s workers need %s cores to feed the GPUs, at the %s for "
                         "each %s that you gave. ",
                         need.name, units_number(need.cores).text,
-                        units_seconds(need.milliseconds / 1e3).text, run_noun(run));
+                        units_seconds(need.milliseconds / 1e3).text, result_noun(run));
         else if (need.cores > 0 && isnan(given_cores(run)))
             text_format(text, "%s's workers are predicted to need %s cores. ", need.name,
                         prediction_range(need.cores).text);
@@ -149,9 +149,9 @@ Grade check_cpu_bound(const Json *run, const AdviceSettings *limits, Json *findi
     double cores = json_number(run, "accelerators.demand_images_per_second") * milliseconds / 1e3;
     Text need = {0};
     if (cores > 0)
-        text_format(
-            &need, "feedbench's own workers need %s cores for the accelerators, and used %s. ",
-            units_number(cores).text, units_number(json_number(run, "summary.cores_used")).text);
+        text_format(&need, "feedbench's own workers need %s cores for the GPUs, and used %s. ",
+                    units_number(cores).text,
+                    units_number(json_number(run, "summary.cores_used")).text);
     Text others = {0};
     needs_describe(run, &others);
     bool given = given_cores(run) > 0;
@@ -160,9 +160,9 @@ Grade check_cpu_bound(const Json *run, const AdviceSettings *limits, Json *findi
                     "%s%sEach %s costs feedbench %s of CPU time, %s of it in the %s stage, so a "
                     "core makes %s %ss/s.",
                     text_string(given ? &others : &need), given ? "" : text_string(&others),
-                    run_noun(run), units_seconds(milliseconds / 1e3).text,
+                    result_noun(run), units_seconds(milliseconds / 1e3).text,
                     units_percent(share).text, stage->name, units_number(1e3 / milliseconds).text,
-                    run_noun(run));
+                    result_noun(run));
     text_free(&others);
     text_free(&need);
     finding_evidence(finding, {"cpu_ms_per_image", milliseconds}, {"stage_share", share},

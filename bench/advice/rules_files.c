@@ -33,11 +33,6 @@ static const Remedy metadata_remedy = {
     .system = "On NFS, mount data that never change with ro,nocto,actimeo=600",
 };
 
-static bool reading_is_limit(const Json *run)
-{
-    return run_is_held_by(run, "storage") || run_is_held_by(run, "harness");
-}
-
 static void larger_reads_propose(const AdviceSettings *limits, Json *finding)
 {
     finding_remedy(finding, &larger_reads_remedy);
@@ -70,7 +65,7 @@ Grade check_small_reads(const Json *run, const AdviceSettings *limits, Json *fin
                     units_bytes(file_bytes).text);
     finding_evidence(finding, {"read_bytes", size}, {"reads", reads}, {"cpu_share", cpu_share});
     larger_reads_propose(limits, finding);
-    return run_grade(run, limits, reading_is_limit(run) || cpu_share >= limits->lost_share);
+    return run_grade(run, limits, run_is_held_by_reading(run) || cpu_share >= limits->lost_share);
 }
 
 /* By the size that carries most bytes, so that headers and the ends of files do not count. */
@@ -164,7 +159,7 @@ Grade check_small_files(const Json *run, const AdviceSettings *limits, Json *fin
                      {"listing_seconds", json_number(run, "dataset.listing_seconds")});
     packing_propose(run, finding);
     more_files_propose(run, finding);
-    return run_grade(run, limits, reading_is_limit(run));
+    return run_grade(run, limits, run_is_held_by_reading(run));
 }
 
 Grade check_small_files_job(const Json *trace, const AdviceSettings *limits, Json *finding)

@@ -12,13 +12,13 @@ Grade check_io_minor_job(const Json *trace, const AdviceSettings *limits, Json *
                     "None of the job's workers spent over %s of its time opening and reading the "
                     "dataset, so on "
                     "this storage no change to the files or the reads can make the job more than "
-                    "%s faster. The rest went to computing, or to waiting for the accelerators.",
+                    "%s faster. The rest went to computing, or to waiting for the GPUs.",
                     units_percent(share).text, units_percent(share / (1 - share)).text);
     finding_evidence(finding, {"io_share", share});
     finding_remedy(
         finding,
         &(Remedy){.advice =
-                      "If the accelerators are not busy, look at decoding and at the count of your "
+                      "If the GPUs are not busy, look at decoding and at the count of your "
                       "loader's workers first: `feedbench sweep` on the dataset shows both. If the "
                       "page cache served this job, trace it again on cold data.",
                   .tensorflow = more_workers_remedy.tensorflow,

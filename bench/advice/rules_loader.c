@@ -15,7 +15,7 @@ Grade check_loader_cpu_bound(const Json *run, const AdviceSettings *limits, Json
     double cores = json_number(run, "accelerators.demand_images_per_second") * milliseconds / 1e3;
     Text need = {0};
     if (cores > 0)
-        text_format(&need, " Feeding the accelerators takes about %s cores, and this run had %g.",
+        text_format(&need, " Feeding the GPUs takes about %s cores, and this run had %g.",
                     units_number(cores).text, cpus);
     finding_message(finding,
                     "A sample costs your loader %s of CPU time, so a core makes %s a second.%s",
@@ -66,7 +66,7 @@ Grade check_loader_main(const Json *run, const AdviceSettings *limits, Json *fin
     finding_evidence(finding, {"main_busy_share", share});
     finding_remedy(finding,
                    &(Remedy){.advice = "Move the work into its workers, or run a loader for each "
-                                       "accelerator.",
+                                       "GPU.",
                              .pytorch = "num_workers above 0; let them collate whole batches, and "
                                         "hand over few large tensors rather than many objects"});
     return run_grade(run, limits, true);

@@ -78,7 +78,7 @@ Grade check_small_batches(const Json *run, const AdviceSettings *limits, Json *f
     finding_message(finding,
                     "With %s %s%s in a batch, %s batches changed hands every second, and each "
                     "wakes a thread.",
-                    units_count(size).text, run_noun(run), units_plural(size),
+                    units_count(size).text, result_noun(run), units_plural(size),
                     units_count(rate).text);
     finding_evidence(finding, {"batch_size", size}, {"batches_per_second", rate});
     finding_remedy(finding, &(Remedy){.advice = "Use larger batches, if the model allows.",

@@ -6,11 +6,6 @@ static double object_bytes(const Json *run)
     return json_number(run, "dataset.bytes") / json_number(run, "dataset.shards");
 }
 
-static bool requests_cost(const Json *run)
-{
-    return run_is_held_by(run, "storage") || run_is_held_by(run, "harness");
-}
-
 static void request_figures_add(const Json *run, Json *finding)
 {
     finding_evidence(
@@ -49,7 +44,7 @@ Grade check_small_objects(const Json *run, const AdviceSettings *limits, Json *f
     request_figures_add(run, finding);
     finding_remedy(finding, &packing_remedy);
     connections_propose(run, 4, finding);
-    return run_grade(run, limits, requests_cost(run));
+    return run_grade(run, limits, run_is_held_by_reading(run));
 }
 
 Grade check_small_ranges(const Json *run, const AdviceSettings *limits, Json *finding)
@@ -72,7 +67,7 @@ Grade check_small_ranges(const Json *run, const AdviceSettings *limits, Json *fi
                                       : "Ask for 8 MiB or more at a time: each request costs a "
                                         "round trip, and CPU time at both ends."});
     finding_try(finding, "%s", by_sample ? "--access stream" : "--read-size 8MiB");
-    return run_grade(run, limits, requests_cost(run));
+    return run_grade(run, limits, run_is_held_by_reading(run));
 }
 
 Grade check_few_connections(const Json *run, const AdviceSettings *limits, Json *finding)

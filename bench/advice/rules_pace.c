@@ -9,12 +9,12 @@ Grade check_accelerators_fed(const Json *run, const AdviceSettings *limits, Json
     double count = json_number(run, "accelerators.count");
     if (soundness_feeding(run, run_goal(run, limits)) != FEEDING_FED || !(count > 0))
         return GRADE_SILENT;
-    finding_message(
-        finding, "The data kept %s emulated accelerator%s busy for %s of the time; the goal is %s.",
-        units_count(count).text, units_plural(count), units_percent(utilization).text,
-        units_percent(run_goal(run, limits)).text);
+    finding_message(finding,
+                    "The data kept %s emulated GPU%s busy for %s of the time; the goal is %s.",
+                    units_count(count).text, units_plural(count), units_percent(utilization).text,
+                    units_percent(run_goal(run, limits)).text);
     finding_evidence(finding, {"accelerator_utilization", utilization}, {"accelerators", count});
-    finding_remedy(finding, &(Remedy){.advice = "Nothing to change. A run with more accelerators "
+    finding_remedy(finding, &(Remedy){.advice = "Nothing to change. A run with more GPUs "
                                                 "shows how much is in reserve."});
     finding_try(finding, "--accelerators %.0f",
                 fmin(fmax(2 * json_number(run, "workload.accelerators"), 2), 1024));
@@ -49,7 +49,7 @@ Grade check_shallow_prefetch(const Json *run, const AdviceSettings *limits, Json
     double utilization = json_number(run, "summary.accelerator_utilization");
     finding_message(
         finding,
-        "The accelerators were busy only %s of the time, yet feedbench's workers stood still for "
+        "The GPUs were busy only %s of the time, yet feedbench's workers stood still for "
         "%s of theirs because no more than %s finished batch%s may wait.",
         units_percent(utilization).text, units_percent(blocked).text, units_count(prefetch).text,
         prefetch == 1 ? "" : "es");

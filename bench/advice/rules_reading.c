@@ -62,9 +62,8 @@ Grade check_waiting_workers(const Json *run, const AdviceSettings *limits, Json 
     double needed = ceil(rate * (pytorch_ms + wait_ms) / 1e3);
     Text need = {0};
     if (needed > 0)
-        text_format(
-            &need, " With that wait, PyTorch needs %s DataLoader workers to feed the accelerators.",
-            units_count(needed).text);
+        text_format(&need, " With that wait, PyTorch needs %s DataLoader workers to feed the GPUs.",
+                    units_count(needed).text);
     finding_message(finding,
                     "Each of feedbench's workers waited %s for a sample and then spent %s of CPU "
                     "time on it, so "

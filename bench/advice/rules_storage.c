@@ -119,9 +119,8 @@ Grade check_storage_bound(const Json *run, const AdviceSettings *limits, Json *f
     double deepest = fmax(in_flight, json_number(run, "storage.queue_depth.max"));
     bool untested = deepest * json_number(run, "storage.mean_read_bytes") < DEEP_QUEUE_BYTES;
     bool by_latency = untested || reads_never_queued(run, deepest);
-    const char *reading = by_latency
-                              ? "Reads did not queue, which points to latency, not bandwidth."
-                              : "Reads queued up, which points to the storage's bandwidth.";
+    const char *reading = by_latency ? "Reads did not queue, which suggests latency, not bandwidth."
+                                     : "Reads queued up, which suggests the storage's bandwidth.";
     if (untested)
         reading = "With so few bytes in flight, the latency of each read sets the rate, and the "
                   "bandwidth may be higher.";

@@ -77,7 +77,7 @@ bool study_workers_level_off(const Json *sweep, const Json *like)
 
 static bool workers_wait(const Json *run)
 {
-    return run_blocks(run) || json_type(json_get(run, "loader")) == JSON_OBJECT;
+    return run_blocks(run) || run_has_real_loader(run);
 }
 
 void study_overrule_workers(const Json *sweep, Json *finding)
@@ -112,7 +112,7 @@ static double points_contrast(const Json *point, const Json *chosen, Json *findi
 
 static bool measures_real_loader(const Json *study)
 {
-    return json_type(json_get(study, "run.loader")) == JSON_OBJECT;
+    return run_has_real_loader(json_get(study, "run"));
 }
 
 static const char *workers_owner(const Json *study)
@@ -132,7 +132,7 @@ Grade check_too_many_workers_study(const Json *sweep, const AdviceSettings *limi
         return GRADE_SILENT;
     finding_message(finding, "%s of %s workers made %s %ss/s, and %s already made %s.",
                     units_count(most).text, workers_owner(sweep),
-                    units_number(json_number(point, "rate.mean")).text, run_noun(sweep),
+                    units_number(json_number(point, "rate.mean")).text, result_noun(sweep),
                     units_count(enough).text, units_number(json_number(chosen, "rate.mean")).text);
     finding_remedy(finding, measures_real_loader(sweep) ? &fewer_workers_remedy
                                                         : &(Remedy){.advice = own_workers_advice});

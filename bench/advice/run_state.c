@@ -1,19 +1,20 @@
 #include "advice/run_state.h"
 
-#include "format/format.h"
 #include "measure/soundness.h"
-
-#include <string.h>
 
 bool run_is_held_by(const Json *run, const char *bottleneck)
 {
     return json_equals(run, "summary.bottleneck", bottleneck);
 }
 
-const char *run_noun(const Json *run)
+bool run_is_held_by_reading(const Json *run)
 {
-    const char *noun = format_named(json_string(run, "dataset.format", ""))->noun;
-    return strcmp(noun, "sample") == 0 ? noun : "image";
+    return run_is_held_by(run, "storage") || run_is_held_by(run, "harness");
+}
+
+bool run_has_real_loader(const Json *run)
+{
+    return json_type(json_get(run, "loader")) == JSON_OBJECT;
 }
 
 bool run_reads_objects(const Json *run)

@@ -5,8 +5,11 @@
 
 bool run_is_held_by(const Json *run, const char *bottleneck);
 
-/* What the dataset of a run or a study is made of: "image" or "sample". */
-const char *run_noun(const Json *run);
+/* Whether reading is the limit, be it the storage's fault or the reader threads'. */
+bool run_is_held_by_reading(const Json *run);
+
+/* Whether it measured a real loader, with --using. */
+bool run_has_real_loader(const Json *run);
 
 /* Whether it reads a bucket itself. */
 bool run_reads_objects(const Json *run);

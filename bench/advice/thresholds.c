@@ -17,7 +17,7 @@ static const Option options[] = {
     {"advise-memory-times", .type = OPTION_NUMBER, LIMIT(memory_times), .initial = "2",
      .greatest = 1000, .help = "A dataset under this many times the memory is small"},
     {"advise-utilization", .type = OPTION_SHARE, LIMIT(utilization), .initial = "90%",
-     .help = "Accelerators below this are starved, unless the workload sets a goal"},
+     .help = "GPUs below this are starved, unless the workload sets a goal"},
     {"advise-queue-depth", .type = OPTION_COUNT, LIMIT(queue_depth), .initial = "16", .least = 1,
      .greatest = 512, .help = "Fewer reads in flight are a shallow queue"},
     {"advise-small-read", .type = OPTION_SIZE, LIMIT(small_read_bytes), .initial = "64KiB",

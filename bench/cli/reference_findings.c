@@ -8,8 +8,8 @@ static const char introduction[] =
     "them.\n\n"
     "A figure with a name in italics is the default of a [threshold](#thresholds): *cached* stands "
     "for `--advise-cached`. A rule fires from that figure on, unless it says \"under\".\n\n"
-    "Most levels are *graded*: `high` when accelerators starve, `warn` when the fault limits a run "
-    "without accelerators, and `info` when it limits nothing or the accelerators are fed.\n";
+    "Most levels are *graded*: `high` when GPUs starve, `warn` when the fault limits a run "
+    "without GPUs, and `info` when it limits nothing or the GPUs are fed.\n";
 
 static const struct {
     About first, last;

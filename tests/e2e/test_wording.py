@@ -55,6 +55,10 @@ def test_the_terminal_and_the_page_open_with_one_sentence(tmp_path, data, comman
     assert not JARGON.search(re.split("^Findings:", done.stdout, flags=re.M)[0] + done.stderr)
 
 
+def test_the_findings_are_described_without_jargon():
+    assert not JARGON.search(re.sub(r"`.*?`", "", feedbench("manual", "findings").stdout))
+
+
 def test_the_other_commands_open_with_a_sentence(tmp_path):
     made = feedbench("generate", "data", "--size", "1MB", cwd=tmp_path).stdout
     assert re.match(r"Generated a dataset of .*B in data\.\n", made)
