@@ -1,6 +1,7 @@
 #include "meter/recorder.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -23,7 +24,7 @@ struct Recorder {
     SnapshotSource *source;
     void *context;
     ReuseTracker *tracker;
-    uint16_t *openers; /* for each extent, or NULL like the tracker */
+    _Atomic uint16_t *openers; /* for each extent, or NULL like the tracker */
     double attributed_fetched_bytes;
     size_t first_open_epoch;
     uint64_t fruitless_reads;                 /* of an epoch by a reader, since the last image */
@@ -60,7 +61,7 @@ void recorder_destroy(Recorder *recorder)
         return;
     if (recorder->tracker)
         reuse_tracker_destroy(recorder->tracker);
-    free(recorder->openers);
+    free((void *)recorder->openers);
     free(recorder);
 }
 
@@ -168,30 +169,65 @@ void recorder_epoch_begun(Recorder *recorder, uint64_t epoch)
     recorder_unlock(recorder);
 }
 
-bool recorder_extent_begun(Recorder *recorder, uint64_t extent, uint64_t bytes, uint64_t epoch)
-{
-    if (!recorder->tracker || !recorder_lock(recorder))
-        return false;
-    bool shared = recorder->openers[extent]++ > 0;
-    reuse_tracker_access(recorder->tracker, (uint32_t)extent, bytes, epoch > 0);
-    recorder_unlock(recorder);
-    return shared;
-}
-
 void recorder_bytes_read(Recorder *recorder, uint64_t epoch, uint64_t bytes)
 {
     atomic_fetch_add_explicit(&progress_of(recorder, epoch)->bytes, bytes, memory_order_relaxed);
 }
 
-void recorder_visit(Recorder *recorder, uint64_t extent, const Visit *visit)
+void read_log_send(ReadLog *log)
 {
-    Measurement *measurement = recorder_lock(recorder);
-    if (!measurement)
+    Recorder *recorder = log->recorder;
+    recorder_bytes_read(recorder, log->epoch, log->bytes);
+    Measurement *measurement =
+        log->begun_count || log->visit_count ? recorder_lock(recorder) : NULL;
+    if (measurement) {
+        for (size_t i = 0; i < log->begun_count; i++)
+            reuse_tracker_access(recorder->tracker, (uint32_t)log->begun[i].extent,
+                                 log->begun[i].bytes, log->epoch > 0);
+        for (size_t i = 0; i < log->visit_count; i++)
+            visit_log_add(&measurement->visits, &log->visits[i]);
+        recorder_unlock(recorder);
+    }
+    log->bytes = log->begun_count = log->visit_count = 0;
+}
+
+void read_log_send_if_due(ReadLog *log, uint64_t now_ns)
+{
+    if (now_ns < log->sent_ns + NS_PER_MS)
         return;
-    if (recorder->openers)
-        recorder->openers[extent]--;
-    visit_log_add(&measurement->visits, visit);
-    recorder_unlock(recorder);
+    read_log_send(log);
+    log->sent_ns = now_ns;
+}
+
+static void read_log_make_room(ReadLog *log, uint64_t epoch)
+{
+    if (epoch != log->epoch || MAX(log->begun_count, log->visit_count) == READ_LOG_ENTRIES)
+        read_log_send(log);
+    log->epoch = epoch;
+}
+
+bool read_log_begin(ReadLog *log, uint64_t extent, uint64_t bytes, uint64_t epoch)
+{
+    if (!log->recorder->tracker)
+        return false;
+    read_log_make_room(log, epoch);
+    log->begun[log->begun_count].extent = extent;
+    log->begun[log->begun_count++].bytes = bytes;
+    return log->recorder->openers[extent]++ > 0;
+}
+
+void read_log_visit(ReadLog *log, uint64_t extent, const Visit *visit)
+{
+    read_log_make_room(log, log->epoch);
+    log->visits[log->visit_count++] = *visit;
+    if (log->recorder->openers)
+        log->recorder->openers[extent]--;
+}
+
+void read_log_bytes(ReadLog *log, uint64_t epoch, uint64_t bytes)
+{
+    read_log_make_room(log, epoch);
+    log->bytes += bytes;
 }
 
 void recorder_epoch_read(Recorder *recorder, uint64_t epoch, uint64_t records)

@@ -23,12 +23,37 @@ Snapshot recorder_snapshot(Recorder *recorder);
 
 void recorder_epoch_begun(Recorder *recorder, uint64_t epoch);
 
+void recorder_bytes_read(Recorder *recorder, uint64_t epoch, uint64_t bytes);
+
+enum { READ_LOG_ENTRIES = 64 };
+
+/* What one reader has yet to report. It goes in batches, so that readers of small samples share
+ * neither a lock nor a cache line for each. Start from zeroes and the recorder. */
+typedef struct {
+    Recorder *recorder;
+    uint64_t sent_ns;
+    uint64_t epoch; /* of all that it holds but the visits */
+    uint64_t bytes;
+    size_t begun_count;
+    struct {
+        uint64_t extent;
+        uint64_t bytes;
+    } begun[READ_LOG_ENTRIES];
+    size_t visit_count;
+    Visit visits[READ_LOG_ENTRIES];
+} ReadLog;
+
 /* A visit ends what this begins. True when another loader is reading the extent already. Samples
  * in a random order are not followed one by one. */
-bool recorder_extent_begun(Recorder *recorder, uint64_t extent, uint64_t bytes, uint64_t epoch);
-void recorder_visit(Recorder *recorder, uint64_t extent, const Visit *visit);
+bool read_log_begin(ReadLog *log, uint64_t extent, uint64_t bytes, uint64_t epoch);
+void read_log_visit(ReadLog *log, uint64_t extent, const Visit *visit);
+void read_log_bytes(ReadLog *log, uint64_t epoch, uint64_t bytes);
 
-void recorder_bytes_read(Recorder *recorder, uint64_t epoch, uint64_t bytes);
+/* Before the reader reports an epoch, and before it ends. */
+void read_log_send(ReadLog *log);
+
+/* After each request, so that a thread that then hangs takes little with it. */
+void read_log_send_if_due(ReadLog *log, uint64_t now_ns);
 
 /* A reader found RECORDS in all in the epoch. */
 void recorder_epoch_read(Recorder *recorder, uint64_t epoch, uint64_t records);

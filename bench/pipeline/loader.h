@@ -11,7 +11,7 @@ typedef struct {
     unsigned number;       /* among those of all processes */
     unsigned first_worker; /* its number in this process */
     unsigned worker_count;
-    unsigned reader_count; /* with blocking reads, each worker is one */
+    unsigned reader_count; /* where workers read, each is one */
     Gauges *reader_gauges; /* borrowed */
     Gauges *worker_gauges;
     Inbox *inboxes;

@@ -75,14 +75,14 @@ static bool loader_start(Pipeline *pipeline, unsigned index, Gauges *gauges, Err
         if (!readers[i])
             return error_no_memory(error);
         pipeline->reader_count++;
-        if (!plan->blocking &&
+        if (!plan->workers_read &&
             !run_thread_start(run, "reader", reader_main, readers[i], OWES(PENDING_IO), error))
             return false;
     }
-    unsigned owed = OWES(PENDING_WORK) | (plan->blocking ? OWES(PENDING_IO) : 0);
+    unsigned owed = OWES(PENDING_WORK) | (plan->workers_read ? OWES(PENDING_IO) : 0);
     for (unsigned i = 0; i < loader->worker_count; i++) {
         Worker *worker = pipeline->workers[loader->first_worker + i] =
-            worker_create(loader, i, plan->blocking ? readers[i] : NULL);
+            worker_create(loader, i, plan->workers_read ? readers[i] : NULL);
         if (!run_thread_start(run, "worker", worker_main, worker, owed, error))
             return false;
     }

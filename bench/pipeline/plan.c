@@ -10,9 +10,6 @@
 #include <math.h>
 
 enum {
-    /* A reader moves about 2 GB/s and a worker decodes about 0.1; inflating is far slower. */
-    DECODERS_PER_READER = 12,
-    DECODERS_PER_INFLATING_READER = 2,
     DECODE_PARCEL_RECORDS = 4,
     IMAGES_AHEAD_PER_WORKER = 16,
     SPARE_BLOCKS_MOST = 64,
@@ -24,6 +21,12 @@ enum {
 #define BASE_BYTES (16.0 * MIB)
 #define WORKER_BYTES (4.0 * MIB)
 #define BYTES_PER_SHARD 100.0
+
+/* CPU time, on the dear side for a reader and on the cheap side for a worker that decodes. */
+#define READER_NS_PER_BYTE 0.75
+#define READER_NS_PER_FILE 20e3
+#define READER_NS_PER_EXTENT 5e3
+#define DECODER_NS_PER_BYTE 10.0
 
 #define LOADER_BUFFER_BYTES_MOST (16 * MIB)
 
@@ -183,6 +186,21 @@ static void reads_plan(const RunRequest *request, const Allowance *allowance, Pl
                    divide_up(plan->open_ahead, plan->readers));
 }
 
+/* The readers that one decoding worker keeps busy. */
+static double readers_per_decoder(const Dataset *dataset)
+{
+    static const double inflating_ns_per_byte[COMPRESSION_COUNT] = {
+        [COMPRESSION_GZIP] = 4, [COMPRESSION_ZLIB] = 4, [COMPRESSION_SNAPPY] = 1,
+        [COMPRESSION_ZSTD] = 2, [COMPRESSION_XZ] = 50,  [COMPRESSION_BZIP2] = 100,
+    };
+    double extent_bytes = fmax((double)dataset->total_bytes / (double)dataset->extent_count, 1);
+    double extent_ns = dataset->indexed ? READER_NS_PER_EXTENT : READER_NS_PER_FILE;
+    return (READER_NS_PER_BYTE + inflating_ns_per_byte[dataset->container.compression] +
+            extent_ns / extent_bytes) /
+           DECODER_NS_PER_BYTE;
+}
+
+/* As few as keep up, since only within one reader do shards take turns as they do in tf.data. */
 static unsigned readers_wanted(const RunRequest *request, const Allowance *allowance,
                                const Plan *plan)
 {
@@ -190,12 +208,25 @@ static unsigned readers_wanted(const RunRequest *request, const Allowance *allow
     uint64_t readers = workload->read.readers;
     if (readers == READERS_AUTO) {
         readers = divide_up(MIN(plan->workers, allowance->usable_cpus), plan->loaders);
-        bool compressed = request->dataset->container.compression != COMPRESSION_NONE;
         if (workload->run.until == UNTIL_DECODE)
-            readers = divide_up(readers,
-                                compressed ? DECODERS_PER_INFLATING_READER : DECODERS_PER_READER);
+            readers =
+                (uint64_t)ceil((double)readers * fmin(readers_per_decoder(request->dataset), 1));
     }
     return (unsigned)MIN(readers, workload->read.interleave);
+}
+
+/* Where every core would run a reader and a worker by turns, and the worker only checks, one thread
+ * does both: a hand-over costs as much as the checksum, and the bytes leave the core's cache. It
+ * must never be long away from its reads, as it would be for an accelerator or a huge record, nor
+ * be held up in submitting them. */
+static bool workers_read(const RunRequest *request, const Allowance *allowance, const Plan *plan)
+{
+    const Workload *workload = request->workload;
+    return plan->blocking ||
+           (workload->run.until != UNTIL_DECODE && workload->accelerators.count == 0 &&
+            !allowance->remote && workload->batch.workers != WORKERS_AUTO &&
+            plan->readers == plan->workers && plan->workers == allowance->usable_cpus &&
+            request->dataset->mean_record_bytes <= PARCEL_BYTES);
 }
 
 /* An estimate that errs high, for sizing. */
@@ -225,7 +256,9 @@ static void buffers_plan(const RunRequest *request, Plan *plan)
     plan->parcels =
         2 * (unsigned)divide_up(plan->workers, (uint64_t)plan->loaders * plan->readers) + 2;
     if (plan->blocking)
-        plan->parcel_records = plan->parcels = 1;
+        plan->parcel_records = 1;
+    if (plan->workers_read)
+        plan->parcels = 1;
     double parcel_bytes =
         record_bytes * fmin((double)plan->parcel_records, ceil(PARCEL_BYTES / record_bytes));
     /* Checksums are far faster than storage, so huge records need not be held for every worker. */
@@ -353,6 +386,7 @@ bool plan_run(const RunRequest *request, const Allowance *allowance, Plan *plan,
     lanes_plan(request, plan, notes);
     if (!files_plan(request->dataset, allowance, plan, notes, error))
         return false;
+    plan->workers_read = workers_read(request, allowance, plan);
     reads_plan(request, allowance, plan);
     buffers_plan(request, plan);
     batches_plan(request, plan);

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t open_files;
     uint64_t block_bytes; /* the size of read that the mount prefers, or 0 */
     bool needs_order;     /* only one read should be in flight in a file */
+    bool remote;          /* a request may wait for a server */
 } Allowance;
 
 typedef struct {
@@ -21,7 +22,8 @@ typedef struct {
     unsigned loaders;
     unsigned first_loader; /* its number among those of all processes */
     unsigned workers;      /* in all */
-    bool blocking;         /* each worker is its own reader, with one lane and one request */
+    bool workers_read;     /* each worker drives a reader, which then has no thread of its own */
+    bool blocking;         /* and that reader has one lane and one request */
 
     /* For each loader. */
     unsigned readers; /* the most, where plan_loader_readers differs */

@@ -209,9 +209,13 @@ bool setup_make(const RunRequest *request, Plan *plan, Measurement *measurement,
         return false;
     bool disorder_hurts = mounts->habits.needs_order && workload->read.queue_depth > 1 &&
                           request->dataset->access == ACCESS_STREAM;
-    Allowance allowance = {topology_usable_cpus(request->topology), host_memory_available_bytes(),
-                           host_open_files_available(), mounts->block_bytes,
-                           disorder_hurts && workload->read.engine == ENGINE_AUTO};
+    Allowance allowance = {topology_usable_cpus(request->topology),
+                           host_memory_available_bytes(),
+                           host_open_files_available(),
+                           mounts->block_bytes,
+                           disorder_hurts && workload->read.engine == ENGINE_AUTO,
+                           mounts->habits.opens_wait || mounts->habits.reads_wait ||
+                               !store_abilities(mounts->first_path)->page_cache};
     if (!plan_run(request, &allowance, plan, measurement, error) ||
         !neighbours_fit(request->host_ranks, plan, error))
         return false;

@@ -97,6 +97,7 @@ void lane_assign(Lane *lane, uint64_t extent_number, uint64_t epoch)
     Extent extent = dataset_extent(lane->fetcher->run->request.dataset, extent_number);
     assignment->file = NULL;
     assignment->state = ASSIGNMENT_WAITING;
+    assignment->at_hand = false;
     assignment->number = extent_number;
     assignment->extent = extent;
     assignment->epoch = epoch;
@@ -165,7 +166,7 @@ static void read_count(Fetcher *fetcher, const Block *block, uint64_t latency_ns
         gauge_add(fetcher->gauges, COUNTER_FETCHED_BYTES,
                   (uint64_t)llround(assignment->fetched_share * (double)fetched));
     histogram_add(&fetcher->read_ns, latency_ns, 1);
-    recorder_bytes_read(fetcher->run->recorder, assignment->epoch, bytes);
+    read_log_bytes(&fetcher->log, assignment->epoch, bytes);
 
     visit_count_read(visit, clock_seconds(latency_ns));
     visit->bytes += bytes;
@@ -223,11 +224,13 @@ static void read_complete(Lane *lane, Block *block, uint64_t latency_ns)
 unsigned lane_complete(IoRequest *io)
 {
     Request *request = (Request *)io;
+    uint64_t now_ns = io->completed_ns;
     uint64_t latency_ns = request_land(request);
     if (request->of_block)
         read_complete(request->lane, (Block *)request, latency_ns);
     else
         file_complete((OpenFile *)request, latency_ns);
+    read_log_send_if_due(&request->lane->fetcher->log, now_ns);
     return request->lane->number;
 }
 
@@ -260,7 +263,7 @@ void lane_report(Lane *lane)
         const Assignment *assignment = assignment_at(lane, number);
         unfinished_count(&assignment->own.request, IO_OPEN, &lane->fetcher->open_ns);
         if (assignment->state == ASSIGNMENT_BEGUN && assignment->visit.reads > 0)
-            recorder_visit(lane->fetcher->run->recorder, assignment->number, &assignment->visit);
+            read_log_visit(&lane->fetcher->log, assignment->number, &assignment->visit);
     }
 }
 
@@ -279,7 +282,7 @@ bool lane_pump(Lane *lane)
             continue;
         }
         if (lane->reads_in_flight == lane_plan(lane)->queue_depth ||
-            lane->end_block - lane->first_block == lane->block_count)
+            lane->end_block - lane->first_block >= (assignment->at_hand ? 1 : lane->block_count))
             break;
         if (block_at(lane, lane->end_block)->holds > 0)
             return true;

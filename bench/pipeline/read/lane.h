@@ -20,6 +20,7 @@ typedef struct {
     unsigned in_flight;
     unsigned reads_in_flight;
     atomic_uint most_reads_in_flight;
+    ReadLog log;
     Histogram open_ns;
     Histogram read_ns;
 } Fetcher;
@@ -79,6 +80,11 @@ LanePosition lane_position(const Lane *lane);
 
 /* Moves on to the next extent, dropping the rest of this one. False while it is being read. */
 bool lane_retire(Lane *lane);
+
+/* Where the page cache holds the extent and all that was read is used up, has the next read go into
+ * the buffer that is still in the core's cache. What there is of RECORD so far, PRESENT_BYTES,
+ * moves to just before it. */
+void lane_rewind(Lane *lane, Record *record, size_t present_bytes);
 
 /* Keeps the record's next buffer from being read into, until all are released. */
 void block_hold(Record *record, Block *block);

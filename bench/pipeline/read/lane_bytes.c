@@ -6,6 +6,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 static LaneState block_failure_explain(const Block *block, Error *cause)
 {
@@ -99,6 +100,22 @@ bool lane_retire(Lane *lane)
     return true;
 }
 
+void lane_rewind(Lane *lane, Record *record, size_t present_bytes)
+{
+    Block *hot = &lane->blocks[1];
+    if (lane->first == lane->end || !assignment_at(lane, lane->first)->at_hand ||
+        lane->first_block < lane->end_block || lane->holds > record->block_count ||
+        block_at(lane, lane->end_block) == hot ||
+        (record->blocks && present_bytes > lane_plan(lane)->read_bytes))
+        return;
+    lane->first_block = lane->end_block = round_up(lane->end_block, lane->block_count) + 1;
+    if (!record->blocks)
+        return;
+    record->payload = memmove(hot->data - present_bytes, record->payload, present_bytes);
+    blocks_release(record);
+    block_hold(record, hot - 1);
+}
+
 void block_hold(Record *record, Block *block)
 {
     if (record->block_count > 0 && block == record->blocks + record->block_count - 1)
@@ -107,6 +124,7 @@ void block_hold(Record *record, Block *block)
     if (record->block_count++ == 0)
         record->blocks = block;
     block->holds++;
+    block->request.lane->holds++;
 }
 
 void blocks_release(Record *record)
@@ -114,6 +132,7 @@ void blocks_release(Record *record)
     for (size_t i = 0; i < record->block_count; i++) {
         assert(record->blocks[i].holds > 0);
         record->blocks[i].holds--;
+        record->blocks[i].request.lane->holds--;
     }
     record->blocks = NULL;
     record->block_count = 0;

@@ -13,6 +13,7 @@
 bool fetcher_prepare(Fetcher *fetcher, Error *error)
 {
     const Plan *plan = fetcher->plan;
+    fetcher->log.recorder = fetcher->run->recorder;
     if (plan->kept_files > 0) {
         fetcher->kept_files =
             calloc(fetcher->run->request.dataset->shard_count, sizeof(OpenFile *));
@@ -113,17 +114,28 @@ static double fetched_share(const Fetcher *fetcher, const Assignment *assignment
                                     extent->offset, extent->bytes);
 }
 
+static bool is_at_hand(const Fetcher *fetcher, const Assignment *assignment)
+{
+    const Plan *plan = fetcher->plan;
+    const Extent *extent = &assignment->extent;
+    return plan->workers_read && !plan->blocking && !(plan->open_flags & O_DIRECT) &&
+           !fetcher->run->cache_limit && extent->bytes > 2 * plan->read_bytes &&
+           cache_resident_share(&assignment->file->stored, false, extent->offset, extent->bytes) >=
+               1;
+}
+
 void assignment_begin(Lane *lane, Assignment *assignment)
 {
     assert(assignment->state == ASSIGNMENT_WAITING && assignment->file->state == FILE_OPEN);
     RunContext *run = lane->fetcher->run;
     assignment->state = ASSIGNMENT_BEGUN;
-    bool shared = recorder_extent_begun(run->recorder, assignment->number, assignment->extent.bytes,
-                                        assignment->epoch);
+    bool shared = read_log_begin(&lane->fetcher->log, assignment->number, assignment->extent.bytes,
+                                 assignment->epoch);
     if (run->cache_limit)
         cache_limit_opened(run->cache_limit, (uint32_t)assignment->number,
                            &assignment->file->stored);
     assignment->fetched_share = fetched_share(lane->fetcher, assignment, shared);
+    assignment->at_hand = is_at_hand(lane->fetcher, assignment);
 }
 
 static void file_close(OpenFile *file)
@@ -140,7 +152,7 @@ void assignment_finish_if_read(Lane *lane, Assignment *assignment)
     RunContext *run = lane->fetcher->run;
     OpenFile *file = assignment->file;
     assignment->state = ASSIGNMENT_FINISHED;
-    recorder_visit(run->recorder, assignment->number, &assignment->visit);
+    read_log_visit(&lane->fetcher->log, assignment->number, &assignment->visit);
     if (run->cache_limit)
         cache_limit_closed(run->cache_limit, (uint32_t)assignment->number, &file->stored);
     if (!file->owner)

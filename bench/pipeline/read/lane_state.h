@@ -32,6 +32,7 @@ struct Assignment {
     OpenFile *file; /* from when the lane has come to opening it */
     OpenFile own;   /* its close may outlast the assignment */
     AssignmentState state;
+    bool at_hand; /* all cached, so reading ahead would only push bytes out of the core's cache */
     uint64_t number;
     Extent extent;
     uint64_t epoch;
@@ -69,6 +70,7 @@ struct Lane {
     unsigned block_count;
     uint64_t first_block;
     uint64_t end_block;
+    unsigned holds; /* of all its blocks */
     unsigned reads_in_flight;
     unsigned in_flight;
 };

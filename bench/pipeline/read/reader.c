@@ -40,7 +40,7 @@ struct Reader {
     Record *parcel_records;
     Parcel *idle_parcels;
     Parcel *filling;
-    Parcel *filled; /* for its own worker, with blocking reads */
+    Parcel *filled; /* for the worker that drives it */
 };
 
 Reader *reader_create(Loader *loader, unsigned index)
@@ -156,6 +156,7 @@ static bool phase_advance(Reader *reader)
 {
     Loader *loader = reader->loader;
     if (reader->phase == EPOCH_READ && shuffle_end_epoch(&reader->shuffle)) {
+        read_log_send(&reader->fetcher.log);
         recorder_epoch_read(loader->run->recorder, reader->epoch++, reader->epoch_records);
         reader->phase = BETWEEN_EPOCHS;
         loader_reader_arrive(loader);
@@ -200,7 +201,7 @@ static bool record_next(Reader *reader, Record *record)
 
 static void parcel_send(Reader *reader)
 {
-    if (reader->filling && reader->loader->plan->blocking)
+    if (reader->filling && reader->loader->plan->workers_read)
         reader->filled = reader->filling;
     else if (reader->filling)
         parcel_queue_push(&reader->loader->queue, reader->filling);
@@ -351,20 +352,50 @@ static void reader_loop(Reader *reader)
     gauge_enter(gauges, GAUGE_NO_STATE, clock_now_ns());
 }
 
+/* These two are false between epochs, when there is nothing to do. */
+static bool pull_blocking(Reader *reader)
+{
+    ReaderProgress progress = reader_step(reader);
+    assert(progress != LACKS_PARCELS);
+    if (progress == LACKS_RECORDS && reader->phase == BETWEEN_EPOCHS)
+        return false;
+    if (progress == LACKS_RECORDS)
+        lanes_pump(reader);
+    while (reader->fetcher.in_flight > 0) {
+        if (!completions_take(reader))
+            store_queue_wait(reader->fetcher.queue);
+    }
+    return true;
+}
+
+/* Storage gets its next requests before the worker gets its records. */
+static bool pull_ahead(Reader *reader)
+{
+    parcels_collect(reader);
+    for (unsigned i = 0; i < reader->place_count; i++)
+        stream_rewind(reader->places[i].stream);
+    lanes_pump(reader);
+    bool completed = completions_take(reader);
+    if (reader_step(reader) == MOVED)
+        return true;
+    parcel_send(reader);
+    if (reader->filled || completed || !reader_goes_on(reader))
+        return true;
+    if (reader->phase == BETWEEN_EPOCHS)
+        return false;
+    lanes_pump(reader);
+    if (!completions_take(reader))
+        store_queue_wait(reader->fetcher.queue);
+    return true;
+}
+
 Pull reader_pull(Reader *reader, Parcel **parcel)
 {
-    assert(reader->loader->plan->blocking && reader->loader->plan->parcel_records == 1);
+    const Plan *plan = reader->loader->plan;
+    assert(plan->workers_read && plan->parcels == 1);
     while (!reader->filled && reader_goes_on(reader)) {
-        ReaderProgress progress = reader_step(reader);
-        assert(progress != LACKS_PARCELS);
-        if (progress == LACKS_RECORDS && reader->phase == BETWEEN_EPOCHS)
+        if (!(plan->blocking ? pull_blocking(reader) : pull_ahead(reader)))
             return PULL_LATER;
-        if (progress == LACKS_RECORDS)
-            lanes_pump(reader);
-        while (reader->fetcher.in_flight > 0) {
-            if (!completions_take(reader))
-                store_queue_wait(reader->fetcher.queue);
-        }
     }
     *parcel = reader->filled;
     reader->filled = NULL;
@@ -381,6 +412,7 @@ void reader_report(Reader *reader)
     Recorder *recorder = reader->loader->run->recorder;
     for (unsigned i = 0; i < reader->place_count; i++)
         lane_report(reader->places[i].lane);
+    read_log_send(&reader->fetcher.log);
     recorder_latency(recorder, LATENCY_OPEN, &reader->fetcher.open_ns);
     recorder_latency(recorder, LATENCY_READ, &reader->fetcher.read_ns);
 }

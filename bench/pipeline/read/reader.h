@@ -1,6 +1,6 @@
 /* A reader keeps its lanes' reads in flight, interleaves their records, shuffles them
  * and hands them to the workers. It has a thread of its own, which sleeps only in its engine, so
- * that completions are timed at once. With blocking reads, each worker drives one instead. */
+ * that completions are timed at once. Or each worker drives one: see `workers_read` in plan.h. */
 #pragma once
 
 #include "pipeline/loader.h"
@@ -25,8 +25,9 @@ void reader_finish(Reader *reader);
 
 typedef enum { PULL_PARCEL, PULL_LATER, PULL_END } Pull;
 
-/* Reads only what the next record needs, and leaves nothing in flight. The parcel before must have
- * been returned. After PULL_LATER, await the epoch that other workers are still finishing. */
+/* Blocking reads fetch only what the next record needs, and leave nothing in flight. The parcel
+ * before must have been returned. After PULL_LATER, await the epoch that other workers are still
+ * finishing. */
 Pull reader_pull(Reader *reader, Parcel **parcel);
 void reader_await_epoch(Reader *reader);
 

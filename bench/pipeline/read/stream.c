@@ -436,6 +436,12 @@ StreamState stream_advance(Stream *stream)
     return stream->state;
 }
 
+void stream_rewind(Stream *stream)
+{
+    lane_rewind(stream->lane, &stream->record,
+                stream->record.payload_bytes - stream->missing_bytes);
+}
+
 void stream_take(Stream *stream, Record *record)
 {
     assert(stream->state == STREAM_RECORD || stream->state == STREAM_EXTENT_END);

@@ -25,4 +25,7 @@ StreamState stream_advance(Stream *stream);
 /* After STREAM_RECORD, the record is the caller's to release. */
 void stream_take(Stream *stream, Record *record);
 
+/* See lane_rewind. */
+void stream_rewind(Stream *stream);
+
 void record_release(Record *record, Arena *arena);

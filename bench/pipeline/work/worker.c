@@ -26,6 +26,7 @@ struct Worker {
     Gauges *gauges;
     Transform *transform;
     uint64_t cpu_ns; /* charged so far */
+    uint64_t sleeps; /* of its thread, when last asked */
     Tally tally;     /* of the parcel in hand */
     Error cause;
     Histogram image_ns;
@@ -296,7 +297,9 @@ static Parcel *parcel_await(Worker *worker)
 static Pull parcel_pull(Worker *worker, Parcel **parcel)
 {
     Gauges *reader_gauges = &worker->loader->reader_gauges[worker->index];
-    uint64_t sleeps = thread_sleeps();
+    bool blocking = worker->loader->plan->blocking;
+    /* Asking is a system call, and one that reads ahead sleeps nowhere else. */
+    uint64_t sleeps = blocking ? thread_sleeps() : worker->sleeps;
     uint64_t delay_ns = run_delay_ns(worker->delay);
     uint64_t start_ns = clock_now_ns();
     gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, start_ns);
@@ -306,9 +309,12 @@ static Pull parcel_pull(Worker *worker, Parcel **parcel)
     uint64_t cpu_ns = clock_thread_cpu_ns() - worker->cpu_ns;
     worker->cpu_ns += cpu_ns; /* what no stage is charged with counts as reading */
     uint64_t wait_ns = 0;
-    if (thread_sleeps() > sleeps)
+    if (took_ns > cpu_ns)
+        worker->sleeps = thread_sleeps();
+    if (worker->sleeps > sleeps)
         wait_ns = took_ns - MIN(cpu_ns + run_delay_ns(worker->delay) - delay_ns, took_ns);
-    gauge_enter(reader_gauges, GAUGE_NO_STATE, start_ns + wait_ns);
+    gauge_enter(reader_gauges, blocking ? GAUGE_NO_STATE : COUNTER_READER_BUSY, start_ns + wait_ns);
+    gauge_enter(reader_gauges, GAUGE_NO_STATE, start_ns + took_ns);
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, start_ns + wait_ns);
     gauge_add(worker->gauges, COUNTER_WORKER_STORAGE, wait_ns);
     return pull;
@@ -344,6 +350,7 @@ static void worker_loop(Worker *worker)
     /* Asking costs a microsecond, which only a decoded sample can spare. */
     worker->delay = worker->reader && worker->transform ? run_delay_open() : (RunDelay){-1};
     worker->cpu_ns = clock_thread_cpu_ns();
+    worker->sleeps = thread_sleeps();
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, clock_now_ns());
     for (Parcel *parcel; (parcel = parcel_next(worker)) && !control_stopping(&run->control);) {
         if (!worker->reader)
