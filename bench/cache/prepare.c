@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "base/watchdog.h"
 #include "cache/pages.h"
 #include "cache/sample.h"
 #include "cache/survey.h"
@@ -16,7 +17,7 @@
 #include <stdio.h>
 
 /* The threads mostly wait for opens and reads, so their number does not follow the CPUs. */
-enum { THREAD_LIMIT = 32 };
+enum { THREAD_LIMIT = 32, TASKS_MOST = 4096 };
 
 #define TOLERATED_SHARE 0.01
 #define SETTLE_NS (250 * NS_PER_MS)
@@ -54,31 +55,47 @@ static void job_begin(Preparation *job, const Dataset *dataset, const uint32_t *
     survey_take(dataset, NULL, &job->survey);
 }
 
-static bool pass_visit(void *context, size_t index, unsigned thread, Error *error)
+/* Neighbours in a large dataset go to one thread, which finds their folder in its core's cache. */
+static size_t files_per_task(const CachePass *pass)
+{
+    return 1 + pass->count / TASKS_MOST;
+}
+
+static bool pass_visit(void *context, size_t task, unsigned thread, Error *error)
 {
     CachePass *pass = context;
     const Selection *selection = &pass->job->selection;
+    size_t first = task * files_per_task(pass);
     if (thread == 0 && clock_now_ns() - pass->job->start_ns > QUIET_NS)
-        console_progress("%s: %s of %s files", pass->title, units_count((double)index).text,
+        console_progress("%s: %s of %s files", pass->title, units_count((double)first).text,
                          units_count((double)pass->count).text);
-    uint32_t shard = selection_shard(selection, index);
-    char path[PATH_MAX];
-    StoreFile file = pages_open(selection->dataset, shard, path);
-    if (!file.is_open)
-        return true;
-    uint64_t file_bytes = dataset_shard_bytes(selection->dataset, shard);
-    uint64_t resident_bytes = 0;
-    if (!pass->action(&file, file_bytes, &resident_bytes))
-        pass->refused = true;
-    store_close(&file);
-    pass->opened_bytes += file_bytes;
-    pass->resident_bytes += resident_bytes;
+    uint64_t opened_bytes = 0;
+    uint64_t all_resident_bytes = 0;
+    for (size_t i = first; i < MIN(first + files_per_task(pass), pass->count); i++) {
+        if (!interrupt_check(error) || !watchdog_check(error))
+            return false;
+        uint32_t shard = selection_shard(selection, i);
+        char path[PATH_MAX];
+        StoreFile file = pages_open(selection->dataset, shard, path);
+        if (!file.is_open)
+            continue;
+        uint64_t file_bytes = dataset_shard_bytes(selection->dataset, shard);
+        uint64_t resident_bytes = 0;
+        if (!pass->action(&file, file_bytes, &resident_bytes))
+            pass->refused = true;
+        store_close(&file);
+        opened_bytes += file_bytes;
+        all_resident_bytes += resident_bytes;
+    }
+    pass->opened_bytes += opened_bytes;
+    pass->resident_bytes += all_resident_bytes;
     return interrupt_check(error);
 }
 
 static bool pass_run(CachePass *pass, Error *error)
 {
-    bool done = parallel_for(pass->count, pass->job->threads, pass_visit, pass, error);
+    bool done = parallel_for(divide_up(pass->count, files_per_task(pass)), pass->job->threads,
+                             pass_visit, pass, error);
     console_progress_clear();
     return done;
 }

@@ -73,7 +73,7 @@ static NameGroup *group_claim(Classifier *classifier, uint64_t key, bool mixed)
 static NameGroup *group_find(Classifier *classifier, const Entry *entry)
 {
     uint64_t extension = name_pattern_hash(0, name_extension(entry->name));
-    bool image = name_suggests(entry->name) == VERDICT_IMAGE;
+    bool image = name_is_of_image(entry->name);
     NameGroup *family = group_claim(classifier, extension << 1 | 1, !image);
     if (image)
         return family;

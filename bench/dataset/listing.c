@@ -89,10 +89,50 @@ static int entry_compare(const void *left, const void *right, void *listing)
                         b->name);
 }
 
-void listing_sort(DatasetListing *listing)
+void listing_sort(DatasetListing *listing, size_t first, size_t end)
 {
-    if (listing->entry_count > 1)
-        qsort_r(listing->entries, listing->entry_count, sizeof(Entry), entry_compare, listing);
+    if (end - first > 1)
+        qsort_r(listing->entries + first, end - first, sizeof(Entry), entry_compare, listing);
+}
+
+/* Where the run of entries in order that begins at FIRST ends. */
+static size_t run_end(DatasetListing *listing, size_t first)
+{
+    size_t end = MIN(first + 1, listing->entry_count);
+    while (end < listing->entry_count &&
+           entry_compare(&listing->entries[end - 1], &listing->entries[end], listing) <= 0)
+        end++;
+    return end;
+}
+
+static bool runs_merge(DatasetListing *listing, size_t first, size_t middle, size_t end)
+{
+    Entry *entries = listing->entries;
+    size_t count = middle - first;
+    Entry *left = malloc(count * sizeof *left);
+    if (!left)
+        return false;
+    memcpy(left, entries + first, count * sizeof *left);
+    for (size_t taken = 0; taken < count; first++) {
+        bool from_left =
+            middle == end || entry_compare(&left[taken], &entries[middle], listing) <= 0;
+        entries[first] = from_left ? left[taken++] : entries[middle++];
+    }
+    free(left);
+    return true;
+}
+
+bool listing_merge(DatasetListing *listing, Error *error)
+{
+    for (size_t first = 0;;) {
+        size_t middle = run_end(listing, first);
+        size_t end = run_end(listing, middle);
+        if (middle < end && !runs_merge(listing, first, middle, end))
+            return error_no_memory(error);
+        if (first == 0 && end == listing->entry_count)
+            return true;
+        first = end < listing->entry_count ? end : 0;
+    }
 }
 
 size_t listing_search(const DatasetListing *listing, const char *folder_path, const char *name)

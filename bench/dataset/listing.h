@@ -120,7 +120,11 @@ Folder *listing_add_folder(DatasetListing *listing, const char *path, size_t len
 bool listing_add_entries(DatasetListing *listing, size_t folder, Error *error);
 
 void listing_free(DatasetListing *listing);
-void listing_sort(DatasetListing *listing);
+
+/* Both put entries in the order of their paths: those from FIRST up to END, or all of them, which
+ * is quick once each folder's are. */
+void listing_sort(DatasetListing *listing, size_t first, size_t end);
+bool listing_merge(DatasetListing *listing, Error *error);
 
 /* In a sorted listing, the first entry whose path is not before FOLDER_PATH followed by NAME. */
 size_t listing_search(const DatasetListing *listing, const char *folder_path, const char *name);

@@ -56,10 +56,15 @@ static EntryKind container_suggested(const char *name)
     return VERDICT_UNKNOWN;
 }
 
+bool name_is_of_image(const char *name)
+{
+    return name_among(name_extension(name), format_get(FORMAT_FILES)->extensions);
+}
+
 EntryKind name_suggests(const char *name)
 {
     const char *extension = name_extension(name);
-    if (name_among(extension, format_get(FORMAT_FILES)->extensions))
+    if (name_is_of_image(name))
         return VERDICT_IMAGE;
     if (name_among(extension, "idx index tfindex json jsonl txt md rst csv tsv xml yaml yml toml "
                               "ini cfg log lst html pdf py sh crc md5 sha1 sha256 sha512 sum lock "

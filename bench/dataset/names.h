@@ -6,6 +6,7 @@
 /* What the name says the file is, for when its content says nothing: a format,
  * _IMAGE, _SIDECAR or _UNKNOWN. */
 EntryKind name_suggests(const char *name);
+bool name_is_of_image(const char *name);
 
 /* A verdict that the name settles, whatever the content; otherwise VERDICT_PENDING. */
 EntryKind name_settles(const char *name);

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Text *names;
     Text told; /* empty, or a Told for each name */
+    size_t first_entry;
 } FolderReading;
 
 typedef struct {
@@ -253,6 +254,16 @@ static bool entries_add(Walk *walk, size_t folder, const Text *told, Error *erro
     return done;
 }
 
+static bool folder_sort(void *context, size_t index, unsigned thread, Error *error)
+{
+    (void)thread, (void)error;
+    const Walk *walk = context;
+    if (walk->readings[index].names) /* what was named keeps the order in which it was typed */
+        listing_sort(walk->listing, walk->readings[index].first_entry,
+                     walk->readings[index + 1].first_entry);
+    return true;
+}
+
 static bool level_list(Walk *walk, Error *error)
 {
     size_t count = walk->listing->folder_count - walk->first_folder;
@@ -262,9 +273,12 @@ static bool level_list(Walk *walk, Error *error)
     bool done = parallel_for(count, listing_threads(), folder_read, walk, error);
     walk->first_entry = walk->listing->entry_count;
     for (size_t i = 0; i < count; i++) {
+        walk->readings[i].first_entry = walk->listing->entry_count;
         done = done && entries_add(walk, walk->first_folder++, &walk->readings[i].told, error);
         text_free(&walk->readings[i].told);
     }
+    walk->readings[count].first_entry = walk->listing->entry_count;
+    done = done && parallel_for(count, listing_threads(), folder_sort, walk, error);
     free(walk->readings);
     return done;
 }
@@ -295,7 +309,5 @@ bool listing_walk(DatasetListing *listing, Error *error)
         done = level_walk(&walk, error);
     tdestroy(walk.entered, free);
     free(walk.devices);
-    if (done)
-        listing_sort(listing);
-    return done;
+    return done && listing_merge(listing, error);
 }

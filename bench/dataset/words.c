@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { WORD_BYTES_MOST = 32 };
+
 static bool is_letter(char character)
 {
     return isalpha((unsigned char)character) || (unsigned char)character >= 0x80;
@@ -37,8 +39,14 @@ bool span_equals(Span span, Span other)
 
 bool word_among(Span word, const char *words)
 {
-    for (const char *end; (end = strchr(words, ' ')); words = end + 1)
-        if (span_equals(word, (Span){words, (size_t)(end - words)}))
+    char lower[WORD_BYTES_MOST + 2];
+    if (word.length > WORD_BYTES_MOST || memchr(word.text, ' ', word.length))
+        return false;
+    for (size_t i = 0; i < word.length; i++)
+        lower[i] = (char)tolower((unsigned char)word.text[i]);
+    memcpy(lower + word.length, " ", sizeof " ");
+    for (const char *at = words; (at = strstr(at, lower)); at++)
+        if (at == words || at[-1] == ' ')
             return true;
     return false;
 }

@@ -32,7 +32,7 @@ typedef struct {
 /* Takes the next word from REST: letters, as far as a capital that begins another. */
 bool word_next(Span *rest, Span *word);
 
-/* WORDS has a space after each. Letter case never matters. */
+/* WORDS are in lower case, with a space after each. The word's own case does not matter. */
 bool word_among(Span word, const char *words);
 bool span_equals(Span span, Span other);
 
