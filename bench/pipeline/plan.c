@@ -160,6 +160,7 @@ static void reads_plan(const RunRequest *request, const Allowance *allowance, Pl
     const Dataset *dataset = request->dataset;
     bool direct = workload->read.cache == CACHE_DIRECT;
     plan->open_flags = O_RDONLY | O_CLOEXEC | (direct ? O_DIRECT : 0);
+    plan->io.direct = direct;
     uint64_t read_bytes = workload->read.read_bytes;
     if (plan->blocking && workload->read.loader_reads && read_bytes == READ_BYTES_DEFAULT &&
         !plan_is_mapped(request) && !dataset->indexed && !workload->input.loose_files &&

@@ -31,6 +31,7 @@ typedef struct {
     unsigned capacity; /* the most requests ever in flight */
     bool remote;       /* even a cached name may take a round trip to open, as on NFS and FUSE */
     bool reads_wait;   /* io_uring would make a read's round trip inside its submit */
+    bool direct;       /* the files are opened with O_DIRECT */
     MappingAdvice advice;
 } IoSettings;
 

@@ -13,12 +13,16 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { RING_ENTRIES_MOST = 16384 };
+enum {
+    RING_ENTRIES_MOST = 16384,
+    DIRECT_GROUP = 4, /* a device sees none of a submit's reads until the last is prepared */
+};
 
 typedef struct {
     struct io_uring ring;
     bool remote;
     bool reads_wait;
+    bool direct;
     RequestList waiting; /* not yet in the ring */
     unsigned room;       /* in the ring, for more requests */
     int wake_descriptor;
@@ -84,6 +88,7 @@ static void *uring_create(const IoSettings *settings, Error *error)
     }
     uring->remote = settings->remote;
     uring->reads_wait = settings->reads_wait;
+    uring->direct = settings->direct;
     uring->room = MIN(settings->capacity, RING_ENTRIES_MOST - 1);
     struct io_uring_params parameters = {0};
     int status = io_uring_queue_init_params(uring->room + 1, &uring->ring, &parameters);
@@ -135,6 +140,10 @@ static void ring_fill(Uring *uring)
         entry_prepare(uring, entry, uring->waiting.first);
         uring->waiting.first = uring->waiting.first->next;
         uring->room--;
+        /* A failure here comes again with the caller's submit. */
+        if (uring->direct && uring->waiting.first &&
+            io_uring_sq_ready(&uring->ring) == DIRECT_GROUP)
+            io_uring_submit(&uring->ring);
     }
 }
 

@@ -368,14 +368,21 @@ static bool pull_blocking(Reader *reader)
     return true;
 }
 
+static bool lanes_tend(Reader *reader)
+{
+    lanes_pump(reader);
+    return completions_take(reader);
+}
+
 /* Storage gets its next requests before the worker gets its records. */
 static bool pull_ahead(Reader *reader)
 {
     parcels_collect(reader);
     for (unsigned i = 0; i < reader->place_count; i++)
         stream_rewind(reader->places[i].stream);
-    lanes_pump(reader);
-    bool completed = completions_take(reader);
+    bool completed = lanes_tend(reader);
+    if (completed)
+        lanes_tend(reader);
     if (reader_step(reader) == MOVED)
         return true;
     parcel_send(reader);
@@ -383,8 +390,7 @@ static bool pull_ahead(Reader *reader)
         return true;
     if (reader->phase == BETWEEN_EPOCHS)
         return false;
-    lanes_pump(reader);
-    if (!completions_take(reader))
+    if (!lanes_tend(reader))
         store_queue_wait(reader->fetcher.queue);
     return true;
 }
