@@ -15,6 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from product import BUILD, generate, run  # noqa: E402
+from random_reads import tokens_write  # noqa: E402
 from targets import Scoreboard, on_cores, output_of, parser_for, scratch_folder  # noqa: E402
 
 KIB = 1024
@@ -40,14 +41,16 @@ class Bench:
                       files, "--queue-depth", depth // files, prefix=on_cores(cores))["summary"]
         return Reading(summary["bytes_per_second"], summary["cpu_seconds"] / summary["bytes"])
 
-    def fio(self, cache, cores, shape):
+    def fio(self, cache, cores, shape, way="read", files=None):
         size, depth = shape
+        files = files or self.shards
         jobs = [word for job in range(cores) for word in (
-            f"--name=job{job}", "--filename=" + ":".join(map(str, self.shards[job::cores])))]
+            f"--name=job{job}", "--filename=" + ":".join(map(str, files[job::cores])))]
         # Like feedbench, fio gets huge pages for its buffers, which makes direct reads cheaper.
         (job,) = json.loads(output_of(
             *on_cores(cores), "env", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", "fio", "--readonly",
-            "--output-format=json", "--rw=read", "--invalidate=0", f"--bs={size}",
+            "--output-format=json", f"--rw={way}", "--invalidate=0", f"--bs={size}",
+            "--norandommap",
             f"--ioengine={'io_uring' if depth > 1 else 'psync'}", f"--iodepth={depth // cores}",
             f"--direct={int(cache == 'direct')}", "--file_service_type=sequential",
             "--group_reporting", "--time_based", f"--runtime={self.options.seconds}",
@@ -99,8 +102,25 @@ def parse_direct(bench):
                   partial(bench.ours, "parse", "direct", 2), partial(bench.fio, "direct", 2), 0.95)
 
 
+def random_direct(bench):
+    """Under 1% of samples of 16 tokens lie across two pages; the rest are reads of 4 KiB."""
+    data = tokens_write(bench.data.parent / "tokens", 10**9)
+
+    def ours():
+        summary = run(data, "--sequence-length", 15, "--token-type", "uint16", "--until", "fetch",
+                      "--cache", "direct", "--interleave", 1, "--queue-depth", 32, "--duration",
+                      bench.options.seconds, prefix=on_cores(1))["summary"]
+        size = 4 * KIB * summary["reads_per_second"]
+        return Reading(size, summary["cpu_seconds"] / summary["seconds"] / size)
+
+    rate, _ = bench.rounds(ours, partial(bench.fio, "direct", 1, (4 * KIB, 32), "randread",
+                                         [data / "train.bin"]))
+    bench.board.at_least("direct random reads of 4 KiB over fio, 32 in flight", rate, 0.9)
+
+
 def main():
-    parts = {part.__name__: part for part in (fetch_warm, fetch_direct, parse_warm, parse_direct)}
+    parts = {part.__name__: part
+             for part in (fetch_warm, fetch_direct, parse_warm, parse_direct, random_direct)}
     parser = parser_for(__doc__)
     parser.add_argument("--seconds", type=int, default=2, help="the length of each run")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")

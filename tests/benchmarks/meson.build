@@ -1,5 +1,6 @@
 executable('bare_loop', 'bare_loop.c', dependencies: feedbench_dep)
 executable('bare_read', 'bare_read.c', dependencies: feedbench_dep)
+shared_module('count_locks', 'count_locks.c', dependencies: dependency('dl'))
 executable('framing', 'framing.c', dependencies: feedbench_dep)
 executable('listing', 'listing.c', dependencies: feedbench_dep)
 executable('image_stages', 'image_stages.c', dependencies: feedbench_dep)

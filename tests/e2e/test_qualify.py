@@ -149,6 +149,7 @@ def test_the_accelerator_count_agrees_with_the_bandwidth(tmp_path):
     assert None not in speeds.values()
     with by_the_clock():
         assert speeds["read_cold"] == pytest.approx(170e6, rel=0.05)
+        assert speeds["read_fetch"] == pytest.approx(170e6, rel=0.1)
         assert speeds["read_direct"] == pytest.approx(170e6, rel=0.05)
         assert speeds["write"] == pytest.approx(60e6, rel=0.1)
 

@@ -56,6 +56,24 @@ def test_every_way_of_reading_gives_the_same_tensors(few):
         assert outcome(run(few, *SMALL, *flags)) == expected, flags
 
 
+@pytest.mark.parametrize("container", ["tfrecord", "webdataset"])
+def test_a_worker_that_rereads_into_one_buffer_sees_the_same_bytes(tmp_path, container):
+    """On one core the worker reads for itself. Records run from far under a read to far over."""
+    data = generate(tmp_path, "--format", container, "--records", 300, "--record-size", "9kB",
+                    "--shards", 3)
+    flags = ("--until", "parse", "--checksum", "--epochs", 2, "--cache", "warm")
+    expected = outcome(run(data, *flags, "--readers", 1, "--workers", 3))
+    one_core = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+    for size, more in (("1000", ()), ("8KiB", ()), ("64KiB", ("--interleave", 1)),
+                       ("16KiB", ("--interleave-order", "ready", "--engine", "threads"))):
+        for buffer in 0, 7:
+            report = run(data, *flags, "--read-size", size, "--shuffle-buffer", buffer, *more,
+                         prefix=one_core)
+            assert outcome(report) == expected, (size, buffer)
+            assert [epoch["bytes"] for epoch in report["epochs"]] == 2 * [
+                report["dataset"]["bytes"]]
+
+
 def test_fetching_counts_what_reading_does_and_notices_no_damage(few, tmp_path):
     data = shutil.copytree(few, tmp_path / "data")
     victim = max((path for path in data.rglob("*") if path.is_file() and path.suffix != ".json"),

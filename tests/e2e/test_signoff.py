@@ -1,6 +1,8 @@
 """`qualify` with a target: yes or no for a cluster, on beds whose answer is known."""
 
+import bz2
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -10,7 +12,7 @@ import pytest
 from beds import fuse_bed, hold_at_run, require_program, unprivileged_user, wait_until
 from clock import by_the_clock
 from mpi_bed import HOST_NAMES, hosts_prefix, two_hosts
-from product import PROGRAM, ROOT, feedbench, result, run
+from product import PROGRAM, ROOT, feedbench, generate, result, run
 
 # A GPU that wants 1,000 samples of 10 kB a second, and so needs 9 MB/s to be 90% busy.
 SMALL = ("--record-size", "10kB", "--batch-size", 50, "--step-time", "50ms", "--read-size", "32KiB",
@@ -180,3 +182,25 @@ def test_hosts_that_miss_their_own_nodes_need_fail_a_larger_cluster(tmp_path):
             with by_the_clock():
                 assert verdicts(checks) == ["pass", expected]
     assert signed["target"]["clients"] == 2 and "--hosts" in checks["cluster-read"]["commands"][1]
+
+
+@pytest.mark.measured
+@pytest.mark.retaken
+@pytest.mark.heavy
+def test_a_client_that_is_slower_than_its_storage_does_not_blame_it(tmp_path):
+    """One core unpacks bzip2 at some 15 MB/s, and the GPUs want 72."""
+    made = generate(tmp_path / "made", "--size", "4MB", "--shards", 1, "--record-size", "10kB")
+    packed = bz2.compress(next(made.glob("train-*")).read_bytes())
+    data = tmp_path / "data"
+    data.mkdir()
+    for shard in range(40):
+        (data / f"train-{shard:02}.tfrecord.bz2").write_bytes(packed)
+    one_core = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+    signed = result("qualify", data, "--gpus", 8, "--nodes", 1, "-w", "isilon-c4140", *SMALL[2:],
+                    "--duration", "25s", status=0, prefix=one_core)
+    assert "left it unchecked" in " ".join(signed["notes"])
+    assert "--until fetch" in signed["checks"][0]["commands"][1]
+    qualified = result("qualify", data, "--duration", "15s", prefix=one_core)
+    with by_the_clock():
+        assert "with no byte checked, the storage gave" in " ".join(qualified["answer"])
+        assert qualified["accelerators"][0]["storage"]["count"] > 0

@@ -92,6 +92,7 @@ static const Member qualify_rows[] = {
     OBJECT("measurements", "The single tests", NEVER_NULL),
     SHAPE("measurements.write", test, "Writing the dataset, synced"),
     SHAPE("measurements.read_cold", test, "Reading from a cold cache, without decoding"),
+    SHAPE("measurements.read_fetch", test, "The same with `--until fetch`, which checks no byte"),
     SHAPE("measurements.read_direct", test, "Reading with O_DIRECT"),
     SHAPE("measurements.small_files", test, "Reading one sample from each file"),
     SHAPE("measurements.decode_ceiling", test, "Decoding from memory"),

@@ -352,20 +352,20 @@ static void reader_loop(Reader *reader)
     gauge_enter(gauges, GAUGE_NO_STATE, clock_now_ns());
 }
 
-/* These two are false between epochs, when there is nothing to do. */
-static bool pull_blocking(Reader *reader)
+/* These two give PULL_PARCEL for as long as they get nearer to one. */
+static Pull pull_blocking(Reader *reader)
 {
     ReaderProgress progress = reader_step(reader);
     assert(progress != LACKS_PARCELS);
     if (progress == LACKS_RECORDS && reader->phase == BETWEEN_EPOCHS)
-        return false;
+        return PULL_LATER;
     if (progress == LACKS_RECORDS)
         lanes_pump(reader);
     while (reader->fetcher.in_flight > 0) {
         if (!completions_take(reader))
             store_queue_wait(reader->fetcher.queue);
     }
-    return true;
+    return PULL_PARCEL;
 }
 
 static bool lanes_tend(Reader *reader)
@@ -375,7 +375,7 @@ static bool lanes_tend(Reader *reader)
 }
 
 /* Storage gets its next requests before the worker gets its records. */
-static bool pull_ahead(Reader *reader)
+static Pull pull_ahead(Reader *reader)
 {
     parcels_collect(reader);
     for (unsigned i = 0; i < reader->place_count; i++)
@@ -384,15 +384,11 @@ static bool pull_ahead(Reader *reader)
     if (completed)
         lanes_tend(reader);
     if (reader_step(reader) == MOVED)
-        return true;
+        return PULL_PARCEL;
     parcel_send(reader);
-    if (reader->filled || completed || !reader_goes_on(reader))
-        return true;
-    if (reader->phase == BETWEEN_EPOCHS)
-        return false;
-    if (!lanes_tend(reader))
-        store_queue_wait(reader->fetcher.queue);
-    return true;
+    if (reader->filled || completed || !reader_goes_on(reader) || lanes_tend(reader))
+        return PULL_PARCEL;
+    return reader->phase == BETWEEN_EPOCHS ? PULL_LATER : PULL_WAIT;
 }
 
 Pull reader_pull(Reader *reader, Parcel **parcel)
@@ -400,15 +396,16 @@ Pull reader_pull(Reader *reader, Parcel **parcel)
     const Plan *plan = reader->loader->plan;
     assert(plan->workers_read && plan->parcels == 1);
     while (!reader->filled && reader_goes_on(reader)) {
-        if (!(plan->blocking ? pull_blocking(reader) : pull_ahead(reader)))
-            return PULL_LATER;
+        Pull pull = plan->blocking ? pull_blocking(reader) : pull_ahead(reader);
+        if (pull != PULL_PARCEL)
+            return pull;
     }
     *parcel = reader->filled;
     reader->filled = NULL;
     return *parcel ? PULL_PARCEL : PULL_END;
 }
 
-void reader_await_epoch(Reader *reader)
+void reader_await(Reader *reader)
 {
     store_queue_wait(reader->fetcher.queue);
 }

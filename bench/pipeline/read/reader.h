@@ -23,13 +23,17 @@ bool reader_prepare(Reader *reader, Error *error);
 void reader_report(Reader *reader);
 void reader_finish(Reader *reader);
 
-typedef enum { PULL_PARCEL, PULL_LATER, PULL_END } Pull;
+typedef enum {
+    PULL_PARCEL,
+    PULL_WAIT,  /* for storage; only when reading ahead */
+    PULL_LATER, /* other workers are still finishing the epoch */
+    PULL_END,
+} Pull;
 
-/* Blocking reads fetch only what the next record needs, and leave nothing in flight. The parcel
- * before must have been returned. After PULL_LATER, await the epoch that other workers are still
- * finishing. */
+/* The parcel before must have been returned. Blocking reads fetch only what the next record needs,
+ * and leave nothing in flight. After PULL_WAIT or PULL_LATER, await and pull again. */
 Pull reader_pull(Reader *reader, Parcel **parcel);
-void reader_await_epoch(Reader *reader);
+void reader_await(Reader *reader);
 
 /* Any thread may ask while the run lasts. */
 unsigned reader_most_reads_in_flight(const Reader *reader);

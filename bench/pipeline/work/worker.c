@@ -26,7 +26,6 @@ struct Worker {
     Gauges *gauges;
     Transform *transform;
     uint64_t cpu_ns; /* charged so far */
-    uint64_t sleeps; /* of its thread, when last asked */
     Tally tally;     /* of the parcel in hand */
     Error cause;
     Histogram image_ns;
@@ -297,9 +296,7 @@ static Parcel *parcel_await(Worker *worker)
 static Pull parcel_pull(Worker *worker, Parcel **parcel)
 {
     Gauges *reader_gauges = &worker->loader->reader_gauges[worker->index];
-    bool blocking = worker->loader->plan->blocking;
-    /* Asking is a system call, and one that reads ahead sleeps nowhere else. */
-    uint64_t sleeps = blocking ? thread_sleeps() : worker->sleeps;
+    uint64_t sleeps = thread_sleeps();
     uint64_t delay_ns = run_delay_ns(worker->delay);
     uint64_t start_ns = clock_now_ns();
     gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, start_ns);
@@ -309,23 +306,44 @@ static Pull parcel_pull(Worker *worker, Parcel **parcel)
     uint64_t cpu_ns = clock_thread_cpu_ns() - worker->cpu_ns;
     worker->cpu_ns += cpu_ns; /* what no stage is charged with counts as reading */
     uint64_t wait_ns = 0;
-    if (took_ns > cpu_ns)
-        worker->sleeps = thread_sleeps();
-    if (worker->sleeps > sleeps)
+    if (thread_sleeps() > sleeps)
         wait_ns = took_ns - MIN(cpu_ns + run_delay_ns(worker->delay) - delay_ns, took_ns);
-    gauge_enter(reader_gauges, blocking ? GAUGE_NO_STATE : COUNTER_READER_BUSY, start_ns + wait_ns);
-    gauge_enter(reader_gauges, GAUGE_NO_STATE, start_ns + took_ns);
+    gauge_enter(reader_gauges, GAUGE_NO_STATE, start_ns + wait_ns);
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, start_ns + wait_ns);
     gauge_add(worker->gauges, COUNTER_WORKER_STORAGE, wait_ns);
     return pull;
 }
 
+/* Reading ahead, it is at work until it has nothing but requests in flight. */
+static Pull parcel_pull_ahead(Worker *worker, Parcel **parcel)
+{
+    Gauges *reader_gauges = &worker->loader->reader_gauges[worker->index];
+    uint64_t now_ns = clock_now_ns();
+    for (;;) {
+        gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, now_ns);
+        gauge_enter(reader_gauges, COUNTER_READER_BUSY, now_ns);
+        Pull pull = reader_pull(worker->reader, parcel);
+        uint64_t start_ns = clock_now_ns();
+        if (pull != PULL_WAIT) {
+            gauge_enter(reader_gauges, GAUGE_NO_STATE, start_ns);
+            worker->cpu_ns = clock_thread_cpu_ns(); /* which leaves the time to reading */
+            return pull;
+        }
+        gauge_enter(worker->gauges, COUNTER_WORKER_STARVED, start_ns);
+        gauge_enter(reader_gauges, COUNTER_READER_STORAGE, start_ns);
+        reader_await(worker->reader);
+        now_ns = clock_now_ns();
+        gauge_add(worker->gauges, COUNTER_WORKER_STORAGE, now_ns - start_ns);
+    }
+}
+
 static Parcel *parcel_read(Worker *worker)
 {
+    bool blocking = worker->loader->plan->blocking;
     Parcel *parcel = NULL;
-    while (parcel_pull(worker, &parcel) == PULL_LATER) {
+    while ((blocking ? parcel_pull : parcel_pull_ahead)(worker, &parcel) == PULL_LATER) {
         gauge_enter(worker->gauges, GAUGE_NO_STATE, clock_now_ns());
-        reader_await_epoch(worker->reader);
+        reader_await(worker->reader);
     }
     return parcel;
 }
@@ -350,7 +368,6 @@ static void worker_loop(Worker *worker)
     /* Asking costs a microsecond, which only a decoded sample can spare. */
     worker->delay = worker->reader && worker->transform ? run_delay_open() : (RunDelay){-1};
     worker->cpu_ns = clock_thread_cpu_ns();
-    worker->sleeps = thread_sleeps();
     gauge_enter(worker->gauges, COUNTER_WORKER_BUSY, clock_now_ns());
     for (Parcel *parcel; (parcel = parcel_next(worker)) && !control_stopping(&run->control);) {
         if (!worker->reader)

@@ -76,12 +76,12 @@ static void tuning_print(FILE *stream, const Json *result)
         text_format(&grid, "%s at a queue depth of %g",
                     units_bytes_binary(json_number(best, "read_size")).text,
                     json_number(best, "queue_depth"));
-    if (slowest < fastest)
+    if (grid.length && slowest < fastest)
         text_format(&grid, ", the smallest within noise of the best of %zu (%s to %s)",
                     json_length(json_get(result, "read_grid")), units_byte_rate(slowest).text,
                     units_byte_rate(fastest).text);
     double usual = json_number(result, "measurements.read_cold.bytes_per_second");
-    if (usual > fastest)
+    if (grid.length && usual > fastest)
         text_format(&grid, "; none beat the workload's own, at %s", units_byte_rate(usual).text);
     console_field(stream, "Best reads", "%s", grid.length ? text_string(&grid) : "not measured");
     text_free(&grid);

@@ -80,6 +80,35 @@ static void speeds_explain(Json *answer, const Json *result)
     text_free(&text);
 }
 
+static bool client_limited(const Json *measurement)
+{
+    return json_equals(measurement, "summary.bottleneck", "cpu") ||
+           json_equals(measurement, "summary.bottleneck", "harness");
+}
+
+bool qualify_checks_held_back(const Json *qualification)
+{
+    return client_limited(json_get(qualification, "measurements.read_cold")) &&
+           json_number(qualification, "measurements.read_fetch.bytes_per_second") >
+               DISAGREEMENT_TIMES * storage_speed(qualification);
+}
+
+static void ceiling_explain(Json *answer, const Json *result)
+{
+    if (!client_limited(json_get(result, "measurements.read_cold")))
+        return;
+    const Json *fetch = json_get(result, "measurements.read_fetch");
+    double speed = json_number(fetch, "bytes_per_second");
+    if (qualify_checks_held_back(result))
+        json_put_format(
+            answer, NULL,
+            "This client held the reads back: with no byte checked, the storage gave %s%s.",
+            client_limited(fetch) ? "at least " : "", units_bandwidth(speed).text);
+    else if (isnan(speed) || client_limited(fetch))
+        json_put_string(answer, NULL,
+                        "This client held the reads back, so the storage may be faster.");
+}
+
 static void counts_explain(Json *answer, const Json *result)
 {
     const Json *paced = json_get(result, "paced");
@@ -218,6 +247,7 @@ void qualify_conclude(Json *qualification)
     blind_spots_put(qualification);
     Json *answer = json_put_array(qualification, "answer");
     speeds_explain(answer, qualification);
+    ceiling_explain(answer, qualification);
     counts_explain(answer, qualification);
     limit_explain(answer, qualification);
 }

@@ -72,12 +72,12 @@ void check_judge(Json *check, double measured, double clients, double nodes)
         check_want_clients(check, measured, clients, nodes);
 }
 
-void check_attribute_miss(Json *check, const Json *run)
+bool check_attribute_miss(Json *check, const Json *run)
 {
     bool cpu = json_equals(run, "summary.bottleneck", "cpu");
     if (check_verdict(check) != CHECK_FAIL ||
         !(cpu || json_equals(run, "summary.bottleneck", "harness")))
-        return;
+        return false;
     double measured = json_number(check, "measured");
     if (json_number(run, "summary.cores_used") >= BUSY_CORES_LEAST)
         check_settle(check, CHECK_UNPROVEN, measured, "%s gave out before the storage did; %s",
@@ -86,6 +86,7 @@ void check_attribute_miss(Json *check, const Json *run)
     else if (cpu)
         check_settle(check, CHECK_FAIL, measured, "%s, while other programs crowded this client",
                      json_string(check, "reason", ""));
+    return true;
 }
 
 static void verdict_describe(const Json *result, CheckVerdict verdict, Text *text)

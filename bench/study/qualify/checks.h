@@ -24,8 +24,9 @@ void check_judge(Json *check, double measured, double clients, double nodes);
 /* As a miss that the lack of clients may explain. */
 void check_want_clients(Json *check, double measured, double clients, double nodes);
 
-/* A miss is the storage's only if the client of RUN could have taken more. */
-void check_attribute_miss(Json *check, const Json *run);
+/* A miss is the storage's only if the client of RUN could have taken more. True where its
+ * threads may have been the limit. */
+bool check_attribute_miss(Json *check, const Json *run);
 
 /* From `checks`, `target`, `folder`, `mount` and `cache_caveat`, sets `verdict` and `answer`. */
 void checks_conclude(Json *result);

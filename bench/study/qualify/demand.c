@@ -148,7 +148,8 @@ static double flat_out_rate(const Json *run)
                 json_number(run, "summary.bytes_per_second"));
 }
 
-static void paced_judge(Json *check, const Json *run, double goal, double flat_out)
+/* These are true where the client, and not the storage, may have made the check miss. */
+static bool paced_judge(Json *check, const Json *run, double goal, double flat_out)
 {
     double utilization = json_number(run, "summary.accelerator_utilization");
     double delivered = json_number(check, "needed") * utilization / goal;
@@ -163,8 +164,8 @@ static void paced_judge(Json *check, const Json *run, double goal, double flat_o
         check_settle(check, feeding == FEEDING_FED ? CHECK_PASS : CHECK_FAIL,
                      feeding == FEEDING_FED ? fmax(delivered, flat_out) : delivered,
                      "the GPUs were %s busy (%s needed)", busy.value.text, busy.limit.text);
-    check_attribute_miss(check, run);
     json_free(doubts);
+    return check_attribute_miss(check, run);
 }
 
 static double seconds_needed(const Json *run)
@@ -189,7 +190,7 @@ static void run_keep(Session *session, Json *run, const Json *check)
     json_put(session->result, "run", run);
 }
 
-static void paced_measure(Session *session, Json *check, Demand demand, Workload *workload,
+static bool paced_measure(Session *session, Json *check, Demand demand, Workload *workload,
                           double flat_out, Error *reason, Error *error)
 {
     double goal = demand_goal(demand.job);
@@ -201,10 +202,11 @@ static void paced_measure(Session *session, Json *check, Demand demand, Workload
         json_free(run);
         run = longer;
     }
-    if (run) {
-        paced_judge(check, run, goal, flat_out);
-        run_keep(session, run, check);
-    }
+    if (!run)
+        return false;
+    bool limited = paced_judge(check, run, goal, flat_out);
+    run_keep(session, run, check);
+    return limited;
 }
 
 /* A dataset that was cut short may have had too few small files to keep the job's reads in flight.
@@ -227,8 +229,9 @@ static void shortage_excuse(const Session *session, Json *check, Demand demand)
                      "there was time to write too little for these GPUs to read; give a --size");
 }
 
-void demand_check(Session *session, Json *check, Demand demand, double seconds, Error *error)
+static bool demand_try(Session *session, Json *check, Demand demand, double seconds, Error *error)
 {
+    bool limited = false;
     double needed = demand_bytes(session, demand.job, demand.gpus);
     json_put_rounded(check, "needed", needed);
     Workload workload = workload_pace(session, demand);
@@ -244,21 +247,53 @@ void demand_check(Session *session, Json *check, Demand demand, double seconds, 
         check_settle(check, CHECK_FAIL, flat_out, "the GPUs would be %s busy (%s needed)",
                      units_percent(demand_goal(demand.job) * flat_out / needed).text,
                      units_percent(demand_goal(demand.job)).text);
-        check_attribute_miss(check, run);
+        limited = check_attribute_miss(check, run);
         run_keep(session, json_copy(run), check);
     } else if (run) {
         flat_out = isnan(flat_out) ? NAN : json_number(run, "summary.bytes_per_second");
-        paced_measure(session, check, demand, &workload, flat_out, &reason, error);
+        limited = paced_measure(session, check, demand, &workload, flat_out, &reason, error);
     }
     if (reason.kind != ERROR_NONE)
         check_settle(check, CHECK_UNPROVEN, flat_out, "%s", reason.message);
     shortage_excuse(session, check, demand);
     recipe_put_reading(check, signoff_site(session, demand.ranks > 1), &workload, session->whole);
     json_free(run);
+    return limited;
 }
 
-void demand_check_bandwidth(Session *session, Json *check, bool all, double seconds, Error *error)
+/* The verdict is about storage, so a client that cannot check the bytes at the pace that is asked
+ * only fetches them from here on. False if it did so already, or if there is no time to try. */
+static bool checking_give_up(Session *session, const Json *check, Error *error)
 {
+    RunSettings *run = &session->workload.run;
+    if (run->until == UNTIL_FETCH ||
+        !signoff_affords(session, FLAT_OUT_SECONDS_LEAST + PACED_SECONDS_LEAST, &(Error){0}, error))
+        return false;
+    run->until = UNTIL_FETCH;
+    run->checksum = false;
+    json_put_format(json_get(session->result, "notes"), NULL,
+                    "This client's CPUs could not check the data fast enough, so from \"%s\" on, "
+                    "that job's reads left it unchecked.",
+                    json_string(check, "title", ""));
+    return true;
+}
+
+void demand_check(Session *session, Json *check, Demand demand, double seconds, Error *error)
+{
+    bool had_missed = session->has_missed;
+    if (!demand_try(session, check, demand, seconds, error) ||
+        !checking_give_up(session, check, error))
+        return;
+    if (!had_missed) {
+        session->has_missed = false;
+        json_put(session->result, "run", NULL);
+    }
+    demand_try(session, check, demand, seconds, error);
+}
+
+static bool bandwidth_try(Session *session, Json *check, bool all, double seconds, Error *error)
+{
+    bool limited = false;
     Error reason = {0};
     Workload workload = session->workload;
     Json *run = workload_run(session, &workload, all ? cluster_size() : 1, check,
@@ -267,7 +302,7 @@ void demand_check_bandwidth(Session *session, Json *check, bool all, double seco
     if (run) {
         check_judge(check, json_number(run, "summary.bytes_per_second"),
                     all ? signoff_clients() : 1, all ? (double)session->request->target->nodes : 1);
-        check_attribute_miss(check, run);
+        limited = check_attribute_miss(check, run);
         recipe_put_reading(check, signoff_site(session, all), &workload, session->whole);
         if (json_string(session_measurement(session, "read_cold"), "reason", NULL))
             session_record(session, "read_cold", run, NULL);
@@ -277,4 +312,12 @@ void demand_check_bandwidth(Session *session, Json *check, bool all, double seco
                      json_string(doubts, "0.reason", reason.message));
     json_free(doubts);
     json_free(run);
+    return limited;
+}
+
+void demand_check_bandwidth(Session *session, Json *check, bool all, double seconds, Error *error)
+{
+    if (bandwidth_try(session, check, all, seconds, error) &&
+        checking_give_up(session, check, error))
+        bandwidth_try(session, check, all, seconds, error);
 }

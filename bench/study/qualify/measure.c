@@ -64,6 +64,21 @@ bool measure_cold_reads(Session *session, double seconds, Error *error)
     return error->kind == ERROR_NONE;
 }
 
+/* The cold reads again with no byte touched, so that any difference is the client's cost. */
+bool measure_fetch(Session *session, double seconds, Error *error)
+{
+    Workload workload = reading_workload(session);
+    workload.run.until = UNTIL_FETCH;
+    workload.run.checksum = false;
+    Error reason = {0};
+    Json *run =
+        session_run(session, workload, session->dataset, "fetching, cold", seconds, &reason, error);
+    if (error->kind == ERROR_NONE)
+        session_record(session, "read_fetch", run, reason.message);
+    json_free(run);
+    return error->kind == ERROR_NONE;
+}
+
 bool measure_direct_reads(Session *session, double seconds, Error *error)
 {
     Workload workload = reading_workload(session);

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "study/points.h"
+#include "study/qualify/answer.h"
 #include "study/qualify/search.h"
 
 #include <assert.h>
@@ -98,6 +99,7 @@ static bool hunt_try(Session *session, Hunt *hunt, double seconds, Error *error)
 {
     Workload workload = session->workload;
     workload.run.until = hunt->until;
+    workload.run.checksum &= hunt->until != UNTIL_FETCH;
     unsigned count = hunt->search.next;
     pace_set(&workload, &hunt->model, count, session_duration(session, seconds));
     Text label = {0};
@@ -141,17 +143,20 @@ static bool hunt_try(Session *session, Hunt *hunt, double seconds, Error *error)
 
 static void hunts_begin(const Session *session, Hunt *hunt)
 {
-    double reading = json_number(session_measurement(session, "read_cold"), "images_per_second");
+    bool fetching = qualify_checks_held_back(session->result);
+    double reading = json_number(
+        session_measurement(session, fetching ? "read_fetch" : "read_cold"), "images_per_second");
     JSON_FOR_EACH (point, json_get(session->result, "read_grid"))
         reading = fmax(reading, point_rate(point).mean);
     Until last = session->workload.run.until;
+    Until stages[] = {last, fetching ? UNTIL_FETCH : MIN(last, UNTIL_PARSE)};
     double rates[] = {json_number(session->result, "rate.mean"), reading};
     for (size_t scope = 0; scope < COUNT_OF(scopes); scope++) {
         size_t index = 0;
         JSON_FOR_EACH (json, json_get(session->result, "accelerators")) {
             Model model = model_find(index++);
             double supply = rates[scope] / model_demand(&model) / cluster_size();
-            *hunt++ = (Hunt){model, scope > 0 && last == UNTIL_DECODE ? UNTIL_PARSE : last,
+            *hunt++ = (Hunt){model, stages[scope],
                              search_begin(supply, UTILIZATION_GOAL, ACCELERATORS_MOST),
                              json_get(json, scopes[scope])};
         }

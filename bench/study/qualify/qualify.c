@@ -22,12 +22,12 @@ static const struct {
     double weight;
     bool required;
 } steps[] = {
-    {data_measure_writing, 5, true},    {data_generate, 22, true},
-    {measure_cold_reads, 5, true},      {measure_read_grid, 10, false},
-    {measure_whole_pipeline, 10, true}, {pace_accelerators, 40, false},
-    {measure_ceilings, 8, false},       {measure_direct_reads, 3, false},
-    {measure_second_epoch, 5, false},   {data_measure_small_files, 6, false},
-    {metadata_measure, 4, false},
+    {data_measure_writing, 5, true},      {data_generate, 22, true},
+    {measure_cold_reads, 5, true},        {measure_fetch, 3, false},
+    {measure_read_grid, 10, false},       {measure_whole_pipeline, 10, true},
+    {pace_accelerators, 40, false},       {measure_ceilings, 8, false},
+    {measure_direct_reads, 3, false},     {measure_second_epoch, 5, false},
+    {data_measure_small_files, 6, false}, {metadata_measure, 4, false},
 };
 
 /* For removing the dataset and writing the result. */
@@ -36,6 +36,7 @@ static const struct {
 static const char *const measurements[][2] = {
     {"write", "Write, synced"},
     {"read_cold", "Read, cold"},
+    {"read_fetch", "Read, cold, unchecked"},
     {"read_direct", "Read, direct"},
     {"small_files", "Small files, cold"},
     {"decode_ceiling", "Decode, from memory"},

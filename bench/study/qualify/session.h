@@ -105,8 +105,8 @@ typedef bool Step(Session *session, double seconds, Error *error);
 Step data_measure_writing, data_generate, data_measure_small_files;
 
 /* measure.c */
-Step measure_cold_reads, measure_direct_reads, measure_read_grid, measure_whole_pipeline,
-    measure_ceilings, measure_second_epoch;
+Step measure_cold_reads, measure_fetch, measure_direct_reads, measure_read_grid,
+    measure_whole_pipeline, measure_ceilings, measure_second_epoch;
 
 /* metadata.c */
 Step metadata_measure;

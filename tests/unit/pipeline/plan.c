@@ -46,15 +46,55 @@ TEST(many_workers_get_more_readers_but_no_more_than_there_are_shards_interleaved
     assert_int_equal(plan_with("until", "read", 1).readers, 10);
 }
 
+static unsigned readers_for(Compression compression, uint64_t file_bytes)
+{
+    static Measurement notes;
+    Workload workload;
+    Plan plan;
+    Error error = {0};
+    assert_true(workload_load("isilon-c4140", &workload, &error));
+    assert_true(workload_set(&workload, "workers", "8", &error));
+    Dataset dataset = {.container.compression = compression,
+                       .shard_count = 1000,
+                       .total_bytes = 1000 * file_bytes,
+                       .extent_count = 1000,
+                       .largest_extent_bytes = file_bytes,
+                       .mean_record_bytes = 2000};
+    assert_true(plan_run(&(RunRequest){.workload = &workload, .dataset = &dataset}, &large_host,
+                         &plan, &notes, &error));
+    return plan.readers;
+}
+
+TEST(data_that_is_dear_to_read_gets_more_readers)
+{
+    assert_int_equal(readers_for(COMPRESSION_NONE, 100000000), 1);
+    assert_int_equal(readers_for(COMPRESSION_GZIP, 100000000), 4);
+    assert_int_equal(readers_for(COMPRESSION_XZ, 100000000), 8);
+    assert_int_equal(readers_for(COMPRESSION_NONE, 100000), 1);
+    assert_int_equal(readers_for(COMPRESSION_NONE, 2000), 8);
+}
+
+TEST(workers_read_for_themselves_only_where_no_core_is_spare_and_no_server_waited_for)
+{
+    Allowance host = {.usable_cpus = 2, .memory_bytes = 1e12, .open_files = 1000};
+    Plan plan;
+    assert_true(plan_for("until", "parse", 1, &host, &plan, &(Error){0}) && plan.workers_read);
+    assert_true(plan_for("until", "decode", 1, &host, &plan, &(Error){0}) && !plan.workers_read);
+    host.remote = true;
+    assert_true(plan_for("until", "parse", 1, &host, &plan, &(Error){0}) && !plan.workers_read);
+    assert_false(plan_with("until", "parse", 1).workers_read);
+}
+
 TEST(a_run_that_cannot_fit_names_its_largest_part)
 {
     Plan plan;
     Error error = {0};
-    assert_false(plan_for("workers", "2", 1, &(Allowance){2, 1e9, 1000, 0, false}, &plan, &error));
+    assert_false(
+        plan_for("workers", "2", 1, &(Allowance){2, 1e9, 1000, 0, false, false}, &plan, &error));
     assert_int_equal(error.kind, ERROR_USAGE);
     assert_contains(error.message, "lower --shuffle-buffer");
-    assert_true(
-        plan_for("shuffle-buffer", "0", 1, &(Allowance){2, 0.4e9, 1000, 0, false}, &plan, &error));
+    assert_true(plan_for("shuffle-buffer", "0", 1, &(Allowance){2, 0.4e9, 1000, 0, false, false},
+                         &plan, &error));
 }
 
 TEST(read_buffers_are_no_more_than_the_files_can_fill)
@@ -105,6 +145,9 @@ int main(void)
         cmocka_unit_test(memory_does_not_grow_with_the_dataset),
         cmocka_unit_test(
             many_workers_get_more_readers_but_no_more_than_there_are_shards_interleaved),
+        cmocka_unit_test(data_that_is_dear_to_read_gets_more_readers),
+        cmocka_unit_test(
+            workers_read_for_themselves_only_where_no_core_is_spare_and_no_server_waited_for),
         cmocka_unit_test(a_run_that_cannot_fit_names_its_largest_part),
         cmocka_unit_test(read_buffers_are_no_more_than_the_files_can_fill),
         cmocka_unit_test(blocking_reads_have_the_sizes_of_pillow_and_tarfile),

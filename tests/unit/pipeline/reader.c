@@ -247,8 +247,8 @@ static Outcome read_with(const char *const *settings, Script script)
     run.request = (RunRequest){.workload = workload, .dataset = dataset, .topology = topology};
 
     Plan plan;
-    Allowance allowance = {1, 1e9, script.open_files_most ? script.open_files_most + 18 : 1000, 0,
-                           false};
+    Allowance allowance = {1, 1e9,   script.open_files_most ? script.open_files_most + 18 : 1000,
+                           0, false, .remote = true};
     assert_true(plan_run(&run.request, &allowance, &plan, &measurement, &error));
     plan.engine = &scripted;
     run.recorder = recorder_create(&measurement, dataset, 1, &error);
