@@ -400,6 +400,7 @@ Pull reader_pull(Reader *reader, Parcel **parcel)
         if (pull != PULL_PARCEL)
             return pull;
     }
+    parcel_send(reader); /* the last, which is not full */
     *parcel = reader->filled;
     reader->filled = NULL;
     return *parcel ? PULL_PARCEL : PULL_END;
