@@ -113,11 +113,6 @@ const StoreAbilities *store_abilities(const char *path)
     return &store_of(path)->abilities;
 }
 
-bool store_failure_is_transient(int failure)
-{
-    return failure == EINTR || failure == EAGAIN || cause_is_transient(failure);
-}
-
 bool store_failure_is_unsupported(int failure)
 {
     return failure == EINVAL || failure == ENOSYS || failure == EOPNOTSUPP || failure == EPERM;

@@ -53,9 +53,6 @@ typedef struct {
 
 const StoreAbilities *store_abilities(const char *path);
 
-/* Whether the same call may well succeed if it is made again. */
-bool store_failure_is_transient(int failure);
-
 /* Whether PATH is missing, or may be: a bucket that cannot be listed denies what it lacks. */
 bool store_failure_may_be_absence(const char *path, int failure);
 

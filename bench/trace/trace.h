@@ -1,5 +1,5 @@
 /* From the traces of a real job to one JSON document, and from that to a workload.
- * docs/reference/traces.md describes the document. */
+ * docs/reference/results.md describes the document. */
 #pragma once
 
 #include "model/option.h"

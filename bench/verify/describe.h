@@ -1,4 +1,4 @@
-/* A census as the "description" member of a result (docs/reference/verify.md). */
+/* A census as the "description" member of a result (docs/reference/results.md). */
 #pragma once
 
 #include "verify/census.h"

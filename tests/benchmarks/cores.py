@@ -21,7 +21,8 @@ def cores_derive(bench):
     data = bench.images(2000, 32)
     for until, cache in (("fetch", "direct"), ("parse", "direct"), ("fetch", "cold"),
                          ("parse", "cold"), ("decode", "cold")):
-        flags = ("--until", until, "--cache", cache, "--read-size", "1MiB", "--evict-each-epoch",
+        flags = ("--until", until, "--cache", cache, "--read-size", "1MiB",
+                 *(("--evict-each-epoch",) if cache == "cold" else ()),
                  *(() if until == "decode" else LARGE_HOST))
         runs = [bench.timed(data, 2, *flags) for _ in range(bench.options.rounds)]
         cost = statistics.median(each["cpu_seconds"] / each["bytes"] for each in runs)

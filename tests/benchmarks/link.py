@@ -73,7 +73,9 @@ class Bench:
 
     def compare(self, what, cache, ours, theirs, least_rate, most_cpu=None):
         # Ours goes first, since it loads the page cache, and any cache below this machine.
-        best = [max(SHAPES[cache], key=lambda shape: side(shape).rate) for side in (ours, theirs)]
+        best = [max(SHAPES[cache],
+                    key=lambda shape: statistics.median(side(shape).rate for _ in range(3)))
+                for side in (ours, theirs)]
         for shapes in dict.fromkeys([(COMMON, COMMON), tuple(best)]):
             rate, cpu = self.rounds(partial(ours, shapes[0]), partial(theirs, shapes[1]))
             shown = " against ".join(f"{depth} of {size // KIB} KiB" for size, depth in shapes)

@@ -45,7 +45,7 @@ static const Member measured_rows[] = {
 MEMBERS(measured, "Every measurement", NULL);
 
 static const Member finding_rows[] = {
-    TEXT("id", "The [rule](advice.md)", NEVER_NULL),
+    TEXT("id", "The [rule](findings.md)", NEVER_NULL),
     CHOICE("level",
            "`high`: accelerators starve, the figures mislead, or much is wasted. `warn`: it costs "
            "speed or trust. `info`: true, but no reason to act. `ok`: done well",

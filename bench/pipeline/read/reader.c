@@ -385,7 +385,9 @@ static Pull pull_ahead(Reader *reader)
         lanes_tend(reader);
     if (reader_step(reader) == MOVED)
         return PULL_PARCEL;
-    parcel_send(reader);
+    /* Records are due while the core's cache has their bytes, but fetched ones have none. */
+    if (!completed || reader->loader->run->workload.run.until != UNTIL_FETCH)
+        parcel_send(reader);
     if (reader->filled || completed || !reader_goes_on(reader) || lanes_tend(reader))
         return PULL_PARCEL;
     return reader->phase == BETWEEN_EPOCHS ? PULL_LATER : PULL_WAIT;

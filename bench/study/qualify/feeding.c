@@ -156,7 +156,7 @@ void signoff_check_tier_reads(Session *session, Json *node, Json *cluster, doubl
     if (!workload_load("mlperf-resnet50", &workload, error))
         return;
     workload.read.read_bytes = MIB;
-    workload.read.interleave = 16;
+    workload.read.interleave = session_streams(session, 16, error);
     workload.read.interleave_order = INTERLEAVE_READY;
     workload.batch.batch_size = 16;
     workload.accelerators.loaders = LOADERS_ONE;

@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCHES_LEAST = 10, SMALL_BATCH = 16 };
+enum { BATCHES_LEAST = 10, SMALL_BATCH = 16, STREAMS_WIDEST = 64 };
 
 #define STALL_NS_LEAST (10 * NS_PER_SECOND)
 
@@ -47,6 +47,13 @@ double session_elapsed(const Session *session, Error *error)
     double seconds = clock_seconds(clock_now_ns() - session->start_ns);
     interrupt_check(error);
     return cluster_broadcast(&seconds, sizeof seconds, error) ? seconds : INFINITY;
+}
+
+uint64_t session_streams(const Session *session, uint64_t least, Error *error)
+{
+    uint64_t streams =
+        MAX(least, MIN(topology_usable_cpus(session->job->topology) / 2, STREAMS_WIDEST));
+    return cluster_broadcast(&streams, sizeof streams, error) ? streams : least;
 }
 
 double session_duration(const Session *session, double seconds)

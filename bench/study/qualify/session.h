@@ -104,6 +104,10 @@ typedef bool Step(Session *session, double seconds, Error *error);
 
 Step data_measure_writing, data_generate, data_measure_small_files;
 
+/* The files to read at once where the storage's ceiling is wanted. Each can have a reader thread,
+ * and a fast link needs dozens. All ranks get rank 0's answer. */
+uint64_t session_streams(const Session *session, uint64_t least, Error *error);
+
 /* measure.c */
 Step measure_cold_reads, measure_fetch, measure_direct_reads, measure_read_grid,
     measure_whole_pipeline, measure_ceilings, measure_second_epoch;
