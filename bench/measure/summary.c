@@ -45,11 +45,13 @@ static Snapshot steady_span(const Measurement *measurement, const Steady *steady
     return snapshot_between(&start, &end);
 }
 
+/* What a real loader does before that is to start its workers, however long it takes. */
 static bool steady_speaks(const Stretch *stretch)
 {
     double seconds = stretch->steady.end_seconds - stretch->steady.start_seconds;
+    bool real = stretch->span.of[LEVEL_MAIN_PROCESSES] > 0 && stretch->steady.images_per_second > 0;
     return !(stretch->span.of[COUNTER_PAUSED] > 0) &&
-           seconds >= STEADY_SHARE_LEAST * stretch->span.of[COUNTER_SECONDS];
+           (real || seconds >= STEADY_SHARE_LEAST * stretch->span.of[COUNTER_SECONDS]);
 }
 
 static Snapshot judged_span(const Measurement *measurement, const Stretch *stretch)

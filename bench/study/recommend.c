@@ -222,9 +222,9 @@ static void noise_explain(Json *answer, const Json *points)
                         noisy, json_length(points), units_percent(NOISY_REACH).text);
 }
 
-static void limit_explain(Json *answer, const Json *sweep, const Json *best)
+static void limit_explain(Json *answer, const Json *sweep, const Json *best, bool enough)
 {
-    if (!result_is_sound(sweep))
+    if (!result_is_sound(sweep) || (enough && is_still_rising(sweep, best)))
         return;
     const Json *summary = json_get(best, "summary");
     bool cpus_are_full =
@@ -340,6 +340,7 @@ void sweep_recommend(Json *sweep, Target target)
     if (target.utilization == 0)
         hunger_explain(answer, sweep, choice.point);
     noise_explain(answer, points);
-    limit_explain(answer, sweep, choice.best);
+    limit_explain(answer, sweep, choice.best,
+                  choice.met && (target.images_per_second > 0 || target.utilization > 0));
     predictions_explain(answer, sweep, choice, target);
 }

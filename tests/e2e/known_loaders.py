@@ -32,7 +32,8 @@ class Pool:
     """As a DataLoader: new workers for each epoch, which make whole batches and deliver in turn."""
 
     def __init__(self, paths, workers, batch_size, cpu_ms=0, main_ms=0, start="fork", delay=0,
-                 times=1):
+                 times=1, hold=0):
+        self.hold = hold
         files = files_of(paths) * times
         self.batches = [files[i:i + batch_size] for i in range(0, len(files), batch_size)]
         self.workers, self.cpu_ms, self.main_ms, self.delay = workers, cpu_ms, main_ms, delay
@@ -46,6 +47,7 @@ class Pool:
             for i, queue in enumerate(queues)]
         for worker in workers:
             worker.start()
+        time.sleep(self.hold)
         for number in range(len(self.batches)):
             batch = queues[number % self.workers].get()
             burn(self.main_ms * len(batch))

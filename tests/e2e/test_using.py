@@ -204,6 +204,15 @@ def test_a_known_cost_and_its_place_are_found(files, values, workers, bottleneck
 
 @pytest.mark.measured
 @pytest.mark.retaken
+def test_a_slow_start_of_the_workers_is_not_the_bottleneck(files):
+    summary = run(files, *using("Pool", times=20, cpu_ms=4, hold=4), "--workers", 1, "--batch-size",
+                  20, "--cache", "warm", "--duration", "5.3s")["summary"]
+    with by_the_clock():
+        assert summary["bottleneck"] == "cpu"
+
+
+@pytest.mark.measured
+@pytest.mark.retaken
 def test_bursts_of_batches_do_not_bias_the_rate_behind_a_slow_mount(files):
     with fuse_bed(files, open_latency=0.05) as bed:
         measured = run(bed.path, *using("Pool"), "--workers", 4, "--batch-size", 12, "--duration",

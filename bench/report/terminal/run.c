@@ -12,6 +12,7 @@
 #include "report/terminal/wording.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { EPOCH_ROWS_MOST = 5, HOST_ROWS_MOST = 16, DAMAGE_ROWS_MOST = 3 };
 
@@ -44,7 +45,8 @@ void terminal_print_subject(FILE *stream, const Json *result)
     Text dataset = {0};
     terminal_describe_dataset(result, &dataset);
     terminal_flush_field(stream, "Dataset", &dataset);
-    if (*json_string(result, "workload.name", ""))
+    bool users_own = strchr(json_string(result, "summary.using", ""), ':') != NULL;
+    if (*json_string(result, "workload.name", "") && !users_own)
         console_field(stream, "Workload", "%s", json_string(result, "workload.name", ""));
 }
 

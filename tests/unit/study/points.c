@@ -206,6 +206,16 @@ static void assert_waiting_loader_is_told(double most_workers, double rate, cons
     json_free(sweep);
 }
 
+TEST(a_target_that_is_met_asks_for_no_more_workers)
+{
+    Json *sweep = sweep_begin();
+    point_add(sweep, "workers", 32, 1000, "storage", NULL);
+    point_add(sweep, "workers", 64, 2000, "storage", NULL);
+    sweep_recommend(sweep, (Target){.images_per_second = 900});
+    assert_null(strstr(json_string(sweep, "answer.1", ""), "too few"));
+    json_free(sweep);
+}
+
 TEST(more_of_a_waiting_loaders_workers_are_ruled_out_only_by_measurement)
 {
     assert_waiting_loader_is_told(64, 2000, "still rising");
@@ -216,6 +226,7 @@ TEST(more_of_a_waiting_loaders_workers_are_ruled_out_only_by_measurement)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_target_that_is_met_asks_for_no_more_workers),
         cmocka_unit_test(noisy_sweeps_recommend_the_knee),
         cmocka_unit_test(a_target_rate_takes_the_smallest_point_that_meets_it),
         cmocka_unit_test(a_target_utilization_takes_the_most_accelerators_that_are_fed),
