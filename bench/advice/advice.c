@@ -327,8 +327,10 @@ static bool subjects_find(const Json *document, const Json *subjects[ABOUT_COUNT
     return subjects[ABOUT_RESULT] || subjects[ABOUT_JOB];
 }
 
-/* NULL where the rule is silent. */
-static Json *rule_apply(const Rule *rule, const Json *subject, const AdviceSettings *settings)
+/* NULL where the rule is silent. Where a sweep's target was MET, slow I/O limits nothing that was
+ * asked for. */
+static Json *rule_apply(const Rule *rule, const Json *subject, bool met,
+                        const AdviceSettings *settings)
 {
     Json *finding = finding_new(rule->id, rule->title);
     Grade grade = subject ? rule->check(subject, settings, finding) : GRADE_SILENT;
@@ -342,16 +344,21 @@ static Json *rule_apply(const Rule *rule, const Json *subject, const AdviceSetti
         proposal_bound_run(finding, subject);
     if (rule->about != ABOUT_JOB && rule->about != ABOUT_STUDY)
         proposal_drop_met(finding, subject);
+    if (met && grade == GRADE_WARN &&
+        ((rule->traits & RULE_IO) || rule->check == check_loader_storage_bound))
+        grade = GRADE_INFO;
     finding_set_grade(finding, grade);
     return finding;
 }
 
 static Json *findings_make(const Json *const *subjects, const AdviceSettings *settings)
 {
+    bool met = json_is_true(subjects[ABOUT_STUDY], "recommendation.met") &&
+               json_number(subjects[ABOUT_STUDY], "recommendation.target") > 0;
     Json *found[COUNT_OF(rules)];
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         bool blind = subjects[ABOUT_LOADER] && (rules[i].traits & RULE_OWN);
-        found[i] = rule_apply(&rules[i], blind ? NULL : subjects[rules[i].about], settings);
+        found[i] = rule_apply(&rules[i], blind ? NULL : subjects[rules[i].about], met, settings);
         if (found[i] && rules[i].about != ABOUT_STUDY &&
             study_varies_workers(subjects[ABOUT_STUDY]))
             study_overrule_workers(subjects[ABOUT_STUDY], found[i]);

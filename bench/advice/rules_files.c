@@ -90,6 +90,8 @@ Grade check_small_reads_job(const Json *trace, const AdviceSettings *limits, Jso
 
 static void more_files_propose(const Json *run, Json *finding)
 {
+    if (run_has_real_loader(run))
+        return; /* its workers are another rule's matter */
     if (run_blocks(run)) {
         waiting_workers_propose(run, finding);
         return;

@@ -246,6 +246,8 @@ def test_a_sweep_goes_past_the_cores_only_while_workers_wait(files):
                   prefix=one_core)
     with by_the_clock():
         assert waiting["paste"]["workers"] == 4
+        assert {each["level"] for each in waiting["findings"]
+                if each["id"] == "storage-bound"} == {"info"}
         assert busy["paste"]["estimated_cores"] == pytest.approx(10, abs=2)
         # On a crowded host, workers that queue for the core do gain by more of them.
         if "crowded-host" not in finding_ids(busy):
@@ -265,6 +267,7 @@ def test_a_sweep_and_its_findings_agree_on_whether_more_workers_help(files, limi
                 if (finding["try"] or "").startswith("--workers")]
     with by_the_clock():
         assert "storage-bound" in finding_ids(swept)
+        assert "--interleave" not in str([finding["try"] for finding in swept["findings"]])
         assert ("will not help" in " ".join(swept["answer"])) != helps
         assert any(count > swept["recommended"]["workers"] for count in proposed) == helps
 
