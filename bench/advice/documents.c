@@ -1,5 +1,6 @@
 #include "advice/documents.h"
 
+#include "base/affix.h"
 #include "base/array.h"
 #include "console/console.h"
 #include "model/result.h"
@@ -70,8 +71,11 @@ static void folder_sort(Sorter *sorter, const char *folder, struct dirent **entr
         sorter->trace_named = true;
         json_put_string(sorter->traces, NULL, folder);
     } else {
-        JSON_FOR_EACH (other, others)
-            json_put(sorter->traces, NULL, json_copy(other));
+        JSON_FOR_EACH (other, others) {
+            const char *path = json_string(other, "", "");
+            if (!ends_with(path, strlen(path), ".html")) /* as a study leaves beside its result */
+                json_put(sorter->traces, NULL, json_copy(other));
+        }
     }
     json_free(others);
 }

@@ -11,12 +11,15 @@ static const char cold_flags[] = "--cache cold --evict-each-epoch";
 static void cold_propose(const Json *run, Json *finding)
 {
     bool evicts = json_is_true(run, "workload.evict_each_epoch");
+    bool direct = !run_has_real_loader(run);
     json_put_format(finding, "advice",
-                    "To measure the storage, %sread with --cache direct or use a dataset larger "
-                    "than memory. These rates hold only for a job whose data fit.",
-                    evicts ? "" : "evict the data before every epoch, ");
-    finding_try(finding, "%s",
-                evicts ? "--cache direct --no-evict-each-epoch --cache-limit 0" : cold_flags);
+                    "To measure the storage, %s%s%suse a dataset larger than memory. These rates "
+                    "hold only for a job whose data fit.",
+                    evicts ? "" : "evict the data before every epoch, ",
+                    direct ? "read with --cache direct " : "", direct || !evicts ? "or " : "");
+    if (direct || !evicts)
+        finding_try(finding, "%s",
+                    evicts ? "--cache direct --no-evict-each-epoch --cache-limit 0" : cold_flags);
 }
 
 Grade check_served_from_cache(const Json *run, const AdviceSettings *limits, Json *finding)

@@ -44,9 +44,14 @@ Grade check_too_short(const Json *run, const AdviceSettings *limits, Json *findi
         return GRADE_SILENT;
     json_put_string(finding, "advice", "Raise --duration, or use a larger dataset.");
     double needed = json_number(finding, "evidence.seconds_needed");
-    if (needed > 0 && json_equals(run, "kind", "run"))
-        finding_try(finding, "--epochs 0 --duration %.0fs%s", needed,
-                    json_equals(run, "workload.cache", "cold") ? " --cache-limit 1" : "");
+    if (!(needed > 0) || !json_equals(run, "kind", "run"))
+        return GRADE_HIGH;
+    bool cold = json_equals(run, "workload.cache", "cold");
+    finding_try(finding, "--epochs 0 --duration %.0fs%s", needed, cold ? " --cache-limit 1" : "");
+    if (cold)
+        json_put_string(finding, "advice",
+                        "Raise --duration, or use a larger dataset. A --cache-limit of one byte "
+                        "keeps the longer run cold.");
     return GRADE_HIGH;
 }
 

@@ -94,7 +94,7 @@ const Command checkpoint_command = {
             NULL,
         },
     .main_flags = MAIN_FLAGS("model", "size", "writers", "saves", "pattern", "checkpoint-interval",
-                             "hosts", "expect-fs", "json"),
+                             "failure-interval", "hosts", "expect-fs", "json"),
     .on_ranks = true,
     .sections =
         (const OptionSection[]){

@@ -93,8 +93,8 @@ const Command run_command = {
             NULL,
         },
     .main_flags = MAIN_FLAGS("workload", "duration", "epochs", "using", "workers", "batch-size",
-                             "accelerators", "gpu", "cache", "until", "min-rate", "min-utilization",
-                             "expect-fs", "hosts", "json"),
+                             "accelerators", "gpu", "cache", "evict-each-epoch", "until", "repeat",
+                             "min-rate", "min-utilization", "expect-fs", "hosts", "json"),
     .workload_use = WORKLOAD_TO_RUN,
     .sections =
         (const OptionSection[]){

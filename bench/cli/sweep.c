@@ -212,9 +212,9 @@ const Command sweep_command = {
             "feedbench sweep /mnt/nas/data --until read --read-size 64KiB..4MiB --csv reads.csv",
             NULL,
         },
-    .main_flags =
-        MAIN_FLAGS("using", "target-rate", "target-utilization", "workers", "set", "python",
-                   "workload", "duration", "accelerators", "gpu", "cache", "csv", "json"),
+    .main_flags = MAIN_FLAGS("using", "target-rate", "target-utilization", "workers", "set",
+                             "python", "workload", "batch-size", "duration", "repeat",
+                             "accelerators", "gpu", "cache", "csv", "json"),
     .workload_use = WORKLOAD_TO_SWEEP,
     .sections =
         (const OptionSection[]){

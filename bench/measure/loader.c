@@ -15,6 +15,7 @@ void loader_record_merge(LoaderRecord *into, const LoaderRecord *from)
     into->turns = MIN(into->turns, from->turns);
     into->processes += from->processes;
     into->processes_started += from->processes_started;
+    into->import_bytes += from->import_bytes;
     into->shared_memory_bytes = fmax(into->shared_memory_bytes, from->shared_memory_bytes);
     into->shared_memory_size_bytes =
         fmin(into->shared_memory_size_bytes, from->shared_memory_size_bytes);

@@ -19,6 +19,8 @@ typedef struct {
     uint64_t turns;     /* of the loader that had the fewest */
     uint64_t processes; /* workers at one time */
     uint64_t processes_started;
+    double import_bytes; /* the most that workers can have read to import what their parents did */
+    double sample_bytes; /* the mean, as stored; 0 where unknown */
     double shared_memory_bytes; /* these two of /dev/shm, on one host */
     double shared_memory_size_bytes;
 } LoaderRecord;

@@ -188,6 +188,18 @@ static void predictions_put(Json *summary, const Snapshot *span, const Workload 
     }
 }
 
+/* Workers that are not forked import everything again, from the page cache, and that is no hit on
+ * the data. It is taken off only as far as the samples leave bytes unexplained. */
+static Snapshot imports_leave_out(const LoaderRecord *loader, const Stretch *stretch)
+{
+    Snapshot span = stretch->span;
+    double bytes = span.of[COUNTER_BYTES];
+    double least = fmax(loader->sample_bytes * stretch->made, span.of[COUNTER_FETCHED_BYTES]);
+    if (loader->sample_bytes > 0)
+        span.of[COUNTER_BYTES] = fmin(bytes, fmax(bytes - loader->import_bytes, least));
+    return span;
+}
+
 /* Its stages and labels are not seen. Its workers' start and the batches that they leave unfinished
  * are a large part of a short run, so the cost of a sample is that of the steady part. */
 static void real_loader_amend(Json *summary, const Measurement *measurement, const Stretch *stretch)
@@ -211,7 +223,9 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     double seconds = span->of[COUNTER_SECONDS];
     double bytes = span->of[COUNTER_BYTES];
     double images = stretch->images ? (double)stretch->images : NAN; /* no images have no rate */
-    double hit_ratio = hits_are_known(measurement, workload, span) ? snapshot_hit_ratio(span) : NAN;
+    Snapshot data = imports_leave_out(&measurement->loader, stretch);
+    double hit_ratio =
+        hits_are_known(measurement, workload, span) ? snapshot_hit_ratio(&data) : NAN;
     double cost = workload->run.cost_per_hour > 0 ? workload->run.cost_per_hour : NAN;
 
     Json *summary = json_new_object();
@@ -238,7 +252,7 @@ static Json *stretch_describe(const Measurement *measurement, const Workload *wo
     json_put_number(summary, "peak_rss_bytes", span->of[LEVEL_PEAK_RSS_BYTES]);
     json_put_string(summary, "engine", measurement->setup.engine);
     json_put_number(summary, "cache_hit_ratio", hit_ratio);
-    json_put_number(summary, "cached_bytes", round(hit_ratio * bytes));
+    json_put_number(summary, "cached_bytes", round(hit_ratio * data.of[COUNTER_BYTES]));
     json_put_number(summary, "fetched_bytes", round(span->of[COUNTER_FETCHED_BYTES]));
     json_put_number(summary, "accelerator_utilization", snapshot_utilization(span));
     json_put_string(summary, "bottleneck",

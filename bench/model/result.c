@@ -45,8 +45,12 @@ void result_describe_threshold(const Json *threshold, Text *text)
     bool is_rate = json_equals(threshold, "flag", "--min-rate");
     Contrast shown = (is_rate ? units_contrast_numbers : units_contrast_percents)(
         json_number(threshold, "value"), json_number(threshold, "limit"));
-    text_format(text, "%s is %s, and the result is %s", json_string(threshold, "flag", "a flag"),
-                shown.limit.text, shown.value.text);
+    bool is_loss = json_equals(threshold, "flag", "--max-regression");
+    text_format(text, "%s is %s, and ", json_string(threshold, "flag", "a flag"), shown.limit.text);
+    if (is_loss && json_number(threshold, "value") <= 0)
+        text_append(text, "no loss was seen");
+    else
+        text_format(text, "the %s is %s", is_loss ? "loss" : "result", shown.value.text);
 }
 
 bool result_check(const Json *json, Error *error)

@@ -16,7 +16,7 @@ static const Option options[] = {
     {"content", .type = OPTION_CHOICE, FIELD(content), .initial = "jpeg",
      OPTION_WORDS("jpeg", "random"), .help = "What a record holds"},
     {"size", .type = OPTION_SIZE, FIELD(size_bytes), .least = 1, .greatest = 9e15,
-     .help = "The size of the dataset; 2GB without this or --records"},
+     .help = "The size of the dataset; without this or --records, generate makes 2GB"},
     {"records", .type = OPTION_COUNT, FIELD(records), .least = 1, .greatest = 9e15,
      .help = "The number of records, in place of --size"},
     {"shards", .type = OPTION_COUNT, FIELD(shards), .initial = "1024", .least = 1,

@@ -241,6 +241,8 @@ bool listener_start(Listener *listener, Error *error)
     tree_restart(listener->tree);
     TreeUsage usage = tree_read(listener->tree, 0);
     listener->reported_bytes = tree_bytes(&usage);
+    if (listener->run->first_epoch == 0)
+        listener->import_bytes = listener->reported_bytes;
     return run_thread_start(listener->run, "listener", listener_main, listener, OWES(PENDING_WORK),
                             error);
 }

@@ -30,6 +30,7 @@ typedef struct {
     double gap_seconds; /* summed, from the end of an epoch to the next one's first batch */
     uint64_t gaps;
     double epoch_end_seconds;
+    double import_bytes;   /* what was read before the clock first started */
     double reported_bytes; /* to the recorder */
 } Listener;
 

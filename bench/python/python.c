@@ -353,6 +353,7 @@ static void listener_record(const Listener *listener, bool first, Measurement *m
     record->batch_bytes = MAX(record->batch_bytes, listener->batch_bytes);
     record->processes += listener->most_workers;
     record->processes_started += listener->last_usage.started;
+    record->import_bytes += listener->import_bytes * (double)listener->last_usage.started;
     /* Free-running workers would have needed a turn for those batches anyway. */
     double turn_seconds = listener->place.credits ? 0 : fmax(listener->shortest_turn_seconds, 0);
     double pause = listener->gaps
@@ -372,6 +373,9 @@ static void python_finish(void *load, Measurement *measurement)
     for (const Listener *listener = python->listeners; listener < end; listener++)
         listener_record(listener, listener == python->listeners, measurement);
     measurement->loader.shared_memory_size_bytes = shared_memory_size_bytes();
+    const Dataset *dataset = python->run->request.dataset;
+    if (dataset->container.compression == COMPRESSION_NONE)
+        measurement->loader.sample_bytes = (double)dataset->mean_record_bytes;
     Timeline *timeline = &measurement->timeline;
     for (size_t i = 0; i < timeline->count && measurement->setup.accelerators == 0; i++) {
         Snapshot *sample = &timeline->samples[i];

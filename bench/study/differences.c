@@ -21,6 +21,7 @@ static const struct {
      "hosts.0",
      {"name", "architecture", "cpu.model", "cpu.cores", "cpu.usable", "cpu.quota",
       "usable_memory_bytes"}},
+    {"workload", "", {"budget_seconds"}},
     {"kernel", "hosts.0", {"kernel"}},
     {"mount",
      "hosts.0.mounts.0",

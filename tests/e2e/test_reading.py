@@ -278,3 +278,11 @@ def test_reads_overlap_on_fuse_without_a_page_cache_under_an_old_kernel(tmp_path
     report = json.loads(guest.stdout)
     assert report["pipeline"]["engine"] == "uring" and report["pipeline"]["mount"]["reads_wait"]
     assert int(guest.stderr.split()[-1]) >= 8
+
+
+def test_reads_that_the_end_of_a_run_cuts_off_are_no_damage(shards):
+    one_core = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+    for milliseconds in range(20, 32):
+        report = run(shards, "--until", "fetch", "--cache", "direct", "--duration",
+                     f"{milliseconds}ms", prefix=one_core)
+        assert (report["summary"]["skipped"], report["damage"]) == (0, [])

@@ -202,6 +202,14 @@ def test_a_known_cost_and_its_place_are_found(files, values, workers, bottleneck
         assert summary["bottleneck"] == bottleneck
 
 
+def test_what_spawned_workers_import_is_no_cache_hit(files):
+    flags = (*using("Pool", start="spawn"), "--workers", 4, "--batch-size", 10)
+    cold = run(files, *flags)
+    assert cold["summary"]["bytes"] > 1.1 * cold["dataset"]["bytes"]
+    assert cold["summary"]["cache_hit_ratio"] < 0.03 and "served-from-cache" not in finding_ids(cold)
+    assert run(files, *flags, "--cache", "warm")["summary"]["cache_hit_ratio"] > 0.97
+
+
 @pytest.mark.measured
 @pytest.mark.retaken
 def test_a_slow_start_of_the_workers_is_not_the_bottleneck(files):

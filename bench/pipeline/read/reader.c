@@ -383,6 +383,8 @@ static Pull pull_ahead(Reader *reader)
     bool completed = lanes_tend(reader);
     if (completed)
         lanes_tend(reader);
+    if (!reader_goes_on(reader)) /* a read that was discarded would look like damage */
+        return PULL_PARCEL;
     if (reader_step(reader) == MOVED)
         return PULL_PARCEL;
     /* Records are due while the core's cache has their bytes, but fetched ones have none. */

@@ -357,13 +357,15 @@ static void parts_print(FILE *stream, const Json *result, const char *noun, cons
                    json_string(json_probe(part, "name"), "", units_count((double)row).text));
         table_cell(&table, ALIGN_RIGHT, "%s",
                    units_number(json_number(summary, "images_per_second")).text);
+        /* Its bytes were read ahead, for samples that never came. */
         table_cell(&table, ALIGN_RIGHT, "%s",
-                   units_byte_rate(json_number(summary, "bytes_per_second")).text);
+                   unfinished ? ""
+                              : units_byte_rate(json_number(summary, "bytes_per_second")).text);
         table_cell(&table, ALIGN_RIGHT, "%s",
                    units_percent(json_number(summary, "cache_hit_ratio")).text);
-        table_cell(&table, ALIGN_LEFT, "%s%s",
-                   bottleneck_title(json_string(summary, "bottleneck", "")),
-                   unfinished ? " (unfinished)" : "");
+        table_cell(&table, ALIGN_LEFT, "%s",
+                   unfinished ? "(unfinished)"
+                              : bottleneck_title(json_string(summary, "bottleneck", "")));
     }
     console_blank(stream);
     table_print(&table, stream);
