@@ -84,9 +84,10 @@ def test_saved_advice_can_be_judged_again(tmp_path):
 def test_a_page_in_a_folder_of_results_is_passed_over(cached_run, tmp_path):
     shutil.copy(cached_run, tmp_path)
     (tmp_path / "report.html").write_text("<!doctype html>")
+    (tmp_path / "notes.txt").write_text("no trace")
     done = feedbench("advise", tmp_path)
     assert "served-from-cache" in done.stdout
-    assert "report.html" in done.stderr
+    assert "notes.txt" in done.stderr and "report.html" not in done.stderr
 
 
 @pytest.mark.parametrize("content, cause", [

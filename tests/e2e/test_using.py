@@ -206,7 +206,8 @@ def test_what_spawned_workers_import_is_no_cache_hit(files):
     flags = (*using("Pool", start="spawn"), "--workers", 4, "--batch-size", 10)
     cold = run(files, *flags)
     assert cold["summary"]["bytes"] > 1.1 * cold["dataset"]["bytes"]
-    assert cold["summary"]["cache_hit_ratio"] < 0.03 and "served-from-cache" not in finding_ids(cold)
+    assert cold["summary"]["cache_hit_ratio"] < 0.03
+    assert "served-from-cache" not in finding_ids(cold)
     assert run(files, *flags, "--cache", "warm")["summary"]["cache_hit_ratio"] > 0.97
 
 
