@@ -119,7 +119,7 @@ static void head_start_doubt(Json *doubts, const Json *run)
 {
     double start = json_number(run, "accelerators.startup_seconds");
     if (json_length(doubts) > 0 || json_type(json_get(run, "loader")) != JSON_OBJECT ||
-        !(json_number(run, "summary.cache_hit_ratio") < 1 - CACHED_RATIO) ||
+        json_number(run, "summary.cache_hit_ratio") >= 1 - CACHED_RATIO ||
         !(start > HEAD_START_SHARE * json_number(run, "summary.seconds")))
         return;
     double needed = ceil(NEEDED_MARGIN * start / HEAD_START_SHARE);

@@ -282,12 +282,16 @@ def test_a_sweep_and_its_findings_agree_on_whether_more_workers_help(files, limi
 
 
 @pytest.mark.measured
+@pytest.mark.parametrize("forgets", [False, True], ids=["hits-known", "hits-unknown"])
 def test_what_a_loader_read_before_its_first_batch_cannot_pass_for_fast_storage(thumbnails,
-                                                                                tmp_path):
+                                                                                tmp_path, forgets):
     (tmp_path / "train.py").write_text(
-        "import glob\n"
+        "import glob, os\n"
         "def loader(paths):\n"
-        "    held = [open(name, 'rb').read() for name in glob.glob(paths[0] + '/train-*')]\n"
+        "    files = [open(name, 'rb') for name in glob.glob(paths[0] + '/train-*')]\n"
+        "    held = [file.read() for file in files]\n"
+        f"    for file in files * {forgets}:\n"
+        "        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)\n"
         "    yield from ([each] * 8 for each in held)\n")
     with fuse_bed(thumbnails, bandwidth=3e6) as bed:
         done = feedbench("run", bed.path, "--using", f"{tmp_path}/train.py:loader", "--batch-size",
