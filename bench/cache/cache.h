@@ -45,9 +45,6 @@ bool cache_evict(const Dataset *dataset, CacheState *state, Error *error);
 bool cache_load(const Dataset *dataset, const uint32_t *shards, size_t count, CacheState *state,
                 Error *error);
 
-/* Of the dataset's bytes, or NAN. It opens every file, and fails as those two do. */
-bool cache_dataset_share(const Dataset *dataset, double *share, Error *error);
-
 /* Runs the user's shell command, with its output on standard error; fails unless it exits 0. */
 bool cache_flush_command(const char *command, Error *error);
 

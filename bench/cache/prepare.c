@@ -256,10 +256,3 @@ bool cache_load(const Dataset *dataset, const uint32_t *shards, size_t count, Ca
     state->seconds = clock_seconds(clock_now_ns() - job.start_ns);
     return done;
 }
-
-bool cache_dataset_share(const Dataset *dataset, double *share, Error *error)
-{
-    Preparation job;
-    job_begin(&job, dataset, NULL, 0);
-    return job_measure(&job, "Checking the page cache", pages_resident, share, error);
-}

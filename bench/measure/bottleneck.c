@@ -38,6 +38,12 @@ const char *bottleneck_name(Bottleneck bottleneck)
     return bottlenecks[bottleneck].name;
 }
 
+bool bottleneck_is_of_client(const char *name)
+{
+    return strcmp(name, bottleneck_name(BOTTLENECK_CPU)) == 0 ||
+           strcmp(name, bottleneck_name(BOTTLENECK_HARNESS)) == 0;
+}
+
 const char *bottleneck_title(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(bottlenecks); i++) {

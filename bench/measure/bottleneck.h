@@ -29,5 +29,8 @@ BottleneckVerdict bottleneck_judge(const Snapshot *span, double cpus, bool overl
 /* As a result has it. */
 const char *bottleneck_name(Bottleneck bottleneck);
 
+/* Whether NAME is the CPUs or feedbench's readers, so that the storage may have more to give. */
+bool bottleneck_is_of_client(const char *name);
+
 /* What people are shown for such a NAME; or NAME, if it is none. */
 const char *bottleneck_title(const char *name);

@@ -185,7 +185,7 @@ static bool python_prepare(void *load, Error *error)
     if (python->run->first_epoch > 0)
         python->start_seconds = measurement_end(python->measurement)->of[COUNTER_SECONDS];
     if (python->run->cache_method == CACHE_METHOD_RESIDENCY &&
-        !cache_dataset_share(python->run->request.dataset, &python->resident_share, error))
+        !cache_measure(python->run->request.dataset, &python->resident_share, error))
         return false;
     for (unsigned i = 0; i < python->count; i++) {
         if (!listener_start(&python->listeners[i], error))
@@ -307,7 +307,7 @@ static void fetched_settle(const Python *python, Measurement *measurement)
     double all_bytes = (double)run->request.dataset->total_bytes;
     double share = NAN;
     if (run->control.status == RUN_COMPLETE)
-        cache_dataset_share(run->request.dataset, &share, &(Error){0});
+        cache_measure(run->request.dataset, &share, &(Error){0});
     Snapshot *sample = timeline->samples + timeline->count - 1;
     while (sample > timeline->samples && sample->of[COUNTER_SECONDS] > python->start_seconds)
         sample--;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/bottleneck.h"
 #include "model/reference.h"
 #include "model/result.h"
 #include "study/points.h"
@@ -82,8 +83,7 @@ static void speeds_explain(Json *answer, const Json *result)
 
 static bool client_limited(const Json *measurement)
 {
-    return json_equals(measurement, "summary.bottleneck", "cpu") ||
-           json_equals(measurement, "summary.bottleneck", "harness");
+    return bottleneck_is_of_client(json_string(measurement, "summary.bottleneck", ""));
 }
 
 bool qualify_checks_held_back(const Json *qualification)
@@ -226,8 +226,7 @@ static void blind_spots_put(Json *result)
         json_put_string(spots, NULL,
                         "One client may not saturate shared storage, and others would compete "
                         "for it. Add --hosts to see several.");
-    if (json_equals(result, "accelerators.0.storage.bottleneck", "cpu") ||
-        json_equals(result, "accelerators.0.storage.bottleneck", "harness"))
+    if (bottleneck_is_of_client(json_string(result, "accelerators.0.storage.bottleneck", "")))
         json_put_string(spots, NULL,
                         "Even without decoding, the client's CPUs gave out before the storage "
                         "did, so the storage may feed more than was counted.");

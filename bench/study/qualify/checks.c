@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/bottleneck.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -76,7 +77,7 @@ bool check_attribute_miss(Json *check, const Json *run)
 {
     bool cpu = json_equals(run, "summary.bottleneck", "cpu");
     if (check_verdict(check) != CHECK_FAIL ||
-        !(cpu || json_equals(run, "summary.bottleneck", "harness")))
+        !bottleneck_is_of_client(json_string(run, "summary.bottleneck", "")))
         return false;
     double measured = json_number(check, "measured");
     if (json_number(run, "summary.cores_used") >= BUSY_CORES_LEAST)

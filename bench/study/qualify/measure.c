@@ -64,14 +64,11 @@ bool measure_cold_reads(Session *session, double seconds, Error *error)
     return error->kind == ERROR_NONE;
 }
 
-/* The cold reads again with no byte touched and no want of readers, so that any difference is the
- * client's cost. */
+/* The cold reads again, so that any difference is the client's cost. */
 bool measure_fetch(Session *session, double seconds, Error *error)
 {
     Workload workload = reading_workload(session);
-    workload.run.until = UNTIL_FETCH;
-    workload.run.checksum = false;
-    workload.read.interleave = session_streams(session, workload.read.interleave, error);
+    session_fetch_only(session, &workload, error);
     Error reason = {0};
     Json *run =
         session_run(session, workload, session->dataset, "fetching, cold", seconds, &reason, error);

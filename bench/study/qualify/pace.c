@@ -99,10 +99,8 @@ static bool hunt_try(Session *session, Hunt *hunt, double seconds, Error *error)
 {
     Workload workload = session->workload;
     workload.run.until = hunt->until;
-    if (hunt->until == UNTIL_FETCH) {
-        workload.run.checksum = false;
-        workload.read.interleave = session_streams(session, workload.read.interleave, error);
-    }
+    if (hunt->until == UNTIL_FETCH)
+        session_fetch_only(session, &workload, error);
     unsigned count = hunt->search.next;
     pace_set(&workload, &hunt->model, count, session_duration(session, seconds));
     Text label = {0};

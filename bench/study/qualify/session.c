@@ -56,6 +56,13 @@ uint64_t session_streams(const Session *session, uint64_t least, Error *error)
     return cluster_broadcast(&streams, sizeof streams, error) ? streams : least;
 }
 
+void session_fetch_only(const Session *session, Workload *workload, Error *error)
+{
+    workload->run.until = UNTIL_FETCH;
+    workload->run.checksum = false;
+    workload->read.interleave = session_streams(session, workload->read.interleave, error);
+}
+
 double session_duration(const Session *session, double seconds)
 {
     return fmax(seconds - session->overhead_seconds, RUN_SECONDS_LEAST);

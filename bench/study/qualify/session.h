@@ -108,6 +108,9 @@ Step data_measure_writing, data_generate, data_measure_small_files;
  * and a fast link needs dozens. All ranks get rank 0's answer. */
 uint64_t session_streams(const Session *session, uint64_t least, Error *error);
 
+/* Has WORKLOAD touch no byte and lack no reader, so that only the storage holds it back. */
+void session_fetch_only(const Session *session, Workload *workload, Error *error);
+
 /* measure.c */
 Step measure_cold_reads, measure_fetch, measure_direct_reads, measure_read_grid,
     measure_whole_pipeline, measure_ceilings, measure_second_epoch;
